@@ -1,0 +1,1 @@
+"""Training, evaluation, engine workers, real games and the store."""

@@ -1,0 +1,1 @@
+"""The rules of Balatro 1.0.1o."""

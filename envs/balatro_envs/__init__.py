@@ -1,0 +1,1 @@
+"""Gymnasium envs, rewards and the replay format."""

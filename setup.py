@@ -1,0 +1,94 @@
+"""Maps the five packages and compiles `balatro_engine` with mypyc. Metadata is in pyproject.toml."""
+
+import os
+import runpy
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools import find_packages, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import BaseError, CCompilerError
+
+PACKAGE_DIRS = {
+    "balatro_engine": "envs/balatro_engine",
+    "balatro_envs": "envs/balatro_envs",
+    "balatro_policies": "policies/balatro_policies",
+    "balatro_cluster": "cluster/balatro_cluster",
+    "balatro_rl": "balatro_rl",
+}
+ENGINE = Path(PACKAGE_DIRS["balatro_engine"])
+NATIVE = runpy.run_path(str(ENGINE / "_native.py"))
+SOURCE_HASH = NATIVE["source_hash"](ENGINE)
+C_FLAGS = [
+    "-ffp-contract=off",  # A fused multiply-add changes most of the game's random draws.
+    "-fcommon",  # mypyc's multi-file groups define their export tables in every file.
+    "-fno-semantic-interposition",
+]
+
+
+def engine_extensions():
+    from mypyc.build import mypycify
+
+    rules, lookahead = NATIVE["build_groups"](ENGINE)
+    groups = [(rules, "balatro_engine.native_rules"), (lookahead, "balatro_engine.native_lookahead")]
+    # With separate groups mypyc crashes on its own cache. Unchanged C is still not recompiled.
+    cache = Path("build/mypy_cache")
+    shutil.rmtree(cache, ignore_errors=True)
+    os.environ["MYPYPATH"] = "envs"
+    extensions = mypycify(
+        ["--config-file=", f"--cache-dir={cache}", *rules, *lookahead],
+        opt_level="2",
+        debug_level="0",
+        multi_file=True,
+        separate=[group for group in groups if group[0]],
+    )
+    for extension in extensions:
+        extension.include_dirs.append("build/balatro_engine")
+        if sys.platform != "win32":
+            extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS]
+    return extensions
+
+
+class BuildEngine(build_ext):
+    """Compiles on all cores, stamps the result, and leaves the engine interpreted if there is no compiler."""
+
+    def run(self):
+        if "CC" not in os.environ and shutil.which("ccache") and shutil.which("cc"):
+            os.environ["CC"] = "ccache cc"
+        try:
+            super().run()
+        except (BaseError, CCompilerError, OSError) as error:
+            if os.environ.get("BALATRO_RL_REQUIRE_COMPILED"):
+                raise
+            print(f"warning: the engine was not compiled and will run slowly: {error}", file=sys.stderr)
+            self.extensions = []
+            return
+        folder = ENGINE if self.inplace else Path(self.build_lib, "balatro_engine")
+        (folder / NATIVE["STAMP"]).write_text(SOURCE_HASH)
+
+    def build_extensions(self):
+        compile_serially = self.compiler.compile
+
+        def compile_in_parallel(sources, **options):
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                batches = pool.map(lambda source: compile_serially([source], **options), sources)
+                return [path for batch in batches for path in batch]
+
+        if sys.platform != "win32":
+            self.compiler.compile = compile_in_parallel
+        super().build_extensions()
+
+
+packages = []
+for name, folder in PACKAGE_DIRS.items():
+    packages += [name, *(f"{name}.{inner}" for inner in find_packages(folder))]
+
+setup(
+    packages=packages,
+    package_dir=PACKAGE_DIRS,
+    package_data={name: ["py.typed"] for name in PACKAGE_DIRS},
+    ext_modules=engine_extensions(),
+    cmdclass={"build_ext": BuildEngine},
+)
