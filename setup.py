@@ -9,6 +9,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE_DIRS = {
@@ -18,6 +19,7 @@ PACKAGE_DIRS = {
     "balatro_cluster": "cluster/balatro_cluster",
     "balatro_rl": "balatro_rl",
 }
+SHIPPED_FOLDERS = ("experiments", "RLBridge")
 ENGINE = Path(PACKAGE_DIRS["balatro_engine"])
 NATIVE = runpy.run_path(str(ENGINE / "_native.py"))
 SOURCE_HASH = NATIVE["source_hash"](ENGINE)
@@ -81,6 +83,19 @@ class BuildEngine(build_ext):
         super().build_extensions()
 
 
+class BuildWithShippedFolders(build_py):
+    """Copies the experiments and the mod to where `balatro_envs.files.shipped_folder` looks."""
+
+    def run(self):
+        super().run()
+        if self.editable_mode:
+            return
+        shipped = Path(self.build_lib, "balatro_envs", "_shipped")
+        shutil.rmtree(shipped, ignore_errors=True)
+        for name in filter(os.path.isdir, SHIPPED_FOLDERS):
+            shutil.copytree(name, shipped / name)
+
+
 packages = []
 for name, folder in PACKAGE_DIRS.items():
     packages += [name, *(f"{name}.{inner}" for inner in find_packages(folder))]
@@ -90,5 +105,5 @@ setup(
     package_dir=PACKAGE_DIRS,
     package_data={name: ["py.typed"] for name in PACKAGE_DIRS},
     ext_modules=engine_extensions(),
-    cmdclass={"build_ext": BuildEngine},
+    cmdclass={"build_ext": BuildEngine, "build_py": BuildWithShippedFolders},
 )

@@ -1,0 +1,1 @@
+"""One module per command or group. They import other packages inside functions, so `--help` is quick."""

@@ -1,0 +1,50 @@
+"""`bench`: speed figures."""
+
+import json
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from balatro_rl.commands.options import Json
+
+# Name -> "module:function". The function takes about how many seconds to spend on each figure,
+# and returns its figures by key.
+BENCHMARKS: dict[str, str] = {}
+
+
+def bench(
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help=f"Run only these, of: {', '.join(BENCHMARKS)}. Repeat or use commas."
+        ),
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=0.01, max=3600, help="Time to spend on each figure.")] = 3.0,
+    as_json: Json = False,
+) -> None:
+    """Measure speed on this machine."""
+    names = [name.strip() for entry in only for name in entry.split(",")] if only else list(BENCHMARKS)
+    for name in names:
+        if name not in BENCHMARKS:
+            raise ValueError(f"--only {name!r} is not a benchmark; choose from {', '.join(BENCHMARKS)}")
+
+    from balatro_cluster.machine import describe_machine
+
+    report: dict[str, object] = {}
+    for name in dict.fromkeys(names):
+        print(f"measuring {name} ...", file=sys.stderr)
+        figures = pkgutil.resolve_name(BENCHMARKS[name])(seconds)
+        report |= figures
+        if not as_json:
+            for key, value in figures.items():
+                print(f"{key:<36}{_readable(value):>16}")
+    if as_json:
+        print(json.dumps(report | {"machine": describe_machine()}, indent=2))
+
+
+def _readable(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return str(value)

@@ -1,0 +1,61 @@
+"""The checks behind `doctor`."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from balatro_cluster.machine import usable_cpus
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the user means to run with."""
+
+    out: Path
+    redis: str | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    ok: bool
+    detail: str
+    remedy: str = ""
+    required: bool = True
+    """Whether training on this machine needs it. Only these make `doctor` fail."""
+
+
+def check_training(setting: Setting) -> Iterator[Finding]:
+    for package in ("ray", "torch", "tensorboard"):
+        try:
+            yield Finding(package, True, metadata.version(package))
+        except metadata.PackageNotFoundError:
+            yield Finding(
+                package, False, "not installed", "Reinstall balatro-rl (in a checkout, ./run does)."
+            )
+    yield Finding("CPUs", True, str(usable_cpus()))
+
+
+def check_storage(setting: Setting) -> Iterator[Finding]:
+    out = setting.out.absolute()
+    existing = next(folder for folder in (out, *out.parents) if folder.exists())
+    writable = existing.is_dir() and os.access(existing, os.W_OK)
+    yield Finding(
+        "runs folder",
+        writable,
+        f"{out} ({shutil.disk_usage(existing).free / 1e9:.0f} GB free)"
+        if writable
+        else f"cannot write to {out}",
+        "Choose another folder with --out.",
+    )
+    server = shutil.which("redis-server")
+    yield Finding(
+        "redis-server",
+        server is not None,
+        server or "not found; clusters need it, a local run does not",
+        "Install it with `apt install redis-server` or `brew install redis`.",
+        required=False,
+    )

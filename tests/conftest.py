@@ -1,0 +1,60 @@
+from typing import NamedTuple
+
+import pytest
+import redis
+
+from balatro_rl.cli import main
+from tests.support import RedisServer, shared_game_folder
+
+
+@pytest.fixture(autouse=True)
+def _keep_out_of_the_users_redis(monkeypatch):
+    monkeypatch.delenv("BALATRO_RL_REDIS", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared_game():
+    """The folder of reference recordings and vectors."""
+    return shared_game_folder()
+
+
+@pytest.fixture(scope="session")
+def _common_redis(tmp_path_factory):
+    server = RedisServer(tmp_path_factory.mktemp("redis")).start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def redis_url(_common_redis):
+    """The URL of an empty, real Redis."""
+    with redis.Redis.from_url(_common_redis.url) as client:
+        client.flushall()
+    return _common_redis.url
+
+
+@pytest.fixture
+def redis_server(tmp_path_factory):
+    """A durable Redis of the test's own, which it may `kill()` and `start()` again."""
+    server = RedisServer(tmp_path_factory.mktemp("redis"), durable=True).start()
+    yield server
+    server.kill()
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs `balatro-rl` in this process: `cli("replays", "list")` gives its status, out and err."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return Outcome(ending.value.code, *capsys.readouterr())
+
+    return run
