@@ -1,0 +1,1 @@
+"""Run files: replays made here, and recordings of the real game."""
