@@ -88,6 +88,10 @@ class Run:
         return gzip.compress(data, compresslevel=6, mtime=0) if compress else data
 
 
+def replay_file_name(goal: str, deck: str, stake: int, seed: str) -> str:
+    return re.sub(r"[^\w-]", "", f"{goal}-{deck}-stake{stake}-{seed}") + ".jsonl.gz"
+
+
 def write_run(run: Run, path: Path) -> None:
     """Gzips the file if its name ends in `.gz`."""
     write_atomically(path, run.to_bytes(compress=path.suffix == ".gz"))

@@ -1,0 +1,103 @@
+"""The store in Redis."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from balatro_cluster.store.base import STORE_VERSION, Item, Store, StoreError
+
+_PREFIX = f"balatro-rl:v{STORE_VERSION}:leaderboard"
+_BOARDS = f"{_PREFIX}:boards"
+_CONNECT_SECONDS = 5
+_REPLY_SECONDS = 30
+
+# A board is a sorted set of ranks, all with score 0 so that Redis orders them by their bytes (Lua's own
+# `<` follows the server's locale), and three hashes from rank to seed, summary and replay.
+_OFFER = """
+local boards, ranks, seeds, summaries, replays = unpack(KEYS)
+local board, size, seed, rank, summary, replay = unpack(ARGV)
+if redis.call('ZADD', ranks, 0, rank) == 0 then return 0 end
+redis.call('HSET', seeds, rank, seed)
+
+local seen, count, kept = {}, 0, 0
+for _, member in ipairs(redis.call('ZRANGE', ranks, 0, -1)) do
+  local owner = redis.call('HGET', seeds, member)
+  if seen[owner] or count >= tonumber(size) then
+    redis.call('ZREM', ranks, member)
+    for _, hash in ipairs({seeds, summaries, replays}) do redis.call('HDEL', hash, member) end
+  else
+    seen[owner], count = true, count + 1
+    if member == rank then kept = 1 end
+  end
+end
+if kept == 1 then
+  redis.call('HSET', summaries, rank, summary)
+  redis.call('HSET', replays, rank, replay)
+  redis.call('SADD', boards, board)
+end
+return kept
+"""
+
+
+def connect(url: str) -> redis.Redis:
+    """A client that gives up quickly, after one fresh connection, when the server is away."""
+    try:
+        return redis.Redis.from_url(
+            url,
+            socket_connect_timeout=_CONNECT_SECONDS,
+            socket_timeout=_REPLY_SECONDS,
+            retry=Retry(NoBackoff(), 1),
+        )
+    except (ValueError, TypeError):
+        # The URL and the parser's message may both hold a password.
+        raise ValueError("the Redis URL must look like redis://[:PASSWORD@]HOST[:PORT][/DB]") from None
+
+
+class RedisStore(Store):
+    def __init__(self, url: str) -> None:
+        self._client = connect(url)
+        self._offer = self._client.register_script(_OFFER)
+        address = self._client.get_connection_kwargs()
+        place = address.get("path") or f"{address.get('host', 'localhost')}:{address.get('port', 6379)}"
+        self.location = f"Redis at {place}"
+
+    def offer(self, board: str, item: Item, size: int) -> bool:
+        with self._reported():
+            return bool(self._offer(keys=[_BOARDS, *_keys(board)], args=[board, size, *item]))
+
+    def boards(self) -> list[str]:
+        with self._reported():
+            return sorted(name.decode() for name in cast(set[bytes], self._client.smembers(_BOARDS)))
+
+    def summaries(self, board: str) -> list[str]:
+        _, _, key, _ = _keys(board)
+        (summaries,) = self._hashes(key)
+        return [summaries[rank].decode() for rank in sorted(summaries)]
+
+    def items(self, board: str) -> list[Item]:
+        seeds, summaries, replays = self._hashes(*_keys(board)[1:])
+        return [
+            Item(seeds[rank].decode(), rank.decode(), summaries[rank].decode(), replays[rank])
+            for rank in sorted(seeds)
+        ]
+
+    def _hashes(self, *keys: str) -> list[Any]:
+        with self._reported(), self._client.pipeline(transaction=True) as transaction:
+            for key in keys:
+                transaction.hgetall(key)
+            return list(transaction.execute())
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except redis.RedisError as error:
+            raise StoreError(f"cannot use {self.location}: {error}") from error
+
+
+def _keys(board: str) -> list[str]:
+    return [f"{_PREFIX}:{part}:{board}" for part in ("ranks", "seeds", "summaries", "replays")]
