@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from balatro_rl.commands import bench, doctor
+from balatro_rl.commands import bench, doctor, game
 
 DEBUG_SWITCH = "BALATRO_RL_DEBUG"
 BAD_INPUT = 2
@@ -16,6 +16,7 @@ BAD_INPUT = 2
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)
+app.add_typer(game.app, name="game")
 
 
 @app.callback(invoke_without_command=True)

@@ -10,6 +10,7 @@ from balatro_rl.commands.options import DEFAULT_OUT, Out, Redis
 CHECKS = [
     "balatro_cluster.checks:check_training",
     "balatro_cluster.checks:check_storage",
+    "balatro_cluster.real.checks:check_real_game",
 ]
 
 

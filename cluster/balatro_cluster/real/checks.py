@@ -1,0 +1,56 @@
+"""What `doctor` says about the real game. Training does not need any of it."""
+
+import platform
+from collections.abc import Iterator
+from functools import partial
+
+from balatro_cluster.checks import Finding, Setting
+from balatro_cluster.real import install, steam
+from balatro_cluster.real.launcher import has_display
+
+_optional = partial(Finding, required=False)
+
+
+def check_real_game(setting: Setting) -> Iterator[Finding]:
+    game = steam.game_folder()
+    yield _optional(
+        "Balatro",
+        game is not None and steam.holds_game(game),
+        str(game or "not found in a Steam library; only the `game` commands need it"),
+        "Install your own copy with Steam, or name its folder in BALATRO_RL_GAME.",
+    )
+    if game is None:
+        return
+    lovely = steam.lovely_file(game)
+    yield _optional(
+        "Lovely injector",
+        lovely.is_file(),
+        str(lovely) if lovely.is_file() else "not installed",
+        f"Put {lovely.name} from github.com/ethangreen-dev/lovely-injector in {game}.",
+    )
+    yield _mod()
+    if platform.system() == "Linux":
+        proton = steam.proton()
+        yield _optional(
+            "Proton",
+            proton is not None and proton.is_file(),
+            str(proton or "not found; `game launch` needs it"),
+            "Install Proton with Steam, or name its folder in BALATRO_RL_PROTON.",
+        )
+        yield _optional(
+            "display",
+            has_display(),
+            "found" if has_display() else "none; the game needs one even when it draws nothing",
+            "Run the `game` commands under `xvfb-run`.",
+        )
+
+
+def _mod() -> Finding:
+    mods = steam.mods_folder()
+    if mods is None:
+        return _optional("RLBridge", False, "the game has no Mods folder yet", "Start it once from Steam.")
+    current = install.is_current(mods)
+    state = (
+        "installed" if current else "out of date" if (mods / install.MOD_NAME).exists() else "not installed"
+    )
+    return _optional("RLBridge", current, f"{state} in {mods}", "Run `balatro-rl game install`.")

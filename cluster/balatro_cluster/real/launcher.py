@@ -1,0 +1,235 @@
+"""Starts Proton instances of the game, apart from the user's own, and keeps them running."""
+
+import contextlib
+import logging
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from balatro_cluster.real import steam
+from balatro_cluster.real.install import install_mod
+from balatro_cluster.real.link import GameUnavailable, Link
+from balatro_cluster.real.settings import GameSettings
+
+_CHECK_SECONDS = 0.2
+_FAILED_STARTS = 3
+# Leaked screen objects slow every frame long before they fill the memory. A run has a few thousand.
+_MAX_MOVEABLES = 50_000
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Programs:
+    """What it takes to start the game."""
+
+    game: Path
+    proton: Path
+    steam_root: Path | None
+
+    @staticmethod
+    def find(settings: GameSettings) -> "Programs":
+        if platform.system() != "Linux":
+            raise ValueError("only Linux can launch games; here, start Balatro yourself and use --attach")
+        game = steam.game_folder(settings.game)
+        if game is None:
+            raise ValueError("Balatro was not found in a Steam library: name its folder in BALATRO_RL_GAME")
+        if not (game / "Balatro.exe").is_file():
+            raise ValueError(f"{game} holds no Balatro.exe")
+        if not steam.lovely_file(game).is_file():
+            raise ValueError(f"the Lovely injector is missing: put its version.dll in {game}")
+        proton = steam.proton(settings.proton)
+        if proton is None:
+            raise ValueError("Proton was not found in a Steam library: name its folder in BALATRO_RL_PROTON")
+        if not os.access(proton, os.X_OK):
+            raise ValueError(f"{proton} is not a program that can be run")
+        if settings.steamodded and not (settings.steamodded.expanduser() / "lovely").is_dir():
+            raise ValueError(f"{settings.steamodded} is not a Steamodded folder")
+        if not has_display():
+            raise ValueError("the game needs a display even when it draws nothing: run this under `xvfb-run`")
+        return Programs(game, proton, next((library.root for library in steam.libraries()), None))
+
+    @property
+    def wineserver(self) -> Path | None:
+        places = (self.proton.parent / folder / "bin" / "wineserver" for folder in ("files", "dist"))
+        return next((place for place in places if place.is_file()), None)
+
+
+def has_display() -> bool:
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+class Instance:
+    """One game process. Its prefix, and so its saves, its Mods folder and its log are inside `folder`."""
+
+    def __init__(
+        self, name: str, folder: Path, programs: Programs, settings: GameSettings, link: Link
+    ) -> None:
+        self.name, self.folder, self.log = name, folder, folder / "game.log"
+        self._programs, self._settings, self._link = programs, settings, link
+        self._prefix = folder / "prefix"
+        self.process: subprocess.Popen[bytes] | None = None
+        self.started_at = 0.0
+
+    def start(self) -> None:
+        self._prefix.mkdir(parents=True, exist_ok=True)
+        saves = self._prefix / steam.SAVES_IN_PREFIX
+        if not self._owns_its_prefix():
+            raise ValueError(f"{saves} links to a place outside {self.folder}, so it is not a throwaway")
+        self.stop()  # A launcher that was killed leaves its games running.
+        mods = self.folder / "Mods"
+        for leftover in (saves, mods):
+            if leftover.exists():
+                shutil.rmtree(leftover)
+        install_mod(mods)
+        if self._settings.steamodded:
+            shutil.copytree(
+                self._settings.steamodded.expanduser(), mods / "smods", ignore=shutil.ignore_patterns(".git")
+            )
+        if self.log.exists():
+            self.log.replace(self.folder / "previous.log")
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [self._programs.proton, "run", self._programs.game / "Balatro.exe", "--disable-console"],
+                cwd=self._programs.game,
+                env=self._environment(mods),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.started_at = time.monotonic()
+
+    def stop(self) -> None:
+        # Wine's processes outlive the `proton` script. This ends those of this prefix, and no others.
+        if (wineserver := self._programs.wineserver) and self._owns_its_prefix():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                environment = os.environ | {"WINEPREFIX": str(self._prefix / "pfx")}
+                subprocess.run([wineserver, "-k"], env=environment, capture_output=True, timeout=30)
+        if self.process:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+            self.process = None
+        self._link.forget(self.name)
+
+    def fault(self) -> str | None:
+        """Why the game needs restarting now, if it does."""
+        presence, now = self._link.presence(self.name), time.monotonic()
+        if self.process is None:
+            return "it is not running"
+        if (status := self.process.poll()) is not None:
+            return f"it exited with status {status}"
+        if presence.ready_at < self.started_at:
+            late = now - self.started_at > self._settings.start_seconds
+            return f"it did not reach its menu in {self._settings.start_seconds:g} s" if late else None
+        if now - presence.heard_at > self._settings.hang_seconds:
+            return f"it has been silent for {self._settings.hang_seconds:g} s"
+        return None
+
+    def bloat(self) -> str | None:
+        hello = self._link.presence(self.name).hello
+        if not hello or not self.process:
+            return None
+        if hello.moveables > _MAX_MOVEABLES:
+            return f"it has leaked {hello.moveables} screen objects"
+        resident = 0
+        with contextlib.suppress(psutil.Error):
+            root = psutil.Process(self.process.pid)
+            resident = sum(member.memory_info().rss for member in (root, *root.children(recursive=True)))
+        megabytes = max(resident / 2**20, hello.heap_mb)
+        return f"it has grown to {megabytes:.0f} MB" if megabytes > self._settings.max_memory_mb else None
+
+    def _owns_its_prefix(self) -> bool:
+        return (self._prefix / steam.SAVES_IN_PREFIX).resolve().is_relative_to(self.folder.resolve())
+
+    def _environment(self, mods: Path) -> dict[str, str]:
+        address, settings = self._link.address, self._settings
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("RLBRIDGE_", "WINEPREFIX"))
+        }
+        return inherited | {
+            "STEAM_COMPAT_DATA_PATH": str(self._prefix),
+            "STEAM_COMPAT_CLIENT_INSTALL_PATH": str(self._programs.steam_root or self.folder),
+            "SteamAppId": steam.APP_ID,
+            "WINEDLLOVERRIDES": "version=n,b",
+            "LOVELY_MOD_DIR": steam.wine_path(mods),
+            "RLBRIDGE_CONNECT": address if "://" in address else steam.wine_path(Path(address)),
+            "RLBRIDGE_PASSWORD": self._link.password,
+            "RLBRIDGE_NAME": self.name,
+            "RLBRIDGE_FAST": str(int(settings.fast)),
+            "RLBRIDGE_DRAW": str(int(settings.draw)),
+            "RLBRIDGE_THROWAWAY": "1",
+            "RLBRIDGE_SETTLE_SECONDS": str(settings.hang_seconds),
+        }
+
+
+class Launcher:
+    """Restarts a crashed or hung instance at once, and a bloated one between runs."""
+
+    def __init__(self, home: Path, programs: Programs, settings: GameSettings, link: Link) -> None:
+        names = (f"game-{number}" for number in range(1, settings.count + 1))
+        self.instances = {name: Instance(name, home / name, programs, settings, link) for name in names}
+        self.restarts = 0
+        self._link = link
+        self._failed_starts = dict.fromkeys(self.instances, 0)
+        self._lock = threading.RLock()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._supervise, name="launcher", daemon=True)
+
+    def start(self) -> None:
+        for instance in self.instances.values():
+            instance.start()
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        with self._lock:
+            for instance in self.instances.values():
+                instance.stop()
+
+    def restart(self, name: str, reason: str) -> None:
+        with self._lock:
+            if not self._closing.is_set():
+                _log.warning("restarting real game %s: %s", name, reason)
+                self.restarts += 1
+                self.instances[name].start()
+
+    def restart_if_bloated(self, name: str) -> None:
+        with self._lock:
+            if reason := self.instances[name].bloat():
+                self.restart(name, reason)
+
+    def _supervise(self) -> None:
+        while not self._closing.wait(_CHECK_SECONDS):
+            for instance in self.instances.values():
+                with self._lock:
+                    if self._failed_starts[instance.name] < _FAILED_STARTS and (fault := instance.fault()):
+                        self._recover(instance, fault)
+
+    def _recover(self, instance: Instance, fault: str) -> None:
+        name = instance.name
+        came_up = self._link.presence(name).ready_at > instance.started_at
+        self._failed_starts[name] = 0 if came_up else self._failed_starts[name] + 1
+        try:
+            if self._failed_starts[name] == _FAILED_STARTS:
+                raise GameUnavailable(
+                    f"it failed to start {_FAILED_STARTS} times, the last because {fault}. "
+                    f"See {instance.log}. Without Steamodded, the game needs Steam to be running"
+                )
+            self.restart(name, fault)
+        except (OSError, ValueError) as error:
+            self._failed_starts[name] = _FAILED_STARTS
+            instance.stop()
+            self._link.give_up(name, str(error))

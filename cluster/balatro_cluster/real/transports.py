@@ -1,0 +1,162 @@
+"""Two ways to carry the same JSON messages between Python and the mods: ZeroMQ, and files in a folder."""
+
+import contextlib
+import hmac
+import queue
+import re
+import socket
+import threading
+from pathlib import Path
+from typing import Protocol
+
+import zmq
+from watchdog.events import FileCreatedEvent, FileMovedEvent, FileSystemEvent, FileSystemEventHandler
+from watchdog.observers import Observer
+
+from balatro_envs.files import write_atomically
+
+MAX_MESSAGE_BYTES = 4 * 2**20
+GAME_NAME = r"[A-Za-z0-9_-]{1,64}"
+# The mod answers a ping only between frames, and a loading screen can be one long frame.
+_PING_MS, _SILENCE_MS = 2_000, 60_000
+
+
+class Listener(Protocol):
+    """Called from the transport's own thread."""
+
+    def on_message(self, game: str, data: bytes, source: str) -> None: ...
+
+    def on_problem(self, game: str, problem: str) -> None: ...
+
+
+class Transport(Protocol):
+    address: str
+    """What a mod is given as RLBRIDGE_CONNECT."""
+
+    def send(self, game: str, data: bytes) -> None:
+        """Never waits, and may lose the message."""
+
+    def close(self) -> None: ...
+
+
+def open_transport(address: str, password: str, listener: Listener) -> Transport:
+    """`address` is `tcp://127.0.0.1:PORT` (`*` takes a free port) or a folder."""
+    if "://" in address:
+        return ZmqTransport(address, password, listener)
+    return FileTransport(Path(address), listener)
+
+
+class ZmqTransport:
+    """A ROUTER to which each mod connects under its own name."""
+
+    def __init__(self, address: str, password: str, listener: Listener) -> None:
+        if not re.fullmatch(r"tcp://127\.0\.0\.1:(\d+|\*)", address):
+            raise ValueError(
+                f"the link to the games is not encrypted, so it must be tcp://127.0.0.1:PORT, not {address}"
+            )
+        self._password, self._listener = password.encode(), listener
+        self._context = zmq.Context()
+        self._context.linger = 0
+        self._doorman = self._context.socket(zmq.REP)
+        self._doorman.bind("inproc://zeromq.zap.01")
+        self._router = self._context.socket(zmq.ROUTER)
+        self._router.plain_server = True
+        self._router.router_handover = True  # A relaunched game comes back under the same name.
+        self._router.maxmsgsize = MAX_MESSAGE_BYTES
+        self._router.heartbeat_ivl, self._router.heartbeat_timeout = _PING_MS, _SILENCE_MS
+        try:
+            self._router.bind(address)
+        except zmq.ZMQError as error:
+            self._context.destroy()
+            raise OSError(f"cannot listen for games on {address}: {error.strerror}") from None
+        self.address = self._router.getsockopt_string(zmq.LAST_ENDPOINT)
+        self._outbox: queue.SimpleQueue[list[bytes] | None] = queue.SimpleQueue()
+        self._bell, self._ear = socket.socketpair()
+        self._thread = threading.Thread(target=self._pump, name="game link", daemon=True)
+        self._thread.start()
+
+    def send(self, game: str, data: bytes) -> None:
+        self._post([game.encode(), data])
+
+    def close(self) -> None:
+        self._post(None)
+        self._thread.join()
+        self._context.destroy()
+        self._bell.close()
+        self._ear.close()
+
+    def _post(self, frames: list[bytes] | None) -> None:
+        self._outbox.put(frames)
+        self._bell.send(b".")
+
+    def _pump(self) -> None:
+        poller = zmq.Poller()
+        for source in (self._router, self._doorman, self._ear.fileno()):
+            poller.register(source, zmq.POLLIN)
+        while True:
+            ready = dict(poller.poll())
+            if self._doorman in ready:
+                self._check_password()
+            if self._router in ready:
+                name, *body = self._router.recv_multipart()
+                if re.fullmatch(GAME_NAME.encode(), name):
+                    self._listener.on_message(name.decode(), body[-1], "a message")
+            if self._ear.fileno() in ready:
+                self._ear.recv(1)
+                if (frames := self._outbox.get()) is None:
+                    return
+                self._router.send_multipart(frames)
+
+    def _check_password(self) -> None:
+        version, sequence, *_, name, password = self._doorman.recv_multipart()
+        accepted = hmac.compare_digest(password, self._password)
+        self._doorman.send_multipart([version, sequence, b"200" if accepted else b"400", b"", b"", b""])
+        if not accepted and re.fullmatch(GAME_NAME.encode(), name):
+            self._listener.on_problem(
+                name.decode(),
+                "it gave the wrong password; restart it after `balatro-rl game install --connect`",
+            )
+
+
+class FileTransport(FileSystemEventHandler):
+    """Python leaves a request in NAME.request; a mod renames its messages to NAME.BOOT.NUMBER.json."""
+
+    def __init__(self, folder: Path, listener: Listener) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder, self._listener = folder.resolve(), listener
+        self.address = str(self._folder)
+        self._observer = Observer()
+        self._observer.schedule(self, self.address, event_filter=[FileCreatedEvent, FileMovedEvent])
+        self._observer.start()
+        # What is left from before may be a dead game's. A live one says hello again, and repeats its reply.
+        for path in self._folder.iterdir():
+            if self._sender(path) or re.fullmatch(rf"{GAME_NAME}\.request", path.name):
+                path.unlink(missing_ok=True)
+
+    def send(self, game: str, data: bytes) -> None:
+        with contextlib.suppress(PermissionError):  # On Windows, while the mod is renaming the last one.
+            write_atomically(self._folder / f"{game}.request", data)
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def on_any_event(self, event: FileSystemEvent) -> None:
+        path = Path(str(event.dest_path or event.src_path))
+        if not (game := self._sender(path)):
+            return
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_MESSAGE_BYTES)
+            path.unlink()
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            self._listener.on_problem(game, f"{path} cannot be read: {error.strerror}")
+            return
+        self._listener.on_message(game, data, str(path))
+
+    @staticmethod
+    def _sender(path: Path) -> str | None:
+        found = re.fullmatch(rf"({GAME_NAME})\.\w+\.\d+\.json", path.name)
+        return found[1] if found else None

@@ -1,0 +1,139 @@
+"""The launcher, with a stand-in `proton` that starts the stand-in game. Every path has spaces."""
+
+import os
+
+import psutil
+import pytest
+
+from balatro_cluster.real.launcher import Launcher, Programs
+from balatro_cluster.real.link import GameUnavailable
+from balatro_cluster.real.settings import GameSettings
+from balatro_cluster.real.steam import SAVES_IN_PREFIX
+from balatro_cluster.real.table import Table
+
+
+@pytest.fixture
+def launch(steam, open_link, tmp_path, cleanup):
+    """Returns the launcher, and a table for each game."""
+
+    def start(**options):
+        settings, folder = GameSettings(**options), tmp_path / "real games"
+        link = open_link(settings.transport)
+        launcher = Launcher(folder, Programs.find(settings), settings, link)
+        cleanup.callback(launcher.close)
+        launcher.start()
+        return launcher, [Table(name, link, folder, settings, launcher) for name in launcher.instances]
+
+    return start
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_instances_are_kept_apart_from_each_other_and_from_the_users_saves(
+    transport, recorded, launch, steam, home
+):
+    before = contents(steam)
+    launcher, tables = launch(count=2, transport=transport)
+    for moves, table in enumerate(tables, start=1):
+        table.begin("s", recorded.config)
+        for move in recorded.moves[:moves]:
+            table.step(move)
+    processes = [instance.process.pid for instance in launcher.instances.values()]
+    launcher.close()
+
+    assert recorded.runs == [recorded.moves[:1], recorded.moves[:2]]
+    assert contents(steam) == before
+    assert not any(map(psutil.pid_exists, processes))
+    folders = [instance.folder for instance in launcher.instances.values()]
+    for folder in folders:
+        assert (folder / "Mods/RLBridge/lovely.toml").is_file()
+        assert (folder / "prefix" / SAVES_IN_PREFIX / "settings.jkr").is_file()
+    assert set((home / "wineserver.log").read_text().splitlines()) == {f"-k {f}/prefix/pfx" for f in folders}
+
+
+@pytest.mark.parametrize(
+    "fault, reason",
+    [("crash", "exited with status 1"), ("hang", "silent for 3 s"), ("lock", "waiting for the lock 'stuck'")],
+)
+def test_a_game_that_fails_is_restarted_and_its_run_goes_on(recorded, launch, caplog, fault, reason):
+    _, [table] = launch(hang_seconds=3 if fault != "crash" else 30)
+    recorded.faults[3] = [fault]
+    table.begin("s", recorded.config)
+    for move in recorded.moves[:4]:
+        table.step(move)
+
+    assert recorded.runs[0] == recorded.moves[:3] and recorded.performed == recorded.moves[:4]
+    assert reason in caplog.text
+
+
+def test_a_move_that_always_crashes_the_game_is_reported(recorded, launch):
+    _, [table] = launch()
+    recorded.faults[1] = ["crash"] * 3
+    table.begin("s", recorded.config)
+    with pytest.raises(GameUnavailable, match=r"3 times at the same move: it crashed: .*a bug in the game"):
+        table.step(recorded.moves[0])
+    assert table.journal.actions == []
+
+
+def test_a_bloated_game_is_restarted_between_runs(recorded, launch, caplog):
+    launcher, [table] = launch(max_memory_mb=1)
+    table.hello()
+    table.begin("s", recorded.config)
+    first = launcher.instances["game-1"].process.pid
+    table.step(recorded.moves[0])
+    assert launcher.instances["game-1"].process.pid == first
+
+    table.begin("s", recorded.config)
+    assert launcher.instances["game-1"].process.pid != first
+    assert "it has grown to" in caplog.text
+
+
+def test_a_throwaway_profile_has_everything_unlocked(recorded, launch, open_link, start_game):
+    recorded.locked = True
+    _, [table] = launch()
+    assert table.hello().locked == []
+
+    link = open_link("zmq")
+    start_game(connect=link.address)
+    assert "j_blueprint" in link.wait_until_ready("game", 120).locked
+
+
+def test_a_game_that_never_starts_is_given_up_with_its_log(steam, launch):
+    (steam / "common/Proton 9.0 (Beta)/proton").write_text("#!/bin/sh\necho no Steam\nexit 3\n")
+    launcher, [table] = launch()
+    with pytest.raises(GameUnavailable, match=r"failed to start 3 times.*status 3.*game-1/game\.log"):
+        table.hello()
+    assert launcher.instances["game-1"].log.read_text() == "no Steam\n"
+
+
+def test_a_prefix_that_links_to_the_users_own_is_refused(steam, launch, tmp_path, home):
+    (tmp_path / "real games/game-1").mkdir(parents=True)
+    (tmp_path / "real games/game-1/prefix").symlink_to(steam / "compatdata/2379780")
+    before = contents(steam)
+    with pytest.raises(ValueError, match="not a throwaway"):
+        launch()
+    assert contents(steam) == before and not (home / "wineserver.log").exists()
+
+
+@pytest.mark.parametrize(
+    "lost, message",
+    [
+        ("common/Balatro/Balatro.exe", "Balatro was not found"),
+        ("common/Balatro/version.dll", "Lovely injector is missing"),
+        ("common/Proton 9.0 (Beta)/proton", "Proton was not found"),
+    ],
+)
+def test_a_missing_program_is_named(steam, lost, message):
+    (steam / lost).unlink()
+    with pytest.raises(ValueError, match=message):
+        Programs.find(GameSettings())
+
+
+def test_the_newest_proton_is_chosen(steam):
+    newer = steam.parent / "compatibilitytools.d/GE Proton/proton"
+    newer.parent.mkdir(parents=True)
+    newer.touch(0o755)
+    os.utime(steam / "common/Proton 9.0 (Beta)/proton", (0, 0))
+    assert Programs.find(GameSettings()).proton == newer
