@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,15 +108,13 @@ def _roots() -> Iterator[Path]:
         yield from (Path.home() / root for root in _LINUX_ROOTS)
 
 
-def _registered_root() -> Iterator[Path]:
+def _registered_root() -> list[Path]:
     if sys.platform == "win32":
         import winreg
 
-        try:
-            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Valve\Steam") as key:
-                yield Path(winreg.QueryValueEx(key, "SteamPath")[0])
-        except OSError:
-            return
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Valve\Steam") as key:
+            return [Path(winreg.QueryValueEx(key, "SteamPath")[0])]
+    return []
 
 
 def _listed_libraries(root: Path) -> Iterator[Path]:
