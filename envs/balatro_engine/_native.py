@@ -1,4 +1,4 @@
-"""Chooses between the compiled engine and its Python sources. Also read by setup.py, so it imports nothing."""
+"""Chooses between the compiled engine and its sources. setup.py reads it too, so it stands alone."""
 
 import hashlib
 import os

@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from balatro_engine import Game, IllegalAction, InvalidGame  # type: ignore[attr-defined, unused-ignore]
+from balatro_engine import Game, IllegalAction, InvalidGame
+from balatro_engine.game import state_of
 from balatro_envs.replays.compare import Difference, exact_differences, recorded_differences
 from balatro_envs.replays.format import RecordingHeader, Run
 
@@ -49,7 +50,7 @@ def compare_steps(run: Run, game: Game) -> Mismatch | None:
             return Mismatch(number, run.line_of(number), f"{move} is illegal: {error}")
         if isinstance(run.header, RecordingHeader):
             if "money" in step.resync and "money" in step.after:
-                game.set_money(step.after["money"])
+                state_of(game).money = step.after["money"]
             trusted = {field: value for field, value in step.after.items() if field not in step.resync}
             found = recorded_differences(trusted, game.view(reveal=True), run.header.card_fields)
         else:

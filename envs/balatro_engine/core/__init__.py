@@ -1,0 +1,1 @@
+"""Plain data: cards, random streams, item definitions and the state."""

@@ -1,0 +1,138 @@
+"""The game's random numbers: named streams, each use of which seeds LuaJIT's generator."""
+
+import math
+import zlib
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64, mypyc_attr, u64
+
+Words = tuple[u64, u64, u64, u64]
+
+MAX_RESAMPLE: Final = 4095
+_PI: Final = 3.141592653589793
+_E: Final = 2.718281828459045
+_TWO_TO_52: Final = 4503599627370496.0
+_ALL_BITS: Final = 0xFFFFFFFFFFFFFFFF
+
+
+def floor(x: float) -> float:
+    """Rounds down a number that is not negative. Infinity and NaN pass through, as in Lua."""
+    return float(i64(x)) if x < _TWO_TO_52 else x
+
+
+def text_hash(text: str) -> float:
+    h = 1.0
+    position: i64 = len(text)
+    while position > 0:
+        if h == 0.0:
+            return math.nan  # The game divides by zero here and carries on.
+        byte: i64 = ord(text[position - 1])
+        h = 1.1239285023 / h * float(byte) * _PI + _PI * float(position)
+        h -= floor(h)
+        position -= 1
+    return h
+
+
+def advance(value: float) -> float:
+    """A stream's next value. The game rounds it by printing 13 decimals."""
+    if value != value:
+        return value
+    value = 2.134453429141 + value * 1.72431234
+    value -= floor(value)
+    scaled = value * 1e13
+    whole = floor(scaled)
+    if scaled - whole == 0.5:
+        return round(value, 13)  # Only here can the scaling have hidden which way to go.
+    return (whole + 1.0 if scaled - whole > 0.5 else whole) / 1e13
+
+
+def _bit_pattern(d: float) -> u64:
+    if d != d:
+        return 0x7FF8000000000000
+    exponent: u64 = 1022
+    while d >= 2.0:
+        d *= 0.5
+        exponent += 1
+    return (exponent << 52) + u64(i64(d * _TWO_TO_52))
+
+
+def next_words(words: Words) -> Words:
+    a, b, c, d = words
+    return (
+        ((((a << 31) & _ALL_BITS) ^ a) >> 45) ^ (((a & 0xFFFFFFFFFFFFFFFE) << 18) & _ALL_BITS),
+        ((((b << 19) & _ALL_BITS) ^ b) >> 30) ^ (((b & 0xFFFFFFFFFFFFFFC0) << 28) & _ALL_BITS),
+        ((((c << 24) & _ALL_BITS) ^ c) >> 48) ^ (((c & 0xFFFFFFFFFFFFFE00) << 7) & _ALL_BITS),
+        ((((d << 21) & _ALL_BITS) ^ d) >> 39) ^ (((d & 0xFFFFFFFFFFFE0000) << 8) & _ALL_BITS),
+    )
+
+
+def seeded_words(seed: float) -> Words:
+    """The generator as `math.randomseed(seed)` leaves it, for a seed that is not negative."""
+    a = seed * _PI + _E
+    b = a * _PI + _E
+    c = b * _PI + _E
+    d = c * _PI + _E
+    words = (_bit_pattern(a), _bit_pattern(b), _bit_pattern(c), _bit_pattern(d))
+    for _ in range(10):
+        words = next_words(words)
+    return words
+
+
+def uniform(words: Words) -> float:
+    a, b, c, d = words
+    return float(i64((a ^ b ^ c ^ d) & 0xFFFFFFFFFFFFF)) / _TWO_TO_52
+
+
+@final
+class Stream:
+    """A stream's name, in which `{A}` stands for the ante."""
+
+    def __init__(self, template: str) -> None:
+        self.head, mark, self.tail = template.partition("{A}")
+        self.per_ante = bool(mark)
+        # Saved games hold this number, so it must depend on the name alone.
+        self.code: i64 = zlib.crc32(template.encode())
+
+    def name(self, ante: i64, resample: i64) -> str:
+        name = self.head + str(ante) + self.tail if self.per_ante else self.head
+        return name + "_resample" + str(resample) if resample else name
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Streams:
+    """The current value of every stream that a run has used."""
+
+    def __init__(self, seed: str, seed_hash: float, keys: vec[i64], values: vec[float]) -> None:
+        self.seed = seed
+        self.seed_hash = seed_hash
+        self.keys = keys
+        self.values = values
+
+    def copy(self) -> "Streams":
+        return Streams(self.seed, self.seed_hash, self.keys[:], self.values[:])
+
+    def generator(self, stream: Stream, ante: i64, resample: i64 = 0) -> Words:
+        """Advances a stream and returns the generator that it seeds."""
+        key = stream.code << 28 | resample
+        if stream.per_ante:
+            key |= (ante & 0xFFFF) << 12
+        keys = self.keys
+        slot: i64 = len(keys) - 1
+        while slot >= 0 and keys[slot] != key:  # Backwards: this ante's streams are the newest.
+            slot -= 1
+        if slot < 0:
+            slot = len(keys)
+            self.keys = append(keys, key)
+            self.values = append(self.values, text_hash(stream.name(ante, resample) + self.seed))
+        value = advance(self.values[slot])
+        self.values[slot] = value
+        return seeded_words((value + self.seed_hash) / 2.0)
+
+    def roll(self, stream: Stream, ante: i64, resample: i64 = 0) -> float:
+        return uniform(next_words(self.generator(stream, ante, resample)))
+
+
+def fresh_streams(seed: str) -> Streams:
+    return Streams(seed, text_hash(seed), vec[i64](capacity=32), vec[float](capacity=32))

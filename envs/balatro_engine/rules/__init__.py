@@ -1,0 +1,1 @@
+"""What happens when: every rule that is not one item's own."""
