@@ -11,7 +11,9 @@ from balatro_rl.commands.options import Json
 
 # Name -> "module:function". The function takes about how many seconds to spend on each figure,
 # and returns its figures by key.
-BENCHMARKS: dict[str, str] = {}
+BENCHMARKS: dict[str, str] = {
+    "env": "balatro_envs.benchmark:measure",
+}
 
 
 def bench(

@@ -1,6 +1,30 @@
-"""Gymnasium envs, encodings, rewards and the replay format."""
+"""Gymnasium envs, encodings, rewards and the replay format. Importing it registers the envs."""
+
+import gymnasium
 
 from balatro_envs.batched import BatchedEnv, Encoding, Episode, Table
+from balatro_envs.decider import Decider
+from balatro_envs.design import DESIGNS, encoding_named, settings_class
+from balatro_envs.local import make_batch
 from balatro_envs.settings import EnvSettings, RewardWeights
 
-__all__ = ["BatchedEnv", "Encoding", "EnvSettings", "Episode", "RewardWeights", "Table"]
+__all__ = [
+    "BatchedEnv",
+    "Decider",
+    "Encoding",
+    "EnvSettings",
+    "Episode",
+    "RewardWeights",
+    "Table",
+    "encoding_named",
+    "make_batch",
+    "settings_class",
+]
+
+for _env_id in DESIGNS:
+    gymnasium.register(
+        _env_id,
+        entry_point="balatro_envs.local:BalatroEnv",
+        vector_entry_point="balatro_envs.local:LocalBatch",
+        kwargs={"env_id": _env_id},
+    )

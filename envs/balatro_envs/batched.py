@@ -1,6 +1,7 @@
 """What every batched env offers a trainer, whatever its encoding and wherever its games run."""
 
 from abc import ABC, abstractmethod
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,8 +78,8 @@ class BatchedEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]], ABC):
         self.encoding = encoding
         self.settings = settings
         self.num_envs = num_envs
-        self.single_observation_space = encoding.observation_space
-        self.single_action_space = encoding.action_space
+        self.single_observation_space = deepcopy(encoding.observation_space)  # Each has a random generator.
+        self.single_action_space = deepcopy(encoding.action_space)
         self.observation_space = batch_space(encoding.observation_space, num_envs)
         self.action_space = batch_space(encoding.action_space, num_envs)
 
@@ -89,7 +90,7 @@ class BatchedEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]], ABC):
         """Starts every game afresh.
 
         `seed` and `options["stream"]` choose the `TrainingSeeds`. `options["seed"]` gives the first games'
-        own seeds: one for all, or a list with one each.
+        own seeds, or `options["game"]` the positions to copy: one for all, or a list with one each.
         """
 
     @abstractmethod

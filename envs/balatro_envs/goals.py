@@ -4,7 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-FINAL_ANTE = 8
+from balatro_engine.core.settings import FINAL_ANTE
+
+from balatro_engine import Game
+from balatro_engine.drivers.playthrough import Playthrough
+
 # No score can beat a later ante: its targets are past the largest float.
 HIGHEST_ANTE = 38
 
@@ -34,3 +38,6 @@ class Goal:
     def game_arguments(self) -> dict[str, Any]:
         """The `Game` arguments that this goal decides."""
         return {"ante_end": self.ante_end, "endless": self.name == "endless"}
+
+    def follow(self, game: Game) -> Playthrough:
+        return Playthrough(game, self.first_blind)

@@ -1,7 +1,11 @@
 """The typed settings of an env, which an experiment file embeds."""
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from collections.abc import Mapping
+from typing import Any, Self
 
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from balatro_engine import catalogue
 from balatro_envs.goals import Goal
 
 
@@ -20,7 +24,7 @@ class RewardWeights(_Settings):
     )
     hand_quality: float = Field(
         default=0.05,
-        description="Per strong hand: the square of the share of the target that it scores, up to 1.",
+        description="Per hand: 0 up to a quarter of the target, rising to 1 at the whole of it.",
     )
     hands_saved: float = Field(default=0.02, description="Per hand left when a new furthest blind is beaten.")
     retries: float = Field(default=-0.01, description="Times `retry_count`, for each illegal action.")
@@ -52,3 +56,26 @@ class EnvSettings(_Settings):
     @classmethod
     def _known_goal(cls, text: str) -> str:
         return Goal.parse(text).name
+
+    @field_validator("deck")
+    @classmethod
+    def _known_deck(cls, text: str) -> str:
+        return catalogue.deck_key(text)
+
+    @field_validator("stake", mode="before")
+    @classmethod
+    def _known_stake(cls, value: Any) -> int:
+        return catalogue.stake_number(value)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Validates like the constructor, but its error is one line."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(map(str, first["loc"]))
+            if first["type"] == "extra_forbidden":
+                known = REWARD_TERMS if len(first["loc"]) > 1 else cls.model_fields
+                raise ValueError(f"unknown setting `{key}`; choose from {', '.join(known)}") from None
+            raise ValueError(f"{key}: {first['msg'].removeprefix('Value error, ')}") from None

@@ -1,0 +1,1 @@
+"""The compiled core of the envs: episodes, encodings and the batch loop."""

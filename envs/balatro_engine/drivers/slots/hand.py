@@ -1,0 +1,110 @@
+"""Writes the table of held cards."""
+
+from typing import Final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u8
+
+from balatro_engine.core.cards import ACE, MAX_PLAYED, Card, count_bits
+from balatro_engine.drivers.slots.layout import HAND_ROWS, ON, Columns, flag, share, squashed
+from balatro_engine.drivers.slots.preview import Preview
+
+COLUMNS: Final = Columns()
+_PRESENT: Final = COLUMNS.add("present")
+_POSITION: Final = COLUMNS.add("position")
+_FACE_DOWN: Final = COLUMNS.add("face_down")
+_DEBUFF: Final = COLUMNS.add("debuff")
+_FORCED: Final = COLUMNS.add("forced")
+LIFTED: Final = COLUMNS.add("lifted")
+_CHIPS: Final = COLUMNS.add("chips")
+_HEIGHT: Final = COLUMNS.add("rank_height")
+_RANK: Final = COLUMNS.add("rank", 13)
+_SUIT: Final = COLUMNS.add("suit", 4)
+_ENHANCEMENT: Final = COLUMNS.add("enhancement", 8)
+_EDITION: Final = COLUMNS.add("edition", 3)
+_SEAL: Final = COLUMNS.add("seal", 4)
+_SAME_RANK: Final = COLUMNS.add("others_of_rank")
+_SAME_SUIT: Final = COLUMNS.add("others_of_suit")
+_LONGEST_SUIT: Final = COLUMNS.add("in_longest_suit")
+_STRAIGHT: Final = COLUMNS.add("others_of_straight")
+_BEST: Final = COLUMNS.add("in_best_play")
+_SELECTED: Final = COLUMNS.add("selected")
+_SCORING: Final = COLUMNS.add("scores_in_selection")
+_SELECTED_RANK: Final = COLUMNS.add("selected_of_rank")
+_SELECTED_SUIT: Final = COLUMNS.add("selected_of_suit")
+WIDTH: Final[i64] = len(COLUMNS.names)
+_PER_SELECTED: Final = ON // MAX_PLAYED
+
+
+def _straight_table() -> vec[u8]:
+    """For the nine ranks centred on a card's own: how many of the best straight through it are held."""
+    return vec[u8]([max((near >> low & 31).bit_count() for low in range(5)) for near in range(512)])
+
+
+_STRAIGHT_REACH: Final = _straight_table()
+
+
+def longest_suit(preview: Preview) -> i64:
+    """The positions of the commonest suit. Of two as common, the one that is further left."""
+    longest: i64 = 0
+    for suited in preview.of_suit:
+        lead = count_bits(suited) - count_bits(longest)
+        if lead > 0 or (lead == 0 and suited & -suited < longest & -longest):
+            longest = suited
+    return longest
+
+
+def write_hand(sheet: vec[u8], start: i64, preview: Preview, forced: i64) -> None:
+    """Fills rows that are empty."""
+    ranks = preview.ranks | preview.ranks >> (ACE - 1) & 2  # The Ace is also a 1.
+    longest = longest_suit(preview)
+    for position in range(min(i64(len(preview.cards)), HAND_ROWS)):
+        card = preview.cards[position]
+        row = start + position * WIDTH
+        sheet[row + _PRESENT] = ON
+        sheet[row + _POSITION] = squashed(position, 8)
+        sheet[row + _FORCED] = flag(forced >> position & 1 != 0)
+        sheet[row + _BEST] = flag(preview.best >> position & 1 != 0)
+        if card.face_down:
+            sheet[row + _FACE_DOWN] = ON
+            continue
+        _write_looks(sheet, row, card)
+        if card.rank_bit:
+            sheet[row + _SAME_RANK] = share(count_bits(preview.of_rank[card.rank]) - 1, 3)
+            sheet[row + _SAME_SUIT] = share(count_bits(preview.of_suit[card.suit]) - 1, 4)
+            sheet[row + _LONGEST_SUIT] = flag(longest >> position & 1 != 0)
+            reach = i64(_STRAIGHT_REACH[ranks << 4 >> card.rank & 511])
+            if card.rank == ACE:
+                reach = max(reach, count_bits(ranks >> 1 & 31))
+            sheet[row + _STRAIGHT] = share(reach - 1, 4)
+
+
+def _write_looks(sheet: vec[u8], row: i64, card: Card) -> None:
+    sheet[row + _DEBUFF] = flag(card.debuff)
+    sheet[row + _CHIPS] = squashed(i64(card.chips), 10)
+    if card.rank_bit:  # A Stone's face is hidden.
+        sheet[row + _HEIGHT] = share(card.rank - 1, ACE - 1)
+        sheet[row + _RANK + card.rank - 2] = ON
+        sheet[row + _SUIT + card.suit] = ON
+    if card.enhancement:
+        sheet[row + _ENHANCEMENT + card.enhancement - 1] = ON
+    if card.edition:
+        sheet[row + _EDITION + min(card.edition, 3) - 1] = ON
+    if card.seal:
+        sheet[row + _SEAL + card.seal - 1] = ON
+
+
+def write_selection(sheet: vec[u8], start: i64, preview: Preview, selected: i64, scoring: i64) -> None:
+    of_rank, of_suit = preview.of_rank, preview.of_suit
+    row, end = start, start + HAND_ROWS * WIDTH
+    bit: i64 = 1
+    for card in preview.cards:
+        if row == end:
+            break
+        sheet[row + _SELECTED] = flag(selected & bit != 0)
+        sheet[row + _SCORING] = flag(scoring & bit != 0 and not card.face_down)
+        if card.rank_bit:
+            sheet[row + _SELECTED_RANK] = u8(count_bits(of_rank[card.rank] & selected) * _PER_SELECTED)
+            sheet[row + _SELECTED_SUIT] = u8(count_bits(of_suit[card.suit] & selected) * _PER_SELECTED)
+        row += WIDTH
+        bit <<= 1

@@ -1,0 +1,41 @@
+"""How fast the batched env steps."""
+
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from balatro_engine.drivers.slots import layout
+from balatro_envs.batched import Observation
+from balatro_envs.local import LocalBatch
+
+GAMES = 256
+_FEWEST_STEPS = 50  # The games start together, and take a while to spread over the phases.
+
+
+def _random_legal(observation: Observation, generator: np.random.Generator) -> NDArray[np.intp]:
+    mask = observation["action_mask"]
+    return np.asarray(((generator.random(mask.shape, np.float32) + 1) * mask).argmax(axis=1))
+
+
+def measure(seconds: float) -> dict[str, float]:
+    """Uniformly random legal actions in whole runs, with no reordering or restarts, on one core.
+
+    The CPU time counted is that of `step` and `finished_episodes`: observations, masks, rewards and resets.
+    """
+    env = LocalBatch("Balatro-v0", GAMES, goal="run", allow_restart=False, max_free_moves=0)
+    observation, _ = env.reset(seed=0)
+    generator = np.random.default_rng(0)
+    steps = selections = 0
+    spent = 0.0
+    while spent < seconds or steps < GAMES * _FEWEST_STEPS:
+        actions = _random_legal(observation, generator)
+        started = time.process_time()
+        observation, *_ = env.step(actions)
+        env.finished_episodes()
+        spent += time.process_time() - started
+        steps += GAMES
+        selections += int(
+            ((actions >= layout.FIRST_HAND_ACTION) & (actions < layout.FIRST_ITEM_ACTION)).sum()
+        )
+    return {"env_steps_per_s": steps / spent, "env_moves_per_s": (steps - selections) / spent}

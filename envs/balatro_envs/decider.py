@@ -1,0 +1,33 @@
+"""Plays an env's policy on any `Game`: an evaluation's, a scenario's, or one rebuilt from the real game."""
+
+from collections.abc import Callable
+
+from balatro_engine import Action, Game, IllegalAction
+from balatro_envs.batched import Observation
+from balatro_envs.design import design_of
+from balatro_envs.settings import EnvSettings
+
+
+class Decider:
+    """Shows a policy just what it saw in training. Use one for each game: it counts the free moves."""
+
+    def __init__(self, env_id: str, settings: EnvSettings) -> None:
+        self._design = design_of(env_id)
+        (self._controls,), self._views = self._design.attach(settings, 1)
+
+    def reset(self) -> None:
+        self._controls.reset()
+
+    def decide(self, game: Game, choose: Callable[[Observation], int]) -> Action:
+        """Asks `choose`, with a batch of one observation, until its actions make a whole move."""
+        if game.over:
+            raise ValueError("the game is over, so there is no move to make")
+        move = self._controls.own_move(game)
+        if move is None and (overflow := self._controls.look(game)):
+            raise ValueError(f"{self._design.encoding.name} cannot show this game: {overflow}")
+        while move is None:
+            action = int(choose(self._design.copied(self._views)))
+            if not self._controls.allows(action):
+                raise IllegalAction(f"action {action} is masked out")
+            move = self._controls.press(action)
+        return move

@@ -1,0 +1,45 @@
+"""What makes one env differ from another, and where each is found."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from balatro_engine.drivers.batch import Controls
+from balatro_envs.batched import Encoding, Observation
+from balatro_envs.settings import EnvSettings
+
+# Env id -> "module:name" of its Design. A line here registers the env, single and batched.
+DESIGNS: dict[str, str] = {
+    "Balatro-v0": "balatro_envs.slots:DESIGN",
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    """`attach(settings, n)` makes the controls of `n` games, and live views of the arrays that they write."""
+
+    encoding: Encoding
+    settings_class: type[EnvSettings]
+    attach: Callable[[Any, int], tuple[list[Controls], Observation]]
+
+    def copied(self, views: Observation, rows: Any = slice(None)) -> Observation:
+        """Some games' observations as arrays of their own, in the types that the space names."""
+        spaces = self.encoding.observation_space.spaces
+        return {key: views[key][rows].astype(space.dtype) for key, space in spaces.items()}
+
+
+def design_of(env_id: str) -> Design:
+    name = env_id.removeprefix("balatro_envs:")
+    if name not in DESIGNS:
+        raise ValueError(f"unknown env {env_id!r}; this release has {', '.join(DESIGNS)}")
+    design: Design = pkgutil.resolve_name(DESIGNS[name])
+    return design
+
+
+def encoding_named(name: str) -> Encoding:
+    return design_of(name).encoding
+
+
+def settings_class(env_id: str) -> type[EnvSettings]:
+    return design_of(env_id).settings_class

@@ -1,0 +1,125 @@
+"""The games behind an env, single or batched: starting them, summing them up and saving them."""
+
+import base64
+import json
+import zlib
+from typing import Any, Protocol
+
+from balatro_engine import ENGINE_VERSION, Action, Game
+from balatro_engine.drivers.batch import Batch
+from balatro_engine.drivers.ledger import Ledger, Terms
+from balatro_envs.batched import Episode, Observation
+from balatro_envs.design import Design
+from balatro_envs.goals import Goal
+from balatro_envs.seeds import TrainingSeeds
+from balatro_envs.settings import EnvSettings
+
+SNAPSHOT_VERSION = 1
+_MAX_SNAPSHOT_BYTES_A_GAME = 2**21
+
+
+class GameTable(Protocol):
+    """Somewhere else that one game is played, such as the real game. Each call returns the position."""
+
+    def start(self, config: dict[str, Any]) -> Game: ...
+
+    def step(self, action: Action) -> Game: ...
+
+
+class Games:
+    def __init__(self, design: Design, settings: EnvSettings, count: int, table: GameTable | None) -> None:
+        if table is not None and count != 1:
+            raise ValueError(f"a table holds one game, not {count}")
+        goal = Goal.parse(settings.goal)
+        self._design = design
+        self._settings = settings
+        self._count = count
+        self._arguments = {"deck": settings.deck, "stake": settings.stake, **goal.game_arguments()}
+        self._table = table
+        self.table_config: dict[str, Any] | None = None  # A game rebuilt from a view does not know its seed.
+        self._seeds = TrainingSeeds()
+        controls, self._views = design.attach(settings, count)
+        terms = Terms(settings.reward.model_dump(), goal.first_blind, settings.max_retries)
+        self.batch = Batch(controls, terms, settings.strict, None if table is None else table.step)
+
+    def reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
+        options = options or {}
+        if unknown := options.keys() - {"seed", "stream", "game"}:
+            raise ValueError(f"unknown reset option {unknown.pop()!r}; the options are seed, stream and game")
+        if "game" in options and ("seed" in options or self._table is not None):
+            raise ValueError("the reset option `game` goes with neither `seed` nor a table")
+        given = [Game(text, **self._arguments) for text in self._one_each(options, "seed", str)]
+        given += [game.clone() for game in self._one_each(options, "game", Game)]
+        if any(game.over for game in given):
+            raise ValueError("cannot start an episode from a game that is over")
+        if seed is not None or "stream" in options:
+            self._seeds = TrainingSeeds(seed, options.get("stream", 0))
+        for index in range(self._count):
+            self.start(index, given[index] if given else None)
+
+    def start(self, index: int, game: Game | None = None) -> None:
+        game = game or Game(next(self._seeds), **self._arguments)
+        if self._table is not None:
+            self.table_config = game.config()
+            game = self._table.start(game.config())
+        self.batch.start(index, game)
+
+    def observation(self, rows: Any = slice(None)) -> Observation:
+        return self._design.copied(self._views, rows)
+
+    def summarise(self, index: int, ledger: Ledger, config: dict[str, Any] | None = None) -> Episode:
+        return Episode(
+            env_index=index,
+            goal=self._settings.goal,
+            won=ledger.won,
+            truncation=ledger.truncation or None,
+            ante=ledger.ante,
+            score=ledger.score,
+            steps=ledger.steps,
+            illegal_actions=ledger.illegal_actions,
+            hand_types=ledger.hand_types(),
+            rewards=ledger.rewards(),
+            config=config or ledger.game.config(),
+            moves=ledger.spelled_moves(),
+        )
+
+    def snapshot(self) -> bytes:
+        games = [
+            [base64.b64encode(ledger.game.to_bytes()).decode(), ledger.saved(), controls.saved()]
+            for ledger, controls in zip(self.batch.ledgers, self.batch.controls, strict=True)
+        ]
+        saved = {"identity": self._identity(), "seeds": self._seeds.position, "games": games}
+        return zlib.compress(json.dumps(saved).encode(), 1)
+
+    def restore(self, snapshot: bytes) -> None:
+        try:
+            saved = json.loads(
+                zlib.decompressobj().decompress(snapshot, self._count * _MAX_SNAPSHOT_BYTES_A_GAME)
+            )
+            differing = [key for key, value in self._identity().items() if saved["identity"][key] != value]
+        except (zlib.error, ValueError, LookupError, TypeError):
+            raise ValueError("the snapshot is damaged, or is not of a batch of this size") from None
+        if differing:
+            raise ValueError(f"the snapshot is of a batch with another {differing[0]}")
+        games = [Game.from_bytes(base64.b64decode(game)) for game, _, _ in saved["games"]]
+        for index, (game, (_, accounts, controls)) in enumerate(zip(games, saved["games"], strict=True)):
+            self.batch.resume(index, game, accounts, controls)
+        self._seeds.position = saved["seeds"]
+
+    def _identity(self) -> dict[str, Any]:
+        return {
+            "snapshot version": SNAPSHOT_VERSION,
+            "engine version": ENGINE_VERSION,
+            "env": self._design.encoding.name,
+            "size": self._count,
+            **self._settings.model_dump(mode="json"),
+        }
+
+    def _one_each(self, options: dict[str, Any], name: str, kind: type) -> list[Any]:
+        value = options.get(name)
+        if value is None:
+            return []
+        values = list(value) if isinstance(value, list | tuple) else [value] * self._count
+        if len(values) != self._count or not all(isinstance(each, kind) for each in values):
+            raise ValueError(f"the reset option `{name}` takes a {kind.__name__}, or a list of {self._count}")
+        return values

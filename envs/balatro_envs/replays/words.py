@@ -1,0 +1,127 @@
+"""Tells a run in words, so that a person can follow it in the real game.
+
+It reads only the file's own states, so a replay from another engine version can still be told.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from balatro_engine.catalogue import name_of
+from balatro_engine.core.settings import STAKE_NAMES
+
+from balatro_envs.replays.format import ReplayHeader, Run, Score
+
+State = dict[str, Any]
+
+_SUITS = {"S": "♠", "H": "♥", "C": "♣", "D": "♦"}
+_LISTS = {
+    "hand": "hand",
+    "joker": "jokers",
+    "consumable": "consumables",
+    "shop": "shop",
+    "voucher": "vouchers",
+    "pack": "packs",
+}
+_PLAIN_MOVES = {
+    "select_blind": "select the blind",
+    "skip_blind": "skip the blind",
+    "reroll_boss": "reroll the boss",
+    "cash_out": "cash out",
+    "reroll": "reroll the shop",
+    "skip_pack": "skip the rest of the pack",
+    "next_round": "leave the shop",
+    "restart_run": "restart the run",
+}
+
+
+def tell(run: Run) -> Iterator[str]:
+    """The lines of the story."""
+    header = run.header
+    yield f"Seed {header.seed}, {name_of(header.deck)}, {stake_name(header.stake)}"
+    if isinstance(header, ReplayHeader):
+        result = header.result
+        yield (
+            f"Goal {header.goal}, played by {header.agent}: {'won' if result.won else 'not won'}, "
+            f"ante {result.ante}, {number(result.score)} chips in the last round"
+        )
+    hand_sort = getattr(header, "hand_sort", "rank")
+    yield f"Keep the hand sorted by {hand_sort}. #n is a card's place from the left."
+    ante = None
+    for index, (previous, step) in enumerate(zip(run.steps, run.steps[1:], strict=False), 1):
+        before = previous.after
+        if before.get("ante", ante) != ante and before.get("phase") == "blind_select":
+            ante = before["ante"]
+            yield from ("", f"Ante {ante}")
+        try:
+            yield f"{index:>4}. {move_in_words(step.action or {}, before)}{_outcome(step.action, step.after)}"
+        except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
+            raise ValueError(
+                f"line {run.line_of(index)}: the move does not fit the state before it"
+            ) from None
+
+
+def move_in_words(action: dict[str, Any], before: State) -> str:
+    kind = action["type"]
+    if kind in _PLAIN_MOVES:
+        return _PLAIN_MOVES[kind]
+    targets = " ".join(_card_at(before, "hand", index) for index in action.get("cards", ()))
+    if kind in ("play", "discard"):
+        return f"{kind} {targets}"
+    if kind == "move":
+        field = _LISTS[action["area"]]
+        return f"reorder the {field}: {', '.join(_card_at(before, field, i) for i in action['order'])}"
+    field = {"use": "consumables", "pick": "pack_cards"}.get(kind) or _LISTS[action["area"]]
+    verb = "buy and use" if action.get("use") else kind
+    return f"{verb} {_card_at(before, field, action['index'])}" + (f" on {targets}" if targets else "")
+
+
+def card_in_words(card: dict[str, Any]) -> str:
+    key = card.get("key") or ""
+    if card.get("enhancement") == "m_stone":
+        face = "Stone"
+    elif len(key) == 3 and key[0] in _SUITS:
+        face = key[2].replace("T", "10") + _SUITS[key[0]]
+    else:
+        face = name_of(key) if key else "face-down card"
+    traits: list[Any] = [
+        card.get("edition"),
+        card.get("enhancement") and face != "Stone" and card["enhancement"].removeprefix("m_"),
+        card.get("seal") and f"{card['seal'].lower()} seal",
+    ]
+    return f"{face} ({', '.join(filter(None, traits))})" if any(traits) else face
+
+
+def number(score: Score) -> str:
+    if isinstance(score, str):
+        return score
+    return f"{score:,.0f}" if abs(score) < 1e15 else f"{score:.3e}"
+
+
+def stake_name(stake: int) -> str:
+    return f"{STAKE_NAMES[stake - 1]} Stake" if 1 <= stake <= len(STAKE_NAMES) else f"stake {stake}"
+
+
+def _card_at(state: State, field: str, index: int) -> str:
+    """Adds the place where the name alone would not find the card."""
+    if field not in state:
+        return f"#{index + 1}"
+    names = [card_in_words(card) for card in state[field]]
+    unclear = state[field][index].get("face_down") or names.count(names[index]) > 1
+    return f"{names[index]} #{index + 1}" if unclear else names[index]
+
+
+def _outcome(action: dict[str, Any] | None, after: State) -> str:
+    kind = action and action["type"]
+    if kind == "select_blind" and "target" in after:
+        blind = f"{blind_name(after)}, " if after.get("blind") else ""
+        return f"  -> {blind}{number(after['target'])} to beat"
+    if kind == "play" and after.get("last_hand"):
+        total = f", {number(after['chips'])} in all" if "chips" in after else ""
+        return f"  -> {after['last_hand']['type']} for {number(after['last_hand']['score'])}{total}"
+    if kind in ("cash_out", "buy", "sell", "reroll") and "money" in after:
+        return f"  -> ${after['money']}"
+    return ""
+
+
+def blind_name(state: State) -> str:
+    return name_of(state["boss"]) if state["blind"] == "Boss" else f"{state['blind']} Blind"
