@@ -8,12 +8,14 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from balatro_rl.commands import bench, doctor, game
+from balatro_rl.commands import bench, doctor, evaluate, game, replays
 
 DEBUG_SWITCH = "BALATRO_RL_DEBUG"
 BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("eval")(evaluate.evaluate)
+app.add_typer(replays.app, name="replays")
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)
 app.add_typer(game.app, name="game")

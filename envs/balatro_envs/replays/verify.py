@@ -1,18 +1,22 @@
 """Plays a run file in the engine and finds the first step that differs."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from balatro_engine import Game, IllegalAction, InvalidGame
+from balatro_engine import HAND_NAMES, Action, Game, IllegalAction, InvalidGame
 from balatro_engine.game import state_of
+from balatro_envs.goals import Goal
 from balatro_envs.replays.compare import Difference, exact_differences, recorded_differences
-from balatro_envs.replays.format import RecordingHeader, Run
+from balatro_envs.replays.format import RecordingHeader, ReplayHeader, Run
+from balatro_envs.replays.record import result_of
 
 _GAME_ARGUMENTS = (
     *("seed", "deck", "stake", "hand_sort", "ante_start", "ante_end", "endless", "hand_order", "profile"),
 )
 _SHOWN_DIFFERENCES = 5
+_LONGEST_MOVE = 200
 
 
 @dataclass(frozen=True)
@@ -39,20 +43,22 @@ def game_of(run: Run, **supplied: Any) -> Game:
     return Game(**supplied | {name: header[name] for name in _GAME_ARGUMENTS if name in header})
 
 
-def compare_steps(run: Run, game: Game) -> Mismatch | None:
-    """Steps `game` through the run, and leaves it where the first mismatch is."""
+def compare_steps(run: Run, game: Game, make: Callable[[Action], object] | None = None) -> Mismatch | None:
+    """Steps `game` through the run, by way of `make` if given, and leaves it at the first mismatch."""
     for number, step in enumerate(run.steps):
-        move = "the start" if step.action is None else json.dumps(step.action)
+        move = "the start" if step.action is None else json.dumps(step.action)[:_LONGEST_MOVE]
         try:
             if step.action is not None:
-                game.step(step.action)
+                (make or game.step)(Action.from_dict(step.action))
         except IllegalAction as error:
             return Mismatch(number, run.line_of(number), f"{move} is illegal: {error}")
         if isinstance(run.header, RecordingHeader):
-            if "money" in step.resync and "money" in step.after:
+            if "money" in step.resync and type(step.after.get("money")) is int:
                 state_of(game).money = step.after["money"]
             trusted = {field: value for field, value in step.after.items() if field not in step.resync}
             found = recorded_differences(trusted, game.view(reveal=True), run.header.card_fields)
+        elif step.resync:
+            return Mismatch(number, run.line_of(number), "a replay may not use `resync`")
         else:
             found = exact_differences(step.after, game.view(reveal=True))
         if differences := tuple(found):
@@ -61,8 +67,53 @@ def compare_steps(run: Run, game: Game) -> Mismatch | None:
 
 
 def verify(run: Run, **supplied: Any) -> Mismatch | None:
+    """A replay is held to every state and to its result; a recording, to what it recorded."""
     try:
-        game = game_of(run, **supplied)
-    except InvalidGame as error:
+        game = game_of(run, **supplied) if isinstance(run.header, RecordingHeader) else game_of(run)
+    except (InvalidGame, TypeError) as error:
         return Mismatch(0, 1, f"the header is not a game: {error}")
-    return compare_steps(run, game)
+    if isinstance(run.header, RecordingHeader):
+        return compare_steps(run, game)
+    return _verify_replay(run, run.header, game)
+
+
+def _verify_replay(run: Run, header: ReplayHeader, game: Game) -> Mismatch | None:
+    try:
+        goal = Goal.parse(header.goal)
+    except ValueError as error:
+        return Mismatch(0, 1, str(error))
+    if not goal.game_arguments().items() <= game.config().items():
+        return Mismatch(0, 1, f"`ante_end` and `endless` do not fit the goal {goal.name}")
+    playthrough = goal.follow(game)
+    if mismatch := compare_steps(run, game, playthrough.step):
+        return mismatch
+    last = len(run.steps) - 1
+    if last < header.result.moves:
+        return Mismatch(
+            last, run.line_of(last), f"the file is cut off: it should have {header.result.moves} moves"
+        )
+    wrong = tuple(
+        exact_differences(header.result.model_dump(), result_of(playthrough).model_dump(), "result")
+    )
+    return Mismatch(0, 1, "in the header,", wrong) if wrong else None
+
+
+def parse_hand_order(text: str) -> list[str]:
+    """Twelve hand names with commas, or the one name from which the best-to-worst cycle starts."""
+    known = {_letters(name): name for name in HAND_NAMES}
+    words = [word.strip() for word in text.split(",") if word.strip()]
+    for word in words:
+        if _letters(word) not in known:
+            raise ValueError(f"--hand-order: {word!r} is not one of {', '.join(HAND_NAMES)}")
+    order = [known[_letters(word)] for word in words]
+    if len(order) == 1:
+        cycle = list(reversed(HAND_NAMES))
+        start = cycle.index(order[0])
+        return cycle[start:] + cycle[:start]
+    if sorted(order) != sorted(HAND_NAMES):
+        raise ValueError("--hand-order takes one hand name, or all 12 with commas, each once")
+    return order
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name.lower()))

@@ -1,0 +1,138 @@
+"""`eval`: how well agents play."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Redis
+from balatro_rl.terminal import print_table, printable
+
+if TYPE_CHECKING:
+    from balatro_cluster.evaluation import Report
+    from balatro_policies.results import Summary
+
+DEFAULT_GAMES = 1000
+_SHOWN_CAUSES = 8
+_SHOWN_FAILURES = 5
+_TRAINED = "Default: what a saved policy was trained for, else"
+
+
+def evaluate(
+    agent: Annotated[str, typer.Argument(help="An agent's name, a saved policy or a run folder.")],
+    rival: Annotated[str | None, typer.Argument(help="A second agent, to compare on the same seeds.")] = None,
+    games: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=f"Default: {DEFAULT_GAMES}, or all of --seeds.")
+    ] = None,
+    goal: Annotated[
+        str | None, typer.Option("--goal", metavar="GOAL", help=f"first_blind, ante:N, run or endless. {_TRAINED} run.")
+    ] = None,
+    deck: Annotated[str | None, typer.Option("--deck", metavar="DECK", help=f"A deck's name. {_TRAINED} red.")] = None,
+    stake: Annotated[str | None, typer.Option("--stake", metavar="STAKE", help=f"1 to 8, or a stake's name. {_TRAINED} white.")] = None,
+    seeds: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Play these seeds, not the evaluation list.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep a replay of every game, won or lost.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes. Default: one per core.")
+    ] = None,
+    out: Out = DEFAULT_OUT,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Measure an agent's win rate on seeds that training never sees."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from balatro_cluster.evaluation import Evaluation
+    from balatro_cluster.evaluation_jobs import LocalRunner
+    from balatro_cluster.leaderboard import Leaderboard
+    from balatro_cluster.store import open_store
+    from balatro_envs.seed_files import read_seeds
+    from balatro_envs.seeds import seed_list
+
+    chosen = seed_list("evaluation", games or DEFAULT_GAMES) if seeds is None else read_seeds(seeds)
+    if games is not None and games > len(chosen):
+        raise ValueError(f"--games is {games}, but {seeds} holds only {len(chosen)} different seeds")
+    agents = [agent] if rival is None else [agent, rival]
+    evaluation = Evaluation(agents, chosen[:games], goal=goal, deck=deck, stake=stake, save=save)
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("playing", total=evaluation.total_games)
+        report = evaluation.run(
+            LocalRunner(workers), Leaderboard(open_store(out, redis)), lambda n: progress.advance(task, n)
+        )
+    if as_json:
+        print(json.dumps(_as_json(report), indent=2))
+    else:
+        _print(report)
+        if save is not None:
+            print(printable(f"The replays are in {save}"))
+    problems = [
+        f"{summary.agent} on seed {seed}: {failure}"
+        for summary in (*report.agents, *report.baselines)
+        for seed, failure in list(summary.failures.items())[:_SHOWN_FAILURES]
+    ]
+    if report.store_failure:
+        problems.append(f"some wins did not reach the leaderboard: {report.store_failure}")
+    for problem in problems:
+        print(printable(f"error: {problem}"), file=sys.stderr)
+    if problems:
+        raise typer.Exit(1)
+
+
+def _as_json(report: "Report") -> dict[str, object]:
+    settings = report.settings.model_dump(include={"goal", "deck", "stake"})
+    result: dict[str, object] = asdict(report.agents[0]) | settings
+    if report.comparison is not None:
+        result |= {"rival": asdict(report.agents[1]), "comparison": asdict(report.comparison)}
+    return result | {"baselines": [asdict(summary) for summary in report.baselines]}
+
+
+def _print(report: "Report") -> None:
+    from balatro_engine import catalogue
+    from balatro_envs.replays.words import stake_name
+
+    settings = report.settings
+    print(f"{settings.goal}, {catalogue.name_of(settings.deck)}, {stake_name(settings.stake)}\n")
+    print_table(
+        ["agent", "games", "wins", "win rate", "95% interval", "mean ante", "CPU s/game"],
+        [_row(summary) for summary in (*report.agents, *report.baselines)],
+        left=("agent",),
+    )
+    for summary in report.agents:
+        print(f"\n{printable(summary.agent)}")
+        print("  ante reached ", ", ".join(f"{ante}: {count}" for ante, count in summary.antes.items()))
+        causes = list(summary.losses.items())
+        if rest := causes[_SHOWN_CAUSES:]:
+            causes[_SHOWN_CAUSES:] = [("others", sum(count for _, count in rest))]
+        if causes:
+            print("  lost runs    ", ", ".join(f"{cause}: {count}" for cause, count in causes))
+    if (comparison := report.comparison) is not None:
+        low, high = (100 * end for end in comparison.interval)
+        names = [printable(summary.agent) for summary in report.agents]
+        print(f"\nSeeds won only by {names[0]}: {comparison.only_first}")
+        print(f"Seeds won only by {names[1]}: {comparison.only_second}")
+        print(
+            f"Difference: {100 * comparison.difference:+.1f} points",
+            f"(95% interval {low:+.1f} to {high:+.1f}), p = {comparison.p_value:.2g}",
+        )
+
+
+def _row(summary: "Summary") -> list[object]:
+    low, high = summary.interval
+    return [
+        summary.agent,
+        summary.games,
+        summary.wins,
+        f"{summary.win_rate:.1%}",
+        f"{low:.1%} to {high:.1%}",
+        f"{summary.mean_ante:.2f}",
+        f"{summary.cpu_seconds_per_game:.3g}",
+    ]

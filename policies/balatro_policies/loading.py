@@ -1,0 +1,26 @@
+"""Finds an agent by name or path."""
+
+import difflib
+import pkgutil
+from os import PathLike
+from pathlib import Path
+from typing import cast
+
+from balatro_policies.agent import Agent
+
+# Name -> "module:callable", imported on use so that only networks need torch.
+AGENTS: dict[str, str] = {
+    "random": "balatro_policies.random_agent:RandomAgent",
+}
+
+
+def load(name_or_path: str | PathLike[str]) -> Agent:
+    """A built-in agent, or a saved policy from its file or its run folder."""
+    if isinstance(name_or_path, str) and name_or_path in AGENTS:
+        return cast(Agent, pkgutil.resolve_name(AGENTS[name_or_path])())
+    if name_or_path and (path := Path(name_or_path).expanduser()).exists():
+        return cast(Agent, pkgutil.resolve_name("balatro_policies.saved:load_policy")(path))
+    text = str(name_or_path)
+    nearest = difflib.get_close_matches(text.lower(), AGENTS, n=1)
+    advice = f"did you mean {nearest[0]}?" if nearest else f"the agents are {', '.join(AGENTS)}"
+    raise ValueError(f"{text!r} is neither an agent nor a saved policy's path; {advice}")

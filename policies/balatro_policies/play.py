@@ -1,0 +1,74 @@
+"""Lets an agent play one game to its end."""
+
+import time
+import zlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+from balatro_engine import Game
+from balatro_envs import EnvSettings
+from balatro_envs.goals import Goal
+from balatro_envs.replays.record import record
+from balatro_envs.replays.words import blind_name
+from balatro_policies.agent import Agent
+
+# Far above any real run, endless ones included.
+MOST_MOVES = 20_000
+
+
+@dataclass
+class PlayedGame:
+    """Plain data. `Game(**config)` and `moves` play it again."""
+
+    goal: str
+    won: bool
+    ante: int  # The furthest ante in which a blind was played.
+    score: float  # The chips of the last round.
+    ending: str  # "won", the name of the blind that was lost, "restarted" or "failed".
+    failure: str | None  # How the agent stalled or raised, which counts as a loss.
+    cpu_seconds: float
+    config: dict[str, Any]
+    moves: list[dict[str, Any]]
+    replay: bytes | None = None
+
+    def without_moves(self) -> "PlayedGame":
+        return replace(self, moves=[], replay=None)
+
+
+def play(agent: Agent, seed: str, settings: EnvSettings, *, with_replay: bool = False) -> PlayedGame:
+    """The agent's own luck is tied to the seed, so a game is the same wherever and whenever it is played."""
+    started = time.process_time()
+    goal = Goal.parse(settings.goal)
+    game = Game(seed, deck=settings.deck, stake=settings.stake, **goal.game_arguments())
+    playthrough = goal.follow(game)
+    agent.reset(zlib.crc32(seed.encode()))
+    failure = None
+    try:
+        for _ in range(MOST_MOVES):
+            playthrough.step(agent.act(game))
+            if playthrough.done:
+                break
+        else:
+            failure = f"stalled: no end after {MOST_MOVES:,} moves"
+    except Exception as error:  # One broken game must not cost the other thousand.
+        failure = f"{type(error).__name__}: {error}"
+    moves = [move.to_dict() for move in playthrough.moves]
+    won = playthrough.won and failure is None
+    played = PlayedGame(
+        goal=goal.name,
+        won=won,
+        ante=playthrough.ante,
+        score=playthrough.score,
+        ending="failed" if failure else "won" if won else _cause_of_loss(game, moves),
+        failure=failure,
+        cpu_seconds=time.process_time() - started,
+        config=game.config(),
+        moves=moves,
+    )
+    if with_replay:
+        played.replay = record(played.config, moves, goal=goal.name, agent=agent.name).to_bytes()
+    return played
+
+
+def _cause_of_loss(game: Game, moves: list[dict[str, Any]]) -> str:
+    return "restarted" if moves[-1]["type"] == "restart_run" else blind_name(game.view())

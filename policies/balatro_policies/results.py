@@ -1,0 +1,85 @@
+"""What a list of played games says about an agent."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+
+from balatro_policies.play import PlayedGame
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+def wilson_interval(wins: int, games: int) -> tuple[float, float]:
+    """The 95% score interval, which stays honest at 0% and 100%."""
+    centre = (wins + _Z**2 / 2) / (games + _Z**2)
+    margin = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4) / (games + _Z**2)
+    return (centre - margin if wins else 0.0, centre + margin if wins < games else 1.0)
+
+
+@dataclass(frozen=True)
+class Summary:
+    agent: str
+    games: int
+    wins: int
+    win_rate: float
+    interval: tuple[float, float]
+    mean_ante: float
+    antes: dict[int, int]  # Games by the furthest ante reached.
+    losses: dict[str, int]  # Lost games by what ended them, commonest first.
+    cpu_seconds_per_game: float
+    failures: dict[str, str]  # By seed.
+
+    @staticmethod
+    def of(agent: str, games: Sequence[PlayedGame]) -> "Summary":
+        wins = sum(game.won for game in games)
+        return Summary(
+            agent=agent,
+            games=len(games),
+            wins=wins,
+            win_rate=wins / len(games),
+            interval=wilson_interval(wins, len(games)),
+            mean_ante=fmean(game.ante for game in games),
+            antes=dict(sorted(Counter(game.ante for game in games).items())),
+            losses=dict(Counter(game.ending for game in games if not game.won).most_common()),
+            cpu_seconds_per_game=fmean(game.cpu_seconds for game in games),
+            failures={game.config["seed"]: game.failure for game in games if game.failure},
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two agents on the same seeds. Only the seeds that one of them alone won tell them apart."""
+
+    only_first: int
+    only_second: int
+    difference: float  # The first's win rate less the second's.
+    interval: tuple[float, float]
+    p_value: float
+
+    @staticmethod
+    def of(first: Sequence[bool], second: Sequence[bool]) -> "Comparison":
+        pairs = Counter(zip(first, second, strict=True))
+        ahead, behind = pairs[True, False], pairs[False, True]
+        # Agresti and Min's 95% interval: Wald's, with half a game added to each of the four cells.
+        games = len(first) + 2
+        centre = (ahead - behind) / games
+        margin = _Z * math.sqrt(ahead + behind + 1 - (ahead - behind) ** 2 / games) / games
+        return Comparison(
+            only_first=ahead,
+            only_second=behind,
+            difference=(ahead - behind) / len(first),
+            interval=(max(-1.0, centre - margin), min(1.0, centre + margin)),
+            p_value=_sign_test(ahead, behind),
+        )
+
+
+def _sign_test(ahead: int, behind: int) -> float:
+    """McNemar's exact test, two-sided."""
+    count = ahead + behind
+    log_scale = math.lgamma(count + 1) - count * math.log(2)
+    tail = range(min(ahead, behind) + 1)
+    return min(
+        1.0, 2 * sum(math.exp(log_scale - math.lgamma(k + 1) - math.lgamma(count - k + 1)) for k in tail)
+    )

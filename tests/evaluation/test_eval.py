@@ -1,0 +1,162 @@
+import json
+
+import pytest
+
+from balatro_engine import Game
+from balatro_envs import EnvSettings
+from balatro_envs.replays.format import read_run
+from balatro_envs.seed_files import read_seeds
+from balatro_envs.seeds import seed_list
+from balatro_policies import load, loading, play
+from balatro_policies.results import Comparison, wilson_interval
+from tests.envs.support import BestPlayAgent
+from tests.support import free_port
+
+
+class Trained(BestPlayAgent):
+    settings = EnvSettings(goal="first_blind", deck="blue")
+
+
+class Stalling(BestPlayAgent):
+    def act(self, game):
+        return next(action for action in game.legal_actions() if action.type in ("select_blind", "move"))
+
+
+class Raising(BestPlayAgent):
+    def act(self, game):
+        raise RuntimeError("out of ideas")
+
+
+@pytest.fixture
+def evaluate(cli, tmp_path, monkeypatch):
+    for name, agent in {
+        "best": BestPlayAgent,
+        "mine": Trained,
+        "stalls": Stalling,
+        "raises": Raising,
+    }.items():
+        monkeypatch.setitem(loading.AGENTS, name, f"tests.evaluation.test_eval:{agent.__name__}")
+    return lambda *arguments: cli("eval", "--workers", 1, "--out", tmp_path / "runs", *arguments)
+
+
+def test_intervals_and_the_paired_test_match_known_values():
+    assert wilson_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe (1998).
+    assert wilson_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+    comparison = Comparison.of([True] * 12 + [False] * 8, [False] * 9 + [True] * 4 + [False] * 7)
+    assert (comparison.only_first, comparison.only_second, comparison.difference) == (9, 1, 0.4)
+    assert comparison.p_value == pytest.approx(2 * 11 / 1024)
+    assert comparison.interval == pytest.approx((8 / 22 - 0.2534, 8 / 22 + 0.2534), abs=1e-4)
+
+
+def test_wins_are_counted_saved_and_put_on_the_leaderboard(evaluate, cli, tmp_path):
+    status, out, _ = evaluate(
+        "best", "--goal", "first_blind", "--games", 20, "--save", tmp_path / "games", "--json"
+    )
+    report = json.loads(out)
+    headers = [read_run(path).header for path in (tmp_path / "games").iterdir()]
+    wins = sum(header.result.won for header in headers)
+    assert sorted(header.seed for header in headers) == sorted(seed_list("evaluation", 20))
+    assert status == 0 and 5 <= wins < 20
+    assert (report["games"], report["wins"], report["win_rate"]) == (20, wins, wins / 20)
+    assert (report["antes"], report["losses"]) == ({"1": 20}, {"Small Blind": 20 - wins})
+    assert cli("replays", "verify", tmp_path / "games").status == 0
+    listed = json.loads(cli("replays", "list", "--json", "--out", tmp_path / "runs").out)
+    assert [entry["agent"] for entry in listed] == ["best play"] * 5
+
+
+def test_two_agents_meet_the_same_seeds(evaluate):
+    arguments = ("best", "random", "--goal", "first_blind", "--games", 20)
+    report = json.loads(evaluate(*arguments, "--json").out)
+    comparison = report["comparison"]
+    assert (
+        comparison["only_first"] - comparison["only_second"] == report["wins"] - report["rival"]["wins"] > 0
+    )
+    assert f"Seeds won only by best: {comparison['only_first']}" in evaluate(*arguments).out
+
+
+def test_a_trained_policy_plays_its_own_goal_beside_the_baselines(evaluate):
+    report = json.loads(evaluate("mine", "--games", 3, "--json").out)
+    assert (report["goal"], report["deck"], report["baselines"][0]["agent"]) == (
+        "first_blind",
+        "b_blue",
+        "random",
+    )
+    report = json.loads(evaluate("mine", "--games", 3, "--goal", "ante:1", "--json").out)
+    assert (report["goal"], report["deck"], report["baselines"]) == ("ante:1", "b_blue", [])
+
+
+def test_several_processes_play_the_same_games_as_one(evaluate, tmp_path):
+    for workers in (1, 2):
+        assert (
+            evaluate("random", "--games", 6, "--workers", workers, "--save", tmp_path / str(workers)).status
+            == 0
+        )
+    alone, together = ({path.name: path.read_bytes() for path in (tmp_path / n).iterdir()} for n in "12")
+    assert len(alone) == 6 and alone == together
+
+
+@pytest.mark.parametrize(
+    ("agent", "message"), [("stalls", "no end after 50 moves"), ("raises", "out of ideas")]
+)
+def test_a_broken_game_is_a_loss_and_fails_the_command(evaluate, monkeypatch, agent, message):
+    monkeypatch.setattr(play, "MOST_MOVES", 50)
+    status, out, err = evaluate(agent, "--games", 2, "--json")
+    assert (status, json.loads(out)["losses"]) == (1, {"failed": 2})
+    assert "on seed EXSQAC76" in err and message in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["randon"], "did you mean random?"),
+        (["random", "random"], "named twice"),
+        (["random", "--goal", "fame"], "unknown goal 'fame'"),
+        (["random", "--deck", "mauve"], "mauve"),
+        (["random", "--stake", "9"], "stake"),
+        (["random", "--games", "0"], "--games"),
+        (["random", "--games", "2000000"], "1,000,000 seeds"),
+        (["random", "--seeds", "nowhere.txt"], "nowhere.txt"),
+        (["random", "--redis", f"redis://127.0.0.1:{free_port()}"], "cannot use Redis"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_is_one_line(evaluate, arguments, message):
+    status, out, err = evaluate(*arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1) and message in err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7LB2WVPK\n1E5\nABC\n",
+        "\ufeffSeed\r\n7lb2wvpk\r\n\r\n1e5\r\n abc \r\nABC",
+        "# mine\n7LB2WVPK, 1E5;\tABC,  # lucky",
+        '["7LB2WVPK", "1E5", "ABC"]',
+        "seeds:\n  - 7LB2WVPK\n  2. 1E5\n  * “ABC”",
+    ],
+)
+def test_seeds_are_read_as_people_type_them(tmp_path, text):
+    (tmp_path / "seeds.txt").write_text(text, newline="")
+    assert read_seeds(tmp_path / "seeds.txt") == ["7LB2WVPK", "1E5", "ABC"]
+
+
+def test_a_seed_file_is_played_and_its_mistakes_are_named(evaluate, tmp_path):
+    path = tmp_path / "seeds.txt"
+    path.write_text("AAA BBB")
+    assert json.loads(evaluate("random", "--seeds", path, "--json").out)["games"] == 2
+    assert "holds only 2" in evaluate("random", "--seeds", path, "--games", 3).err
+    path.write_text("AAA\nWAYTOOLONG")
+    assert "seeds.txt, line 2" in evaluate("random", "--seeds", path).err
+
+
+def test_random_sees_nothing_hidden_and_never_gives_up():
+    agent, game = load("random"), Game("A")
+    for move in range(1000):
+        if game.over:
+            break
+        agent.reset(move)
+        action = agent.act(game)
+        agent.reset(move)
+        assert action == agent.act(game.redeal(move)) and action.type not in ("move", "restart_run")
+        game.step(action)
+    assert game.over
