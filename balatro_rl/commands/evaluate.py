@@ -28,10 +28,16 @@ def evaluate(
         int | None, typer.Option(min=1, metavar="N", help=f"Default: {DEFAULT_GAMES}, or all of --seeds.")
     ] = None,
     goal: Annotated[
-        str | None, typer.Option("--goal", metavar="GOAL", help=f"first_blind, ante:N, run or endless. {_TRAINED} run.")
+        str | None,
+        typer.Option("--goal", metavar="GOAL", help=f"first_blind, ante:N, run or endless. {_TRAINED} run."),
     ] = None,
-    deck: Annotated[str | None, typer.Option("--deck", metavar="DECK", help=f"A deck's name. {_TRAINED} red.")] = None,
-    stake: Annotated[str | None, typer.Option("--stake", metavar="STAKE", help=f"1 to 8, or a stake's name. {_TRAINED} white.")] = None,
+    deck: Annotated[
+        str | None, typer.Option("--deck", metavar="DECK", help=f"A deck's name. {_TRAINED} red.")
+    ] = None,
+    stake: Annotated[
+        str | None,
+        typer.Option("--stake", metavar="STAKE", help=f"1 to 8, or a stake's name. {_TRAINED} white."),
+    ] = None,
     seeds: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Play these seeds, not the evaluation list.")
     ] = None,

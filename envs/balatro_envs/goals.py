@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from balatro_engine.core.settings import FINAL_ANTE
-
 from balatro_engine import Game
+from balatro_engine.core.settings import FINAL_ANTE
 from balatro_engine.drivers.playthrough import Playthrough
 
 # No score can beat a later ante: its targets are past the largest float.

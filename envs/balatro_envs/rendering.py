@@ -3,7 +3,6 @@
 from typing import Any
 
 from balatro_engine.catalogue import name_of
-
 from balatro_envs.replays.words import card_in_words, number
 
 _ROWS = ("jokers", "consumables", "shop", "vouchers", "packs", "pack_cards", "hand")
@@ -12,9 +11,7 @@ _ON_SALE = ("shop", "vouchers", "packs")
 
 def render_view(view: dict[str, Any]) -> str:
     phase, boss = view["phase"].replace("_", " "), name_of(view["boss"])
-    lines = [
-        f"Ante {view['ante']}, round {view['round']}, ${view['money']}, {phase}. Boss: {boss}"
-    ]
+    lines = [f"Ante {view['ante']}, round {view['round']}, ${view['money']}, {phase}. Boss: {boss}"]
     if view["phase"] in ("selecting_hand", "round_eval", "game_over"):
         lines.append(
             f"{number(view['chips'])} of {number(view['target'])} chips, "

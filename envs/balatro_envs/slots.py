@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from balatro_engine.actions import ACTION_NAMES as MOVE_NAMES
 from gymnasium import spaces
 
+from balatro_engine.actions import ACTION_NAMES as MOVE_NAMES
 from balatro_engine.drivers.batch import Controls
 from balatro_engine.drivers.slots import hand, items, layout, position
 from balatro_engine.drivers.slots.controls import SlotControls, new_sheets

@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from balatro_engine.core.kinds import BLIND, DECK, GROUPS, JOKER, SPECTRAL, TAG, TAROT, VOUCHER
 
 from balatro_engine import HAND_NAMES, Game
+from balatro_engine.core.kinds import BLIND, DECK, GROUPS, JOKER, SPECTRAL, TAG, TAROT, VOUCHER
 from balatro_engine.drivers.slots import layout
 from balatro_envs import Decider, EnvSettings
 from balatro_envs.seeds import seed_list

@@ -8,7 +8,6 @@ from typing import Any
 
 from balatro_engine.catalogue import name_of
 from balatro_engine.core.settings import STAKE_NAMES
-
 from balatro_envs.replays.format import ReplayHeader, Run, Score
 
 State = dict[str, Any]
