@@ -2,5 +2,5 @@ std = "luajit"
 max_line_length = 120
 include_files = { "RLBridge/**/*.lua", "tests/**/*.lua" }
 globals = { "G", "love" }
-read_globals = { "SMODS" }
-files["tests"].globals = { "SMODS" }
+read_globals = { "Card", "SMODS", "get_blind_amount" }
+files["tests"].globals = { "Card", "SMODS", "get_blind_amount" }

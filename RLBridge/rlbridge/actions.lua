@@ -210,6 +210,8 @@ function actions.run_refusal(config)
   if type(stake) ~= "number" or stake % 1 ~= 0 or stake < 1 or stake > 8 then
     return "a stake is 1 to 8, not " .. json.encode(stake)
   end
+  if (config.ante_start or 1) ~= 1 then return "the real game starts at ante 1" end
+  if type(config.ante_end or 8) ~= "number" then return "`ante_end` must be a number" end
   if config.hand_sort and config.hand_sort ~= "rank" and config.hand_sort ~= "suit" then
     return "`hand_sort` is rank or suit, not " .. json.encode(config.hand_sort)
   end

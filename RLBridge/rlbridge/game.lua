@@ -72,6 +72,20 @@ function game.position(items, wanted)
   end
 end
 
+-- The value at a path such as "config.extra.1", or nil.
+function game.look_up(value, path)
+  for name in path:gmatch("[^.]+") do
+    if type(value) ~= "table" then return nil end
+    value = value[tonumber(name) or name]
+  end
+  return value
+end
+
+-- A pack's key loses the number of its artwork.
+function game.item_key(card)
+  return (card.config.center_key:gsub("^(p_.*)_%d+$", "%1"))
+end
+
 local EDITIONS = { "foil", "holo", "polychrome", "negative" }
 
 function game.edition(card)
@@ -122,14 +136,17 @@ function game.hand_order()
 end
 
 local LOCKABLE = { Joker = true, Voucher = true }
-local NEEDED_BY_TAGS = { j_blueprint = true, e_foil = true, e_holo = true, e_polychrome = true, e_negative = true }
+local LEGENDARY = 4
 
--- Keys that this profile keeps out of the pools: locked items, and undiscovered ones that tags wait for.
+-- Keys that this profile keeps out of the pools: locked items, and tags that wait for a discovery.
 function game.locked_keys()
   local keys = {}
   for key, center in pairs(G.P_CENTERS) do
-    local locked = LOCKABLE[center.set] and center.unlocked == false and center.rarity ~= 4
-    if locked or NEEDED_BY_TAGS[key] and not center.discovered then keys[#keys + 1] = key end
+    if LOCKABLE[center.set] and center.unlocked == false and center.rarity ~= LEGENDARY then keys[#keys + 1] = key end
+  end
+  for key, tag in pairs(G.P_TAGS) do
+    local needed = G.P_CENTERS[tag.requires or ""]
+    if needed and not needed.discovered then keys[#keys + 1] = key end
   end
   table.sort(keys)
   return keys

@@ -8,18 +8,6 @@ local settle = require("rlbridge.settle")
 local Recorder = {}
 Recorder.__index = Recorder
 
-local PLAYING_CARD = { "enhancement", "edition", "seal", "debuff", "face_down" }
-local CARD_FIELDS = {
-  hand = PLAYING_CARD,
-  draw_pile = { "enhancement", "edition", "seal" },
-  jokers = { "edition", "sell", "debuff", "eternal", "perishable", "rental" },
-  consumables = { "edition", "sell" },
-  shop = { "enhancement", "edition", "seal", "cost", "eternal", "perishable", "rental" },
-  vouchers = { "cost" },
-  packs = { "cost" },
-  pack_cards = { "enhancement", "edition", "seal", "eternal", "perishable", "rental" },
-}
-
 local function highlighted()
   local positions = {}
   for index, card in ipairs(game.cards("hand")) do
@@ -124,12 +112,12 @@ end
 
 -- Written with the first action, by when the hand's sort order has been chosen.
 function Recorder:write_header()
-  local locked = game.locked_keys()
+  local settings = self.run.settings
   self.path, self.hand_sort = self:unused_path(), game.hand_sort()
   self:write({
     seed = G.GAME.pseudorandom.seed, deck = G.GAME.selected_back.effect.center.key, stake = G.GAME.stake,
-    hand_sort = self.hand_sort, hand_order = game.hand_order(), endless = true,
-    profile = locked[1] and locked or "all_unlocked", card_fields = CARD_FIELDS,
+    hand_sort = self.hand_sort, hand_order = settings.hand_order, endless = true,
+    profile = settings.profile, card_fields = Run.CARD_FIELDS,
     mods = SMODS and "Steamodded " .. tostring(SMODS.version) or "none", game_version = G.VERSION,
     source = "RLBridge recorder 1",
   })
@@ -166,9 +154,9 @@ end
 function Recorder:finish_step(settled)
   local step = self.step
   self.step = nil
-  if settled and step.action then step.note_result() end
+  if step.action then step.note_result() end
   self:note_rows()
-  local after = settled and self.run:view(true, self.rows.hand) or nil
+  local after = settled and self.run:record(self.rows.hand) or nil
   if step.action then
     self:write({ action = step.action, after = after or json.object() })
   else

@@ -26,7 +26,8 @@ end
 function Session:reply_with_state(request)
   self:reply(request, {
     ok = true, session = self.name, at = self.at, retry_count = self.retry_count,
-    state = self.state, revealed = request.reveal and self.revealed or nil, hand_order = self.hand_order,
+    state = self.state, revealed = request.reveal and self.revealed or nil,
+    card_fields = request.reveal and request.op == "create" and Run.CARD_FIELDS or nil,
   })
 end
 
@@ -48,7 +49,7 @@ function Session:start_run(config)
   actions.start_run(config)
   wait_for(settle.watch(function() return G.GAME == previous and "the new run to begin" end))
   actions.sort_hand_by(config.hand_sort)
-  self.run, self.hand_order = Run.new(config), game.hand_order()
+  self.run = Run.new(config)
 end
 
 -- These always lead to another screen, which the game may take some updates to begin building.
@@ -92,7 +93,7 @@ function Session:finish(request, refusal)
   end
   self.name, self.retry_count, self.latest = request.session, 0, request
   self.at = request.op == "create" and 0 or self.at + 1
-  self.state, self.revealed = self.run:view(false), self.run:view(true)
+  self.state, self.revealed = self.run:view(false), self.run:record()
   self:reply_with_state(request)
 end
 
@@ -107,7 +108,7 @@ end
 local handle = {}
 
 function handle.probe(self, request)
-  self:reply(request, { ok = true, checks = probe.run() })
+  self:reply(request, { ok = true, checks = probe.run(request.jokers) })
 end
 
 -- A game holds one session, and a new one replaces it at any time.

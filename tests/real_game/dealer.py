@@ -5,18 +5,69 @@ import json
 import socket
 import socketserver
 import threading
+from collections import Counter
 
+from balatro_engine import Game, IllegalAction
 from tests.real_game import shapes
+
+APPEAL = {"buy": 8, "pick": 4, "use": 4, "sell": 0.1, "move": 0.1, "skip_blind": 0.3}
+
+
+def varied_moves(game, luck, count):
+    """Random legal moves that favour the kinds made least so far. The caller steps the game."""
+    made = Counter()
+    for _ in range(count):
+        moves = [action.to_dict() for action in game.legal_actions() if action.type != "restart_run"]
+        if not moves:
+            return
+        weights = {move["type"]: APPEAL.get(move["type"], 1) / (1 + made[move["type"]]) for move in moves}
+        (kind,) = luck.choices(list(weights), list(weights.values()))
+        made[kind] += 1
+        yield luck.choice([move for move in moves if move["type"] == kind])
+
+
+class EngineRules:
+    """Deals our engine's states. With `scenario`, a view, every run starts from there."""
+
+    def __init__(self, seed, deck, stake, scenario=None):
+        # The real game never stops at a goal, and walks its table of hands in an order of its own.
+        self.settings = {"deck": deck, "stake": stake, "endless": True}
+        self.seed, self.scenario = seed, scenario
+        self.begin("rank", None)
+
+    def begin(self, sort, hand_order):
+        self.sort, settings = sort, self.settings | {"hand_sort": sort, "hand_order": hand_order}
+        self.game = (
+            Game.from_view(self.scenario | settings, self.seed)
+            if self.scenario
+            else Game(self.seed, **settings)
+        )
+
+    def allows(self, action):
+        try:
+            self.game.clone().step(action)
+        except IllegalAction:
+            return False
+        return True
+
+    def step(self, action):
+        self.game.step(action)
+
+    def view(self):
+        return self.game.view(reveal=True)
 
 
 class RecordedRules:
-    """Deals the states of a real recording, and takes only its moves."""
+    """Deals the states of a real recording, and takes only its moves. The rest is as at a run's start."""
 
     def __init__(self, run):
         self.steps, self.number = run.steps, 0
         self.sort = run.header.hand_sort
-        self.state = {"chips": 0, "target": 0, "hands_left": 4, "discards_left": 4, "reroll_cost": 5}
-        self.state |= {"won": False, "blind_on_deck": "Small"} | run.steps[0].after
+        self.state = Game(run.header.seed).view(reveal=True) | run.steps[0].after
+        self.state |= {"pack": "p_arcana_normal", "picks_left": 1}
+
+    def begin(self, sort, hand_order):
+        pass
 
     def allows(self, action):
         return True
@@ -45,7 +96,7 @@ class RecordedRules:
 class Dealer:
     """`rules(seed, deck, stake)` starts a run. `faults` says what goes wrong at which action."""
 
-    def __init__(self, rules, steamodded=False, locked=False, missing=()):
+    def __init__(self, rules=EngineRules, steamodded=False, locked=False, missing=()):
         self.rules, self.steamodded, self.locked, self.missing = rules, steamodded, locked, missing
         self.runs = []  # For each run started, in any game, the actions that it performed.
         self.faults = {}
@@ -78,6 +129,12 @@ class Dealer:
                     return deal()
                 case "again":
                     return deal()
+                case "begin":
+                    return rules.begin(
+                        "suit" if question["sort"] == "suit desc" else "rank", question["hands"]
+                    )
+                case "ability":
+                    return shapes.joker_ability(question)
                 case "can":
                     return rules.allows(question["action"])
                 case "held":
@@ -85,13 +142,15 @@ class Dealer:
                     return not self.released.wait(0.01)
                 case "hang":
                     return self.released.wait()
+            won = rules.view()["won"]
             try:
                 rules.step(question["action"])
             except ValueError as error:
                 return {"refused": str(error)}
             performed.append(question["action"])
             fault = self._take_fault(len(performed))
-            return deal() | ({"held": True} if fault == "hold" else {"fault": fault})
+            extras = {"held": True} if fault == "hold" else {"fault": fault}
+            return deal() | extras | {"win_screen": rules.view()["won"] and not won}
 
         return lambda line: shapes.lua(answer(json.loads(line)))
 

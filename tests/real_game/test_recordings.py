@@ -1,7 +1,5 @@
 """Whole runs of the real game pass through the unchanged mod, inside LÖVE."""
 
-from balatro_cluster.real.settings import GameSettings
-from balatro_cluster.real.table import Table
 from balatro_envs.replays.compare import recorded_differences
 from balatro_envs.replays.format import read_run
 from tests.real_game.dealer import Dealer, RecordedRules
@@ -17,11 +15,18 @@ def test_a_whole_recording_passes_through_the_mod(
     dealer = serve(Dealer(lambda *_: RecordedRules(run), steamodded=transport == "files"))
     link = open_link(transport)
     start_game(connect=link.address)
-    table = Table("game", link, tmp_path, GameSettings())
+    link.wait_until_ready("game", 120)
     config = {"seed": run.header.seed, "deck": "b_red", "stake": 1, "hand_sort": "suit", "endless": True}
 
     for number, step in enumerate(run.steps):
-        state = table.step(step.action) if step.action else table.begin("s", config)
+        request = (
+            {"op": "step", "at": number - 1, "action": step.action}
+            if number
+            else {"op": "create", "config": config}
+        )
+        reply = link.request("game", {"session": "s", "reveal": True, **request}, 120)
+        assert "draw_pile" not in reply["state"]
+        state = reply["state"] | reply["revealed"]
         differences = [
             str(found) for found in recorded_differences(step.after, state, run.header.card_fields)
         ]

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from balatro_cluster.real.launcher import Launcher
 from balatro_cluster.real.link import GameUnavailable, Hello, Link, Message
 from balatro_cluster.real.settings import GameSettings
+from balatro_cluster.real.shadow import Shadow
 from balatro_envs.files import write_atomically
 from balatro_envs.replays.compare import exact_differences
 
@@ -39,7 +40,6 @@ class Journal(BaseModel):
     config: dict[str, Any]
     run: str
     """The mod's name for this playing of the run."""
-    hand_order: list[str]
     actions: list[dict[str, Any]] = []
     state: dict[str, Any]
 
@@ -49,7 +49,7 @@ class Journal(BaseModel):
 
 
 class Table:
-    """`begin` and `step` return the revealed state, which is for the shadow engine and never for an agent."""
+    """The journal has what a player sees. Hidden cards reach only the shadow engine."""
 
     def __init__(
         self, name: str, link: Link, home: Path, settings: GameSettings, launcher: Launcher | None = None
@@ -57,16 +57,18 @@ class Table:
         self.name = name
         self._link, self._settings, self._launcher = link, settings, launcher
         self._path = home / f"{name}.session.json"
+        self._differences = home / "differences"
         self.journal = self._read_journal()
+        self.shadow: Shadow | None = None
 
     def hello(self) -> Hello:
         return self._link.wait_until_ready(self.name, self._patience)
 
-    def probe(self) -> list[dict[str, str]]:
-        checks: list[dict[str, str]] = self._ask({"op": "probe"})["checks"]
+    def probe(self, jokers: bool) -> list[dict[str, str]]:
+        checks: list[dict[str, str]] = self._ask({"op": "probe", "jokers": jokers})["checks"]
         return checks
 
-    def begin(self, session: str, config: dict[str, Any], at: int = 0) -> dict[str, Any]:
+    def begin(self, session: str, config: dict[str, Any], at: int = 0) -> None:
         if self._launcher:
             self._launcher.restart_if_bloated(self.name)
         for attempts_left in reversed(range(_ATTEMPTS)):
@@ -75,11 +77,11 @@ class Table:
                 break
             except _RunLost as loss:
                 self._note(loss, attempts_left)
-        known = {"run": reply["session"], "hand_order": reply["hand_order"], "state": reply["state"]}
+        known = {"run": reply["session"], "state": reply["state"]}
         self._keep(Journal(session=session, first_at=at, config=config, **known))
-        return dict(reply["revealed"])
+        self.shadow = Shadow(config["seed"], reply, self._differences)
 
-    def step(self, action: dict[str, Any]) -> dict[str, Any]:
+    def step(self, action: dict[str, Any]) -> None:
         assert self.journal
         journal, lost = self.journal, False
         for attempts_left in reversed(range(_ATTEMPTS)):
@@ -94,11 +96,12 @@ class Table:
         self._keep(
             journal.model_copy(update={"actions": [*journal.actions, action], "state": reply["state"]})
         )
-        return dict(reply["revealed"])
+        if self.shadow:
+            self.shadow.follow(action, reply["revealed"])
 
     def end(self) -> None:
         self._path.unlink(missing_ok=True)
-        self.journal = None
+        self.journal = self.shadow = None
 
     @property
     def _patience(self) -> float:
@@ -111,14 +114,18 @@ class Table:
         try:
             for at, action in enumerate(journal.actions):
                 reply = self._step(reply["session"], at, action)
-            difference = next((d.field for d in exact_differences(journal.state, reply["state"])), None)
+            # The order of the game's table of hands can change with each launch. It matters only if it shows.
+            expected = journal.state | {"hand_order": reply["state"]["hand_order"]}
+            difference = next((found.field for found in exact_differences(expected, reply["state"])), None)
         except Refused as refusal:
             difference = str(refusal)
         if difference:
             raise GameUnavailable(
                 f"real game {self.name} lost its run, and the same moves now play differently ({difference})"
             )
-        rebuilt = journal.model_copy(update={"run": reply["session"]})
+        if reply["state"] != journal.state:
+            self.shadow = None
+        rebuilt = journal.model_copy(update={"run": reply["session"], "state": reply["state"]})
         self._keep(rebuilt)
         return rebuilt
 

@@ -4,6 +4,7 @@ local Card, Area = classes.Card, classes.Area
 
 local ask
 local SHOP_AREAS = { "shop_jokers", "shop_vouchers", "shop_booster" }
+local FIXED = { selected_back = true, pseudorandom = true, stake = true, begun = true }
 local MOVABLE = { hand = "hand", jokers = "joker", consumeables = "consumable" }
 
 local function numbered(names)
@@ -61,7 +62,15 @@ end
 
 local function lay_out(dealt)
   local pile, dollars = G.deck and #G.deck.cards, G.GAME.dollars
+  -- One table of hands for the whole run, so that `pairs` keeps its order.
+  for name, hand in pairs(G.GAME.hands and dealt.GAME.hands or {}) do G.GAME.hands[name] = hand end
+  dealt.GAME.hands = G.GAME.hands or dealt.GAME.hands
+  for key in pairs(G.GAME) do
+    if not FIXED[key] then G.GAME[key] = nil end
+  end
   for key, value in pairs(dealt.GAME) do G.GAME[key] = value end
+  get_blind_amount = function() return dealt.base_target end
+  if SMODS then SMODS.OPENED_BOOSTER = dealt.opened_pack end
   G.GAME.dollars = dollars or dealt.GAME.dollars
   for _, name in ipairs({ "shop_jokers", "shop_vouchers", "shop_booster", "pack_cards" }) do
     if G[name] then G[name].REMOVED = true end
@@ -131,13 +140,24 @@ local function positions(cards)
 end
 
 local function question(op, kind, more)
-  return string.format('{"op":"%s","sort":"%s","action":{"type":"%s"%s}}', op, G.hand.config.sort, kind, more or "")
+  return string.format('{"op":"%s","action":{"type":"%s"%s}}', op, kind, more or "")
+end
+
+-- The sort order is chosen after a run has started, so the dealer hears of it with the first action.
+local function tell(kind, more)
+  if not G.GAME.begun then
+    local hands = {}
+    for name in pairs(G.GAME.hands) do hands[#hands + 1] = '"' .. name .. '"' end
+    ask(('{"op":"begin","sort":"%s","hands":[%s]}'):format(G.hand.config.sort, table.concat(hands, ",")))
+    G.GAME.begun = true
+  end
+  return ask(question("act", kind, more))
 end
 
 local function report_moves()
   for name, area in pairs(MOVABLE) do
     local order = G[name]:take_new_order()
-    if order then ask(question("act", "move", (',"area":"%s","order":[%s]'):format(area, table.concat(order, ",")))) end
+    if order then tell("move", (',"area":"%s","order":[%s]'):format(area, table.concat(order, ","))) end
   end
 end
 
@@ -145,7 +165,7 @@ local function act(kind, more, passing_state)
   assert(not G.acting, "an action arrived during an animation")
   assert(not G.SETTINGS.paused, "an action arrived while the game was paused")
   report_moves()
-  local dealt = ask(question("act", kind, more))
+  local dealt = tell(kind, more)
   assert(not dealt.refused, dealt.refused)
   if passing_state then G.STATE = G.STATES[passing_state] end
   show(dealt)
@@ -250,12 +270,15 @@ return function(dealer)
       "TAROT_PACK", "PLANET_PACK", "MENU", "SPLASH", "SPECTRAL_PACK", "STANDARD_PACK", "BUFFOON_PACK",
     }),
     SETTINGS = { GAMESPEED = 1 }, CONTROLLER = { locks = {} }, E_MANAGER = { queues = { base = {} } },
-    I = { UIBOX = {}, MOVEABLE = {} }, P_CENTERS = setup.P_CENTERS, P_BLINDS = setup.P_BLINDS, P_TAGS = {},
+    I = { UIBOX = {}, MOVEABLE = {} }, P_CENTERS = setup.P_CENTERS, P_BLINDS = setup.P_BLINDS, P_TAGS = setup.P_TAGS,
     GAME = {}, FUNCS = FUNCS, update = update,
   }
   G.STAGE, G.STATE = G.STAGES.MAIN_MENU, G.STATES.SPLASH
   if setup.steamodded then
     SMODS, G.STATES.SMODS_BOOSTER_OPENED = { version = "1.0.0-standin" }, 999
+  end
+  _G.Card = function(_, _, _, _, _, center)
+    return { ability = ask(('{"op":"ability","key":"%s"}'):format(center.key)), remove = function() end }
   end
   for _, name in ipairs(setup.missing) do FUNCS[name] = nil end
   after(1, true, function()
