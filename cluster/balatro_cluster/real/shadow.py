@@ -10,6 +10,7 @@ from balatro_envs.replays.compare import recorded_differences
 from balatro_envs.replays.format import RecordingHeader, Run, Step, write_run
 
 _SETTINGS = ("deck", "stake", "hand_sort", "ante_end", "endless", "hand_order", "profile")
+_SOURCE = "shadow engine 1"
 _SHOWN_DIFFERENCES = 3
 _log = logging.getLogger(__name__)
 
@@ -18,11 +19,11 @@ class Shadow:
     """`opening` is the mod's reply to the start of a run. The first difference is saved in `folder`."""
 
     def __init__(self, seed: str, opening: dict[str, Any], folder: Path) -> None:
-        config = {"seed": seed} | {name: opening["state"][name] for name in _SETTINGS}
+        config: dict[str, Any] = {"seed": seed} | {name: opening["state"][name] for name in _SETTINGS}
         self.game = Game(**config)
         self.difference: str | None = None
         self._folder = folder
-        self._header = RecordingHeader(**config, card_fields=opening["card_fields"], source="shadow engine 1")
+        self._header = RecordingHeader(**config | {"card_fields": opening["card_fields"], "source": _SOURCE})
         self._steps: list[Step] = []
         self.follow(None, opening["revealed"])
 
