@@ -10,7 +10,6 @@ from balatro_envs.replays.compare import recorded_differences
 from balatro_envs.replays.format import RecordingHeader, Run, Step, write_run
 
 _SETTINGS = ("deck", "stake", "hand_sort", "ante_end", "endless", "hand_order", "profile")
-_SOURCE = "shadow engine 1"
 _SHOWN_DIFFERENCES = 3
 _log = logging.getLogger(__name__)
 
@@ -23,7 +22,8 @@ class Shadow:
         self.game = Game(**config)
         self.difference: str | None = None
         self._folder = folder
-        self._header = RecordingHeader(**config | {"card_fields": opening["card_fields"], "source": _SOURCE})
+        about: dict[str, Any] = {"card_fields": opening["card_fields"], "source": "shadow engine 1"}
+        self._header = RecordingHeader(**config | about)
         self._steps: list[Step] = []
         self.follow(None, opening["revealed"])
 
