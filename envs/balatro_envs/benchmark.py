@@ -1,6 +1,7 @@
 """How fast the batched env steps."""
 
 import time
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,11 @@ GAMES = 256
 _FEWEST_STEPS = 50  # The games start together, and take a while to spread over the phases.
 
 
-def _random_legal(observation: Observation, generator: np.random.Generator) -> NDArray[np.intp]:
+def _random_legal(observation: Observation, generator: np.random.Generator) -> NDArray[Any]:
     mask = observation["action_mask"]
-    return np.asarray(((generator.random(mask.shape, np.float32) + 1) * mask).argmax(axis=1))
+    counts = mask.sum(axis=1)
+    chosen = counts.cumsum() - counts + generator.integers(counts)
+    return np.asarray(np.flatnonzero(mask)[chosen] % mask.shape[1])
 
 
 def measure(seconds: float) -> dict[str, float]:
@@ -30,10 +33,10 @@ def measure(seconds: float) -> dict[str, float]:
     spent = 0.0
     while spent < seconds or steps < GAMES * _FEWEST_STEPS:
         actions = _random_legal(observation, generator)
-        started = time.process_time()
+        started = time.thread_time()
         observation, *_ = env.step(actions)
         env.finished_episodes()
-        spent += time.process_time() - started
+        spent += time.thread_time() - started
         steps += GAMES
         selections += int(
             ((actions >= layout.FIRST_HAND_ACTION) & (actions < layout.FIRST_ITEM_ACTION)).sum()

@@ -56,6 +56,9 @@ class Games:
             self._seeds = TrainingSeeds(seed, options.get("stream", 0))
         for index in range(self._count):
             self.start(index, given[index] if given else None)
+        for ledger in self.batch.ledgers:
+            if ledger.truncation:
+                raise ValueError(f"cannot start from this game: {ledger.truncation}")
 
     def start(self, index: int, game: Game | None = None) -> None:
         game = game or Game(next(self._seeds), **self._arguments)

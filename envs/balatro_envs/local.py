@@ -48,8 +48,6 @@ class BalatroEnv(gymnasium.Env[Observation, np.int64]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self._games.reset(seed, options)
-        if problem := _ledgers(self._games)[0].truncation:
-            raise ValueError(f"cannot start from this game: {problem}")
         return self._observe(), {"retry_count": 0}
 
     def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -119,23 +117,27 @@ class LocalBatch(BatchedEnv):
         info = self._retry_counts()
         self._finished = [(index, ledgers[index], games.table_config) for index in ended]
         if ended:
-            final = games.observation(ended)
-            final_obs = np.full(self.num_envs, None)
-            won, truncations = np.zeros(self.num_envs, bool), np.full(self.num_envs, None)
-            for row, (index, ledger, _) in enumerate(self._finished):
-                (terminated if ledger.done else truncated)[index] = True
-                won[index], truncations[index] = ledger.won, ledger.truncation or None
-                final_obs[index] = {key: values[row] for key, values in final.items()}
-                games.start(index)
-            over = terminated | truncated
-            final_info = {"won": won, "_won": over, "truncation": truncations, "_truncation": truncated}
-            info |= {
-                "final_obs": final_obs,
-                "_final_obs": over,
-                "final_info": final_info,
-                "_final_info": over,
-            }
+            info |= self._replace_finished(np.array(ended), terminated, truncated)
         return games.observation(), rewards, terminated, truncated, info
+
+    def _replace_finished(
+        self, ended: NDArray[np.intp], terminated: NDArray[np.bool_], truncated: NDArray[np.bool_]
+    ) -> dict[str, Any]:
+        """Sets the two flags, starts new games, and returns what `info` says about the old ones."""
+        final = self._games.observation(ended)
+        final_obs, truncations = np.empty((2, self.num_envs), object)
+        over, won = np.zeros((2, self.num_envs), bool)
+        over[ended] = True
+        for (index, ledger, _), *rows in zip(self._finished, *final.values(), strict=True):
+            final_obs[index] = dict(zip(final, rows, strict=True))
+            won[index] = ledger.won
+            if ledger.done:
+                terminated[index] = True
+            else:
+                truncated[index], truncations[index] = True, ledger.truncation
+            self._games.start(index)
+        final_info = {"won": won, "_won": over, "truncation": truncations, "_truncation": truncated}
+        return {"final_obs": final_obs, "_final_obs": over, "final_info": final_info, "_final_info": over}
 
     def finished_episodes(self) -> list[Episode]:
         return [self._games.summarise(*finished) for finished in self._finished]
