@@ -1,0 +1,120 @@
+"""Saved policies: one safetensors file that names its encoding, and the agent that plays it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from pydantic import BaseModel
+
+import balatro_envs
+from balatro_engine import Action, Game
+from balatro_envs import Encoding, EnvSettings
+from balatro_envs.batched import Observation
+from balatro_policies.network import Network
+from balatro_policies.network_settings import NetworkSettings
+
+FORMAT_VERSION = 1
+BEST_POLICY = "best.safetensors"
+# One entry, because safetensors writes several in a random order, and equal policies should be equal files.
+_METADATA_KEY = "balatro-rl"
+
+
+class PolicyHeader(BaseModel):
+    version: int
+    encoding: str
+    layout: str
+    env: dict[str, Any]
+    network: NetworkSettings
+    experiment: str
+    steps: int
+
+
+class SavedPolicy:
+    """Plays the network's likeliest action, under the env settings that it was trained with."""
+
+    def __init__(self, name: str, network: Network, settings: EnvSettings) -> None:
+        self.name = name
+        self.network = network
+        self.settings = settings
+        self._decider = balatro_envs.Decider(network.encoding.name, settings)
+
+    def reset(self, seed: int) -> None:
+        self._decider.reset()
+
+    def act(self, game: Game) -> Action:
+        return self._decider.decide(game, self._choose)
+
+    def _choose(self, observation: Observation) -> int:
+        log_probabilities, _ = self.network.predict(observation)
+        return int(log_probabilities.argmax())
+
+
+def policy_bytes(network: Network, settings: EnvSettings, *, experiment: str, steps: int) -> bytes:
+    header = PolicyHeader(
+        version=FORMAT_VERSION,
+        encoding=network.encoding.name,
+        layout=_layout(network.encoding),
+        env=settings.model_dump(),
+        network=network.settings,
+        experiment=experiment,
+        steps=steps,
+    )
+    weights = {name: tensor.cpu() for name, tensor in network.state_dict().items()}
+    return safetensors.torch.save(weights, {_METADATA_KEY: header.model_dump_json()})
+
+
+def load_policy(path: Path) -> SavedPolicy:
+    """Loads a policy file, or the best policy of a run folder."""
+    file = path / BEST_POLICY if path.is_dir() else path
+    if not file.is_file():
+        raise ValueError(f"{file}: no such policy file")
+    try:
+        with safetensors.safe_open(file, framework="pt") as saved:
+            header = _read_header(saved.metadata() or {})
+            weights = {name: saved.get_tensor(name).float() for name in saved.keys()}  # noqa: SIM118
+        encoding = balatro_envs.encoding_named(header.encoding)
+        if header.layout != _layout(encoding):
+            raise ValueError(
+                f"its {header.encoding} has other observations or actions than ours; train again"
+            )
+        settings = balatro_envs.settings_class(header.encoding).model_validate(header.env)
+        # Sizes come from the file, so nothing is allocated until the weights are known to fit them.
+        with torch.device("meta"):
+            network = Network(encoding, header.network)
+        if _shapes(weights) != _shapes(network.state_dict()):
+            raise ValueError("its weights do not fit the network that it names")
+        if not all(tensor.isfinite().all() for tensor in weights.values()):
+            raise ValueError("some of its weights are not finite")
+    except (ValueError, safetensors.SafetensorError) as error:
+        raise ValueError(f"{file} is not a usable policy: {error}") from error
+    network.load_state_dict(weights, assign=True)
+    return SavedPolicy(
+        file.resolve().parent.name if file.name == BEST_POLICY else file.stem, network, settings
+    )
+
+
+def _read_header(metadata: dict[str, str]) -> PolicyHeader:
+    if _METADATA_KEY not in metadata:
+        raise ValueError("balatro-rl did not write it")
+    fields = json.loads(metadata[_METADATA_KEY])
+    version = fields.get("version") if isinstance(fields, dict) else None
+    if version != FORMAT_VERSION:
+        raise ValueError(f"it has format version {version} and we read {FORMAT_VERSION}; upgrade balatro-rl")
+    return PolicyHeader.model_validate(fields)
+
+
+def _shapes(weights: dict[str, torch.Tensor]) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in weights.items()}
+
+
+def _layout(encoding: Encoding) -> str:
+    """A digest of the encoding's shapes, which catches an encoding that changed but kept its name."""
+    arrays = sorted((key, space.shape, str(space.dtype)) for key, space in encoding.observation_space.items())
+    tables = [(table.key, int(table.first_action), int(table.actions_per_row)) for table in encoding.tables]
+    return hashlib.sha256(json.dumps([arrays, tables, int(encoding.action_space.n)]).encode()).hexdigest()[
+        :16
+    ]
