@@ -8,12 +8,14 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from balatro_rl.commands import bench, doctor, evaluate, game, replays
+from balatro_rl.commands import bench, doctor, evaluate, game, replays, train
+from balatro_rl.terminal import printable
 
 DEBUG_SWITCH = "BALATRO_RL_DEBUG"
 BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(replays.app, name="replays")
 app.command("bench")(bench.bench)
@@ -53,6 +55,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 def _refuse(message: str, status: int) -> NoReturn:
     line = " ".join(part.strip() for part in message.splitlines())
-    # The message quotes the user's text, which must not reach the terminal as control codes.
-    print("error:", "".join(c if c.isprintable() else repr(c)[1:-1] for c in line), file=sys.stderr)
+    print("error:", printable(line), file=sys.stderr)
     sys.exit(status)

@@ -35,3 +35,9 @@ def test_doctor_fails_when_the_runs_folder_cannot_be_made(cli, tmp_path):
     status, out, _ = cli("doctor", "--out", tmp_path / "file" / "runs")
     assert status == 1
     assert "MISSING  runs folder" in out
+
+
+def test_doctor_tells_a_live_redis_from_a_dead_one(cli, redis_server):
+    assert "ok       leaderboard" in cli("doctor", "--redis", redis_server.url).out
+    redis_server.kill()
+    assert "MISSING  leaderboard" in cli("doctor", "--redis", redis_server.url).out

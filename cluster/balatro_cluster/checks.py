@@ -3,11 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
 from balatro_cluster.machine import usable_cpus
+from balatro_cluster.store import StoreError, open_store
+from balatro_engine import COMPILED
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,26 @@ def check_training(setting: Setting) -> Iterator[Finding]:
             yield Finding(
                 package, False, "not installed", "Reinstall balatro-rl (in a checkout, ./run does)."
             )
+    yield Finding(
+        "engine",
+        COMPILED,
+        "compiled" if COMPILED else "interpreted, which is about 100 times slower",
+        "Install a C compiler and Python's headers (`apt install gcc python3-dev`), then reinstall.",
+    )
     yield Finding("CPUs", True, str(usable_cpus()))
+    yield _gpu()
+
+
+def _gpu() -> Finding:
+    with suppress(ImportError):
+        import torch
+
+        if torch.cuda.is_available():
+            return Finding("GPU", True, torch.cuda.get_device_name())
+    remedy = "If there is an NVIDIA GPU, install its driver and a CUDA build of torch."
+    return Finding(
+        "GPU", False, "none that torch can use, so the learner uses the CPU", remedy, required=False
+    )
 
 
 def check_storage(setting: Setting) -> Iterator[Finding]:
@@ -51,6 +73,12 @@ def check_storage(setting: Setting) -> Iterator[Finding]:
         else f"cannot write to {out}",
         "Choose another folder with --out.",
     )
+    store = open_store(setting.out, setting.redis)
+    try:
+        store.boards()
+        yield Finding("leaderboard", True, store.location)
+    except StoreError as error:
+        yield Finding("leaderboard", False, str(error), "Check --redis, BALATRO_RL_REDIS and --out.")
     server = shutil.which("redis-server")
     yield Finding(
         "redis-server",

@@ -1,0 +1,113 @@
+"""Training speed, beside a bare torch loop on the same network, env and PPO settings."""
+
+import signal
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+import psutil
+import torch
+
+from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiment_file import shipped_experiments
+from balatro_cluster.training.driver import train
+from balatro_cluster.training.interruption import Interruption
+from balatro_cluster.training.launch import new_run
+from balatro_cluster.training.recorder import Progress
+from balatro_cluster.training.rollout import Collector, make_env, training_batch
+from balatro_policies.network import Network, entropy
+
+# The first iteration includes start-up, and the second a checkpoint.
+_WARM_UP_ITERATIONS = 2
+_LEAST_ITERATIONS = 5
+
+
+class _Stopwatch:
+    """Times iterations by the clock, and by the CPU time of this process and all below it."""
+
+    def __init__(self) -> None:
+        self._laps: list[tuple[float, float]] = []
+        self.start()
+
+    def start(self) -> None:
+        self._cpu = _cpu_seconds()
+        self._clock = time.perf_counter()
+
+    def stop(self) -> None:
+        self._laps.append((time.perf_counter() - self._clock, _cpu_seconds() - self._cpu))
+
+    def has_measured(self, seconds: float) -> bool:
+        laps = self._laps[_WARM_UP_ITERATIONS:]
+        return len(laps) >= _LEAST_ITERATIONS and sum(clock for clock, _ in laps) >= seconds
+
+    def figures(self, prefix: str, batch: int) -> dict[str, float]:
+        clock, cpu = map(median, zip(*self._laps[_WARM_UP_ITERATIONS:], strict=True))
+        return {f"{prefix}_steps_per_s": batch / clock, f"{prefix}_steps_per_cpu_s": batch / cpu}
+
+
+class _BareLoop:
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        env = make_env(experiment)
+        self._network = Network(env.encoding, experiment.network)
+        self._optimiser = torch.optim.Adam(self._network.parameters(), lr=experiment.ppo.lr)
+        self._collector = Collector(env, self._network, experiment, stream=0)
+
+    def iterate(self) -> None:
+        ppo = self._experiment.ppo
+        fragment, _ = self._collector.collect(self._experiment.rollout.steps)
+        batch = training_batch([fragment])
+        for start in [*range(0, len(fragment), ppo.minibatch)] * ppo.epochs:
+            rows = slice(start, start + ppo.minibatch)
+            log_p, values = self._network({key: column[rows] for key, column in batch["obs"].items()})
+            ratio = (log_p.gather(1, batch["actions"][rows, None])[:, 0] - batch["action_logp"][rows]).exp()
+            advantages = batch["advantages"][rows]
+            gain = torch.min(advantages * ratio, advantages * ratio.clamp(1 - ppo.clip, 1 + ppo.clip))
+            value_error = (values - batch["value_targets"][rows]).square()
+            self._optimiser.zero_grad()
+            (ppo.value_weight * value_error - gain - ppo.entropy * entropy(log_p)).mean().backward()
+            torch.nn.utils.clip_grad_norm_(self._network.parameters(), ppo.max_grad_norm)
+            self._optimiser.step()
+
+
+def measure(seconds: float) -> dict[str, float]:
+    """Times all that `train` does: Tune, RLlib, curves, policy export and the leaderboard.
+
+    Training waits for its progress report, so the bare loop runs an iteration there. Taking turns, the
+    two meet the same load on the machine.
+    """
+    path = str(shipped_experiments()["first-blind"])
+    overrides = ["stop.steps=null", "stop.seconds=null", "learner.gpu=false"]
+    whole, bare, interruption = _Stopwatch(), _Stopwatch(), Interruption()
+    threads = torch.get_num_threads()
+
+    def take_turn(_: Progress) -> None:
+        whole.stop()
+        bare.start()
+        loop.iterate()
+        bare.stop()
+        if whole.has_measured(seconds):
+            interruption.signal = signal.SIGINT
+        whole.start()
+
+    with tempfile.TemporaryDirectory() as out, new_run(path, overrides, Path(out), None) as launch:
+        loop = _BareLoop(launch.experiment)
+        torch.set_num_threads(launch.experiment.learner.cpus)
+        try:
+            train(launch, take_turn, interruption)
+        finally:
+            torch.set_num_threads(threads)
+    if interruption.signal is None:
+        raise KeyboardInterrupt  # `train` took it for a request to stop.
+    batch = launch.experiment.rollout.batch
+    return whole.figures("train", batch) | bare.figures("bare_torch", batch)
+
+
+def _cpu_seconds() -> float:
+    total = 0.0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total

@@ -1,0 +1,75 @@
+"""What travels from runners to the trial, and from the trial to the driver. No torch and no Ray."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from balatro_cluster.leaderboard import BOARD_SIZE
+from balatro_envs import Episode
+
+
+@dataclass
+class Tally:
+    """Sums over finished episodes, which add up rightly whatever the runners' sizes."""
+
+    episodes: int = 0
+    wins: int = 0
+    truncated: int = 0
+    steps: int = 0
+    antes: int = 0
+    score: float = 0.0
+    illegal_actions: int = 0
+    hand_types: Counter[str] = field(default_factory=Counter)
+    rewards: dict[str, float] = field(default_factory=dict)
+    top_wins: list[Episode] = field(default_factory=list)
+    """No other win of these episodes can reach a leaderboard."""
+    source: int = 0
+    """The runner that made it."""
+
+    def count(self, episodes: list[Episode]) -> None:
+        for episode in episodes:
+            self.episodes += 1
+            self.wins += episode.won
+            self.truncated += episode.truncation is not None
+            self.steps += episode.steps
+            self.antes += episode.ante
+            self.score += episode.score
+            self.illegal_actions += episode.illegal_actions
+            self._add_named(episode.hand_types, episode.rewards)
+        self._keep_top(episode for episode in episodes if episode.won)
+
+    def merge(self, other: "Tally") -> None:
+        self.episodes += other.episodes
+        self.wins += other.wins
+        self.truncated += other.truncated
+        self.steps += other.steps
+        self.antes += other.antes
+        self.score += other.score
+        self.illegal_actions += other.illegal_actions
+        self._add_named(other.hand_types, other.rewards)
+        self._keep_top(other.top_wins)
+
+    def _add_named(self, hand_types: dict[str, int], rewards: dict[str, float]) -> None:
+        for name, plays in hand_types.items():
+            self.hand_types[name] += plays
+        for term, value in rewards.items():
+            self.rewards[term] = self.rewards.get(term, 0.0) + value
+
+    def _keep_top(self, wins: Iterable[Episode]) -> None:
+        self.top_wins = heapq.nsmallest(
+            BOARD_SIZE, [*self.top_wins, *wins], key=lambda win: (-win.ante, -win.score, win.config["seed"])
+        )
+
+
+@dataclass
+class Iteration:
+    """One round of sampling and learning. `steps` and `seconds` count from the run's beginning."""
+
+    steps: int
+    seconds: float
+    tally: Tally
+    scalars: dict[str, float]
+    """The learner's figures and the timings, by their names in TensorBoard."""
+    policy: bytes
+    """The policy that played this iteration's steps, as a safetensors file."""

@@ -1,0 +1,129 @@
+"""Turning a batched env and a network into training data. Nothing here knows Ray."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+import balatro_envs
+from balatro_cluster.experiment import Experiment
+from balatro_cluster.training.reports import Tally
+from balatro_envs import BatchedEnv
+from balatro_envs.batched import Observation
+from balatro_policies.network import Network, draw_actions
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(eq=False)
+class Fragment:
+    """Steps of many games, one a row. RLlib passes it to the learner where it would pass episodes."""
+
+    observations: Observation
+    columns: dict[str, NDArray[Any]]
+    """`actions`, `action_logp`, `advantages` and `value_targets`."""
+    source: int = 0
+    """The runner that made it."""
+
+    def __len__(self) -> int:
+        return len(self.columns["actions"])
+
+    def env_steps(self) -> int:
+        return len(self)
+
+    def agent_steps(self) -> int:
+        return len(self)
+
+
+def make_env(experiment: Experiment) -> BatchedEnv:
+    """The one place that decides where a runner's games are played."""
+    return balatro_envs.make_batch(experiment.env_id, experiment.rollout.envs, experiment.env)
+
+
+class Collector:
+    """Plays on from where its last fragment ended.
+
+    Collectors of one experiment with different `stream`s share no game seed. With None, the games and
+    the actions are seeded at random.
+    """
+
+    def __init__(self, env: BatchedEnv, network: Network, experiment: Experiment, stream: int | None) -> None:
+        self._env = env
+        self._network = network
+        self._ppo = experiment.ppo
+        if stream is None:
+            self._generator = np.random.default_rng()
+            self._observation, _ = env.reset()
+        else:
+            self._generator = np.random.default_rng(experiment.seed_for("actions", stream))
+            self._observation, _ = env.reset(seed=experiment.seed_for("games"), options={"stream": stream})
+
+    def collect(self, steps: int) -> tuple[Fragment, Tally]:
+        """Takes `steps` steps in every game."""
+        shape = (steps, self._env.num_envs)
+        seen = []
+        actions = np.empty(shape, np.int64)
+        action_logp, rewards = np.empty(shape, np.float32), np.empty(shape, np.float32)
+        values = np.empty((steps + 1, self._env.num_envs), np.float32)
+        ended = np.empty(shape, np.bool_)
+        tally = Tally()
+        for step in range(steps):
+            seen.append(self._observation)
+            log_probabilities, value = self._network.predict(self._observation)
+            chosen = draw_actions(log_probabilities, self._generator)
+            values[step], actions[step] = value.numpy(), chosen.numpy()
+            action_logp[step] = log_probabilities.gather(1, chosen[:, None])[:, 0].numpy()
+            self._observation, rewards[step], terminated, truncated, info = self._env.step(actions[step])
+            ended[step] = terminated | truncated
+            cut_short = np.flatnonzero(truncated & ~terminated)
+            if len(cut_short):
+                # The game would have gone on, so what it was worth stands in for its later rewards.
+                last = {key: np.stack([info["final_obs"][i][key] for i in cut_short]) for key in seen[0]}
+                rewards[step, cut_short] += self._ppo.gamma * self._network.predict(last)[1].numpy()
+            tally.count(self._env.finished_episodes())
+        values[steps] = self._network.predict(self._observation)[1].numpy()
+
+        advantages = estimate_advantages(rewards, values, ended, self._ppo.gamma, self._ppo.gae_lambda)
+        columns: dict[str, NDArray[Any]] = {
+            "actions": actions.ravel(),
+            "action_logp": action_logp.ravel(),
+            "advantages": advantages.ravel(),
+            "value_targets": (advantages + values[:-1]).ravel(),
+        }
+        return Fragment(_concatenate(seen), columns), tally
+
+
+def estimate_advantages(
+    rewards: Floats, values: Floats, ended: NDArray[np.bool_], gamma: float, gae_lambda: float
+) -> Floats:
+    """Generalised advantage estimation over [time, game]. `values` has one more row than the rest."""
+    discounts = np.float32(gamma) * ~ended
+    advantages: Floats = rewards + discounts * values[1:] - values[:-1]
+    for step in reversed(range(len(rewards) - 1)):
+        advantages[step] += discounts[step] * np.float32(gae_lambda) * advantages[step + 1]
+    return advantages
+
+
+def training_batch(fragments: Sequence[Fragment], device: torch.device | None = None) -> dict[str, Any]:
+    """The fragments' rows as shuffled tensors, with standardised advantages."""
+    # Fragments arrive in any order, which must not change the run.
+    fragments = sorted(fragments, key=lambda fragment: fragment.source)
+    order = np.random.permutation(sum(map(len, fragments)))
+
+    def shuffled(arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
+        return {key: torch.from_numpy(array[order]).to(device) for key, array in arrays.items()}
+
+    batch = shuffled(_concatenate([fragment.columns for fragment in fragments]))
+    advantages = batch["advantages"]
+    batch["advantages"] = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    batch["obs"] = shuffled(_concatenate([fragment.observations for fragment in fragments]))
+    return batch
+
+
+def _concatenate(parts: Sequence[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+    if len(parts) == 1:
+        return parts[0]
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}

@@ -1,0 +1,154 @@
+"""A run's folder: everything needed to understand the run and to continue it."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiment_file import dump_experiment, load_experiment
+from balatro_cluster.machine import describe_machine
+from balatro_engine import ENGINE_VERSION
+from balatro_envs.files import write_atomically
+
+HIDDEN_PASSWORD = "***"
+# Changing these would make the checkpoint useless, or the curves and the best policy incomparable.
+_FIXED_KEYS = ("name", "seed", "env_id", "env", "network")
+
+
+class Strength(BaseModel):
+    """How a policy did in training, over the games that ended just before `steps`."""
+
+    steps: int
+    games: int
+    win_rate: float
+    mean_return: float
+
+
+class RunState(BaseModel):
+    """`run.json`. `steps` and `seconds` are the checkpoint's."""
+
+    version: Literal[1] = 1
+    status: Literal["running", "finished", "interrupted", "failed"] = "running"
+    steps: int = 0
+    seconds: float = 0.0
+    checkpoint: str | None = None
+    best: Strength | None = None
+    streams_used: int = 0
+    starts: list[dict[str, Any]] = []
+    """When, with which overrides and on what versions the run was started, and each time resumed."""
+
+
+class RunFolder:
+    """Use it as a context manager, which keeps other processes from training the same run."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.resolve().name
+        self.out = path.parent if path.name == self.name else path.resolve().parent
+        self.config = path / "experiment.yaml"
+        self.metrics = path / "metrics.jsonl"
+        self.best_policy = path / "best.safetensors"
+        self.replays = path / "replays"
+        self.checkpoints = path / "checkpoints"
+        self.error = path / "error.txt"
+        self._state_file = path / "run.json"
+        self._lock = FileLock(path / ".lock", blocking=False)
+        self.state = RunState()
+
+    @classmethod
+    def create(cls, out: Path, name: str) -> Self:
+        """Makes `NAME-1`, or the first number after those that exist."""
+        stem = re.sub(r"[^\w.-]+", "-", name).strip(".-")[:60] or "run"
+        out.mkdir(parents=True, exist_ok=True)
+        taken = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.name) for path in out.iterdir())
+        number = max((int(match[1]) for match in taken if match), default=0)
+        while True:
+            number += 1
+            with suppress(FileExistsError):
+                (out / f"{stem}-{number}").mkdir()
+                return cls(out / f"{stem}-{number}")
+
+    @classmethod
+    def find(cls, run: Path, out: Path) -> Self:
+        """A run by its path, or by its name under `out`."""
+        for path in (run, out / run):
+            folder = cls(path)
+            if folder._state_file.is_file():
+                return folder
+        raise ValueError(f"{run} is not a run folder, here or under {out}: it has no run.json")
+
+    def __enter__(self) -> Self:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise ValueError(f"{self.path} is being trained by another process") from None
+        try:
+            if self._state_file.exists():
+                self.state = RunState.model_validate_json(self._state_file.read_bytes())
+        except ValidationError as error:
+            self._lock.release()
+            raise ValueError(f"{self._state_file} is damaged, or a newer balatro-rl wrote it") from error
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def continuation(self, overrides: Sequence[str]) -> Experiment:
+        """The run's experiment with `overrides`, if the run can go on under it."""
+        before, experiment = load_experiment(self.config), load_experiment(self.config, overrides)
+        for key in _FIXED_KEYS:
+            if getattr(experiment, key) != getattr(before, key):
+                raise ValueError(f"a resumed run cannot change `{key}`; start a new run for that")
+        if bound := experiment.stop.reached(self.state.steps, self.state.seconds):
+            raise ValueError(
+                f"{self.path} has reached {bound}, after {self.state.steps} steps in "
+                f"{self.state.seconds:.0f} seconds; to train on, add {bound}=N with a larger total"
+            )
+        if self.state.checkpoint is not None and not (self.path / self.state.checkpoint).is_dir():
+            raise ValueError(f"the run's checkpoint {self.path / self.state.checkpoint} is missing")
+        return experiment
+
+    def begin(self, experiment: Experiment, overrides: Sequence[str]) -> int:
+        """Records a start. Returns the first of the seed streams that are set aside for it."""
+        first_stream = self.state.streams_used
+        self.state.streams_used += experiment.rollout.runners + 1
+        self.state.status = "running"
+        self.state.starts.append(
+            {
+                "time": datetime.now(UTC).isoformat(timespec="seconds"),
+                "from_steps": self.state.steps,
+                "overrides": [without_password(override) for override in overrides],
+                "engine": ENGINE_VERSION,
+                **describe_machine(),
+            }
+        )
+        redis = experiment.redis and without_password(experiment.redis)
+        write_atomically(self.config, dump_experiment(experiment.model_copy(update={"redis": redis})))
+        self.error.unlink(missing_ok=True)
+        self.save_state()
+        return first_stream
+
+    def save_state(self) -> None:
+        write_atomically(self._state_file, self.state.model_dump_json(indent=2))
+
+    def record_checkpoint(self, checkpoint: Path, steps: int, seconds: float, keep: int) -> None:
+        """Only a checkpoint named here is known to be whole. Older ones go after it is."""
+        self.state.checkpoint = checkpoint.relative_to(self.path.absolute()).as_posix()
+        self.state.steps, self.state.seconds = steps, seconds
+        self.save_state()
+        for old in sorted(self.checkpoints.glob("*/*/checkpoint_*"))[:-keep]:
+            if old.absolute() != checkpoint:
+                shutil.rmtree(old)
+
+
+def without_password(text: str) -> str:
+    """Run folders get shared, so a URL is stored without its password."""
+    text = re.sub(r"(://[^:/@]*:).+@", rf"\1{HIDDEN_PASSWORD}@", text)
+    return re.sub(r"([?&]password=)[^&]*", rf"\1{HIDDEN_PASSWORD}", text)

@@ -1,0 +1,260 @@
+"""Whole runs of the real command, on real Ray. Each start costs some 20 s of CPU, so tests share them."""
+
+import json
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from balatro_cluster.training.run_folder import RunFolder
+from tests.support import require_program, unavailable, wait_until
+
+TRAIN = [sys.executable, "-m", "balatro_rl", "train"]
+SMALL = ["rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256", "ppo.epochs=2"]
+BATCH = 128 * 16
+UPDATES_PER_ITERATION = 2 * BATCH // 256
+STEPS = 20 * BATCH
+
+
+def rows(run):
+    text = (run / "metrics.jsonl").read_text() if (run / "metrics.jsonl").exists() else ""
+    return [json.loads(line) for line in text.splitlines(keepends=True) if line.endswith("\n")]
+
+
+def state(run):
+    return json.loads((run / "run.json").read_text())
+
+
+def curve(run, tag):
+    return [(point.step, point.value) for point in EventAccumulator(str(run)).Reload().Scalars(tag)]
+
+
+def optimiser_updates(run):
+    saved = pickle.loads((run / state(run)["checkpoint"] / "learner_group/learner/state.pkl").read_bytes())
+    (optimiser,) = saved["optimizer"].values()
+    return int(optimiser["state"]["state"][0]["step"])
+
+
+def assert_unbroken(run):
+    """Every iteration appears once, in both kinds of curve, and the optimiser has seen them all."""
+    expected = list(range(BATCH, state(run)["steps"] + 1, BATCH))
+    assert [row["steps"] for row in rows(run)] == expected
+    assert [step for step, _ in curve(run, "loss/total")] == expected
+    assert optimiser_updates(run) == len(expected) * UPDATES_PER_ITERATION
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Training:
+    def __init__(self, run, arguments):
+        self.run = run
+        self.process = psutil.Popen(
+            [*TRAIN, *map(str, arguments)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        self.family = []
+
+    def wait_for(self, condition, what):
+        def reached():
+            assert self.process.poll() is None, self.process.stdout.read()
+            return condition()
+
+        wait_until(reached, what, seconds=400)
+        self.family += self.process.children(recursive=True)
+
+    def pass_step(self, steps):
+        self.wait_for(lambda: any(row["steps"] > steps for row in rows(self.run)), f"step {steps}")
+
+    def actor(self, name):
+        return next(p for p in self.family if is_alive(p) and f"ray::{name}" in " ".join(p.cmdline()))
+
+    def signal_group(self, number):
+        """As a terminal or `timeout` does. Returns the output."""
+        os.killpg(self.process.pid, number)
+        return self.process.communicate(timeout=400)[0]
+
+
+@contextmanager
+def training(run, *arguments):
+    started = Training(run, arguments)
+    try:
+        yield started
+    finally:
+        for process in (started.process, *started.family):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A short run, traced, in a network namespace from which nothing could leave."""
+    isolated = [require_program("unshare"), "--net", "--map-root-user"]
+    if subprocess.run([*isolated, "true"], capture_output=True).returncode:
+        unavailable("this user may not make a network namespace")
+    isolated += ["sh", "-c", f'{require_program("ip")} link set lo up && exec "$@"', "sh"]
+    root = tmp_path_factory.mktemp("runs [and] spaces")
+    traced = [require_program("strace"), "-f", "--seccomp-bpf", "-o", root / "calls"]
+    traced += ["-e", "trace=connect,bind,sendto,sendmsg,sendmmsg"]
+    command = [
+        *isolated,
+        *traced,
+        *TRAIN,
+        "first-blind",
+        *SMALL,
+        f"stop.steps={STEPS}",
+        "--out",
+        root / "out",
+    ]
+    (root / "home").mkdir()
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=600, env=os.environ | {"HOME": str(root / "home")}
+    )
+    assert done.returncode == 0, done.stderr
+    return root / "out" / "first-blind-1", done
+
+
+def test_a_local_run_listens_on_and_contacts_loopback_only(finished):
+    calls = (finished[0].parents[1] / "calls").read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
+    assert re.search(r"bind\(.*127\.0\.0\.1", calls)
+    assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert "htons(53)" not in calls
+
+
+def test_a_run_leaves_nothing_in_the_home_folder(finished):
+    assert list((finished[0].parents[1] / "home").iterdir()) == []
+
+
+def test_the_output_is_progress_and_then_the_next_commands(finished):
+    _, done = finished
+    progress = r"[\d,]+ steps  [\d,]+ steps/s  win rate ([\d.]+%|-)  \d+:\d\d:\d\d left"
+    assert done.stderr and all(re.fullmatch(progress, line) for line in done.stderr.splitlines()), done.stderr
+    *_, tensorboard, listing, showing = done.stdout.splitlines()
+    assert "tensorboard --logdir" in tensorboard
+    assert "replays list" in listing
+    assert "replays show" in showing
+
+
+def test_the_policy_learns_without_an_illegal_action(finished):
+    played = [row for row in rows(finished[0]) if row["episodes/count"]]
+    assert played[-1]["episodes/win_rate"] > played[2]["episodes/win_rate"] + 0.2
+    assert {row["episodes/illegal_actions"] for row in played} == {0}
+
+
+def test_tensorboard_has_every_curve_against_env_steps(finished):
+    run, _ = finished
+    terms = ["win", "loss", "progress", "hand_quality", "hands_saved", "retries"]
+    tags = ["episodes/win_rate", "episodes/ante", "episodes/score", "hand_types/flush", "loss/policy"]
+    tags += ["loss/value", "throughput/steps_per_s", *(f"reward/{term}" for term in terms)]
+    last = rows(run)[-1]
+    assert [curve(run, tag)[-1] for tag in tags] == [(STEPS, pytest.approx(last[tag])) for tag in tags]
+
+
+def test_the_run_folder_explains_itself_and_its_replays_verify(finished, cli):
+    run, _ = finished
+    assert state(run)["status"] == "finished"
+    assert state(run)["starts"][0]["packages"]["ray"] == "2.61.0"
+    assert f"steps: {STEPS}" in (run / "experiment.yaml").read_text()
+    assert len(list((run / "replays").iterdir())) == 5
+    assert cli("replays", "verify", run / "replays").status == 0
+    assert cli("replays", "pull", run.parent / "pulled", "--out", run.parent).status == 0
+    assert contents(run.parent / "pulled") == contents(run / "replays")
+
+
+def test_the_best_policy_wins_in_eval_about_as_often_as_in_training_or_more(finished, cli):
+    run, _ = finished
+    status, out, err = cli(
+        "eval", run, "--games", 150, "--workers", 1, "--json", "--out", run.parent / "eval"
+    )
+    assert status == 0, err
+    assert json.loads(out)["win_rate"] > state(run)["best"]["win_rate"] - 0.1
+
+
+def test_a_finished_run_is_extended_only_with_a_larger_bound(finished, cli, tmp_path):
+    run = tmp_path / "moved"
+    subprocess.run(["cp", "-r", finished[0], run], check=True)
+    status, _, err = cli("train", "--resume", run)
+    assert (status, "has reached stop.steps" in err) == (2, True)
+
+    command = [
+        *TRAIN,
+        "--resume",
+        "moved",
+        "--out",
+        tmp_path,
+        f"stop.steps={STEPS + 2 * BATCH}",
+        "ppo.lr=2e-5",
+    ]
+    subprocess.run(command, check=True, capture_output=True, timeout=600)
+    assert state(run)["steps"] == STEPS + 2 * BATCH
+    assert [row["learner/lr"] for row in rows(run)[-2:]] == [2e-5, 2e-5]
+    assert_unbroken(run)
+    assert len(list(run.glob("checkpoints/*/*/checkpoint_*"))) == 2
+
+
+def test_a_run_repeats_exactly_and_survives_every_way_of_being_stopped(finished, cli, tmp_path, redis_url):
+    if len(os.sched_getaffinity(0)) < 2:
+        unavailable("a remote runner needs a second CPU")
+    run = tmp_path / "first-blind-1"
+    endless = ["stop.steps=null", "stop.seconds=null", "checkpoint.seconds=1e6"]
+
+    with training(run, "first-blind", *SMALL, *endless, "--out", tmp_path, "--redis", redis_url) as first:
+        first.pass_step(STEPS)
+        status, _, err = cli("train", "--resume", run)
+        assert (status, "another process" in err) == (2, True)
+        assert "train --resume" in first.signal_group(signal.SIGINT)
+        assert first.process.returncode == 130
+        assert first.family and not any(map(is_alive, first.family))
+    for ours, theirs in zip(rows(run), rows(finished[0]), strict=False):
+        assert {key for key in ours if ours[key] != theirs[key]} <= {
+            "throughput/steps_per_s",
+            "throughput/seconds",
+        }
+    assert_unbroken(run)
+    assert len(json.loads(cli("replays", "list", "--json", "--redis", redis_url).out)) == 5
+    assert not (tmp_path / "leaderboard.sqlite").exists()
+
+    saved = state(run)["steps"]
+    with training(run, "--resume", run) as second:
+        second.pass_step(saved + 2 * BATCH)
+        second.signal_group(signal.SIGKILL)
+        wait_until(lambda: not any(map(is_alive, second.family)), "Ray to end with its driver", seconds=30)
+    lost = rows(run)[-1]["steps"]
+    assert state(run)["steps"] == saved < lost
+
+    with training(run, "--resume", run, "rollout.runners=1") as third:
+        third.pass_step(lost)
+        third.actor("BatchedRunner").kill()
+        third.pass_step(rows(run)[-1]["steps"] + 2 * BATCH)
+        assert "SIGTERM" not in third.signal_group(signal.SIGTERM)
+        assert third.process.returncode == 143
+        assert not any(map(is_alive, third.family))
+    assert_unbroken(run)
+    with RunFolder(run) as folder:
+        assert (folder.state.status, folder.state.streams_used) == ("interrupted", 4)
+
+
+def test_bench_reports_training_beside_the_bare_loop():
+    command = [sys.executable, "-m", "balatro_rl", "bench", "--only", "train", "--seconds", "0.01", "--json"]
+    report = json.loads(subprocess.run(command, check=True, capture_output=True, timeout=600).stdout)
+    assert report["train_steps_per_s"] > 0
+    assert report["bare_torch_steps_per_s"] > 0
+    assert report["machine"]["cpus"] >= 1
