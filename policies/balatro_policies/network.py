@@ -1,6 +1,7 @@
 """The policy and value network. Its shape follows the env's `Encoding`, so one class serves every env."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,14 @@ class Network(nn.Module):
         super().__init__()
         self.encoding = encoding
         self.settings = settings
-        tables = sorted(encoding.tables, key=lambda table: table.first_action)
+        tables = encoding.tables
         not_flat = {MASK, *(table.key for table in tables), *(table.ids for table in tables)}
         self._flat_keys = sorted(set(encoding.observation_space) - not_flat)
         flat_size = sum(_box(encoding, key).shape[0] for key in self._flat_keys)
         self._actions = int(encoding.action_space.n)
-        self._plain_actions = tables[0].first_action if tables else self._actions
+        self._plain_actions = min(
+            (t.first_action for t in tables if t.actions_per_row), default=self._actions
+        )
 
         self.tables = nn.ModuleList(_Rows(table, encoding, settings) for table in tables)
         self.trunk = _layers(flat_size + settings.row_width * len(tables), settings.width, settings.depth)
@@ -51,7 +54,8 @@ class Network(nn.Module):
         logits = head.new_zeros(len(head), self._actions)
         logits[:, : self._plain_actions] = head[:, 1:]
         for table, (filled, hidden, _) in zip(tables, read, strict=True):
-            logits[:, table.actions] = table.score(filled, hidden, position)
+            if table.table.actions_per_row:
+                logits[:, table.actions] = table.score(filled, hidden, position)
         illegal = 1 - observation[MASK].float()
         return logits.add(illegal, alpha=_ILLEGAL).log_softmax(dim=1), head[:, 0]
 
@@ -74,8 +78,9 @@ class _Rows(nn.Module):
             self.items = nn.Embedding(int(_box(encoding, table.ids).high.max()) + 1, width)
             nn.init.normal_(self.items.weight, std=0.1)
         self.deeper = _layers(width, width, settings.row_depth - 1)
-        self.context = nn.Linear(settings.width, width)
-        self.head = _quiet(nn.Linear(width, table.actions_per_row))
+        if table.actions_per_row:
+            self.context = nn.Linear(settings.width, width)
+            self.head = _quiet(nn.Linear(width, table.actions_per_row))
 
     def read(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """The filled rows' places among all the batch's rows, their hidden vectors, and each game's mean."""
@@ -95,6 +100,16 @@ class _Rows(nn.Module):
         scores: Tensor = self.head((hidden + context).relu())
         every_row = scores.new_zeros(len(position) * self.rows, scores.shape[1])
         return every_row.index_copy(0, filled, scores).view(len(position), -1)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def draw_actions(log_probabilities: Tensor, generator: np.random.Generator) -> Tensor:
@@ -121,7 +136,7 @@ def _box(encoding: Encoding, key: str) -> spaces.Box:
 
 
 def _features(values: Tensor) -> Tensor:
-    return values.float().div_(255) if values.dtype == torch.uint8 else values
+    return values.float().div_(255) if values.dtype == torch.uint8 else values.float()
 
 
 def _layers(inputs: int, width: int, count: int) -> nn.Sequential:

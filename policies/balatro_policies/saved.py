@@ -14,7 +14,7 @@ import balatro_envs
 from balatro_engine import Action, Game
 from balatro_envs import Encoding, EnvSettings
 from balatro_envs.batched import Observation
-from balatro_policies.network import Network
+from balatro_policies.network import Network, torch_threads
 from balatro_policies.network_settings import NetworkSettings
 
 FORMAT_VERSION = 1
@@ -49,7 +49,9 @@ class SavedPolicy:
         return self._decider.decide(game, self._choose)
 
     def _choose(self, observation: Observation) -> int:
-        log_probabilities, _ = self.network.predict(observation)
+        # On one position, more threads only spin.
+        with torch_threads(1):
+            log_probabilities, _ = self.network.predict(observation)
         return int(log_probabilities.argmax())
 
 

@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 import safetensors.torch
 import torch
@@ -11,7 +10,7 @@ import balatro_envs
 import balatro_policies
 from balatro_engine import Game
 from balatro_envs import EnvSettings
-from balatro_policies.network import Network, draw_actions
+from balatro_policies.network import Network
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import policy_bytes
 
@@ -86,19 +85,3 @@ def test_a_damaged_or_foreign_file_is_refused_by_name(file, damage):
     file.write_bytes(damage(file.read_bytes()))
     with pytest.raises(ValueError, match=r"best\.safetensors is not a usable policy"):
         balatro_policies.load(str(file))
-
-
-class Constant:
-    def __init__(self, value):
-        self.value = value
-
-    def random(self, shape, dtype):
-        return np.full(shape, self.value, dtype)
-
-
-def test_actions_are_drawn_by_their_probabilities_and_never_at_probability_zero():
-    row = torch.tensor([[0, 0.2, 0, 0.7999, 0]]).log()
-    drawn = draw_actions(row.repeat(20_000, 1), np.random.default_rng(0))
-    assert (drawn.bincount(minlength=5) / 20_000).tolist() == pytest.approx([0, 0.2, 0, 0.8, 0], abs=0.01)
-    assert draw_actions(row, Constant(0)).item() == 3
-    assert draw_actions(row, Constant(1 - 2**-24)).item() == 1

@@ -17,7 +17,7 @@ from balatro_cluster.training.interruption import Interruption
 from balatro_cluster.training.launch import new_run
 from balatro_cluster.training.recorder import Progress
 from balatro_cluster.training.rollout import Collector, make_env, training_batch
-from balatro_policies.network import Network, entropy
+from balatro_policies.network import Network, entropy, torch_threads
 
 # The first iteration includes start-up, and the second a checkpoint.
 _WARM_UP_ITERATIONS = 2
@@ -81,7 +81,6 @@ def measure(seconds: float) -> dict[str, float]:
     path = str(shipped_experiments()["first-blind"])
     overrides = ["stop.steps=null", "stop.seconds=null", "learner.gpu=false"]
     whole, bare, interruption = _Stopwatch(), _Stopwatch(), Interruption()
-    threads = torch.get_num_threads()
 
     def take_turn(_: Progress) -> None:
         whole.stop()
@@ -94,11 +93,8 @@ def measure(seconds: float) -> dict[str, float]:
 
     with tempfile.TemporaryDirectory() as out, new_run(path, overrides, Path(out), None) as launch:
         loop = _BareLoop(launch.experiment)
-        torch.set_num_threads(launch.experiment.learner.cpus)
-        try:
+        with torch_threads(launch.experiment.learner.cpus):
             train(launch, take_turn, interruption)
-        finally:
-            torch.set_num_threads(threads)
     if interruption.signal is None:
         raise KeyboardInterrupt  # `train` took it for a request to stop.
     batch = launch.experiment.rollout.batch
