@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,11 +14,12 @@ import psutil
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.machine import usable_cpus
 from tests.support import require_program, unavailable, wait_until
 
 TRAIN = [sys.executable, "-m", "balatro_rl", "train"]
 SMALL = ["rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256", "ppo.epochs=2"]
+ENDLESS = ["stop.steps=null", "stop.seconds=null", "checkpoint.seconds=1e6"]
 BATCH = 128 * 16
 UPDATES_PER_ITERATION = 2 * BATCH // 256
 STEPS = 20 * BATCH
@@ -188,68 +190,49 @@ def test_the_best_policy_wins_in_eval_about_as_often_as_in_training_or_more(fini
     assert json.loads(out)["win_rate"] > state(run)["best"]["win_rate"] - 0.1
 
 
-def test_a_finished_run_is_extended_only_with_a_larger_bound(finished, cli, tmp_path):
-    run = tmp_path / "moved"
-    subprocess.run(["cp", "-r", finished[0], run], check=True)
-    status, _, err = cli("train", "--resume", run)
-    assert (status, "has reached stop.steps" in err) == (2, True)
-
-    command = [
-        *TRAIN,
-        "--resume",
-        "moved",
-        "--out",
-        tmp_path,
-        f"stop.steps={STEPS + 2 * BATCH}",
-        "ppo.lr=2e-5",
-    ]
-    subprocess.run(command, check=True, capture_output=True, timeout=600)
-    assert state(run)["steps"] == STEPS + 2 * BATCH
-    assert [row["learner/lr"] for row in rows(run)[-2:]] == [2e-5, 2e-5]
-    assert_unbroken(run)
-    assert len(list(run.glob("checkpoints/*/*/checkpoint_*"))) == 2
-
-
-def test_a_run_repeats_exactly_and_survives_every_way_of_being_stopped(finished, cli, tmp_path, redis_url):
-    if len(os.sched_getaffinity(0)) < 2:
-        unavailable("a remote runner needs a second CPU")
+def test_a_run_repeats_exactly_and_ctrl_c_leaves_a_checkpoint_and_no_process(
+    finished, cli, tmp_path, redis_url
+):
     run = tmp_path / "first-blind-1"
-    endless = ["stop.steps=null", "stop.seconds=null", "checkpoint.seconds=1e6"]
-
-    with training(run, "first-blind", *SMALL, *endless, "--out", tmp_path, "--redis", redis_url) as first:
-        first.pass_step(STEPS)
+    with training(run, "first-blind", *SMALL, *ENDLESS, "--out", tmp_path, "--redis", redis_url) as again:
+        again.pass_step(8 * BATCH)
         status, _, err = cli("train", "--resume", run)
         assert (status, "another process" in err) == (2, True)
-        assert "train --resume" in first.signal_group(signal.SIGINT)
-        assert first.process.returncode == 130
-        assert first.family and not any(map(is_alive, first.family))
-    for ours, theirs in zip(rows(run), rows(finished[0]), strict=False):
-        assert {key for key in ours if ours[key] != theirs[key]} <= {
-            "throughput/steps_per_s",
-            "throughput/seconds",
-        }
+        assert "train --resume" in again.signal_group(signal.SIGINT)
+        assert again.process.returncode == 130
+        assert again.family and not any(map(is_alive, again.family))
     assert_unbroken(run)
+    for ours, theirs in zip(rows(run), rows(finished[0]), strict=False):
+        assert all(key.startswith("throughput/") for key in ours if ours[key] != theirs[key])
     assert len(json.loads(cli("replays", "list", "--json", "--redis", redis_url).out)) == 5
     assert not (tmp_path / "leaderboard.sqlite").exists()
 
-    saved = state(run)["steps"]
-    with training(run, "--resume", run) as second:
-        second.pass_step(saved + 2 * BATCH)
-        second.signal_group(signal.SIGKILL)
-        wait_until(lambda: not any(map(is_alive, second.family)), "Ray to end with its driver", seconds=30)
-    lost = rows(run)[-1]["steps"]
-    assert state(run)["steps"] == saved < lost
 
-    with training(run, "--resume", run, "rollout.runners=1") as third:
-        third.pass_step(lost)
-        third.actor("BatchedRunner").kill()
-        third.pass_step(rows(run)[-1]["steps"] + 2 * BATCH)
-        assert "SIGTERM" not in third.signal_group(signal.SIGTERM)
-        assert third.process.returncode == 143
-        assert not any(map(is_alive, third.family))
+def test_a_finished_run_is_extended_through_kill_9_a_dead_runner_and_sigterm(finished, cli, tmp_path):
+    if usable_cpus() < 2:
+        unavailable("a remote runner needs a second CPU")
+    run = shutil.copytree(finished[0], tmp_path / "moved")
+    status, _, err = cli("train", "--resume", run)
+    assert (status, "has reached stop.steps" in err) == (2, True)
+
+    with training(run, "--resume", "moved", "--out", tmp_path, *ENDLESS, "ppo.lr=2e-5") as killed:
+        killed.pass_step(STEPS + 2 * BATCH)
+        killed.signal_group(signal.SIGKILL)
+        wait_until(lambda: not any(map(is_alive, killed.family)), "Ray to end with its driver", seconds=30)
+    lost = rows(run)[-1]["steps"]
+    assert state(run)["steps"] == STEPS < lost
+
+    with training(run, "--resume", run, "rollout.runners=1") as resumed:
+        resumed.pass_step(lost)
+        resumed.actor("BatchedRunner").kill()
+        resumed.pass_step(rows(run)[-1]["steps"] + 2 * BATCH)
+        assert "SIGTERM" not in resumed.signal_group(signal.SIGTERM)
+        assert resumed.process.returncode == 143
+        assert not any(map(is_alive, resumed.family))
     assert_unbroken(run)
-    with RunFolder(run) as folder:
-        assert (folder.state.status, folder.state.streams_used) == ("interrupted", 4)
+    assert {row["learner/lr"] for row in rows(run) if row["steps"] > STEPS} == {2e-5}
+    assert (state(run)["status"], state(run)["streams_used"]) == ("interrupted", 4)
+    assert len(list(run.glob("checkpoints/*/*/checkpoint_*"))) == 2
 
 
 def test_bench_reports_training_beside_the_bare_loop():

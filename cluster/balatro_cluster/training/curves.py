@@ -2,9 +2,12 @@
 
 import json
 import math
+import time
 from contextlib import suppress
 
-from tensorboardX import SummaryWriter
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from balatro_cluster.training.reports import Iteration
 from balatro_cluster.training.run_folder import RunFolder
@@ -45,19 +48,24 @@ class Curves:
                     kept.append(line + "\n")
         write_atomically(folder.metrics, "".join(kept))
         self._lines = folder.metrics.open("a")
-        # Event files are named by the second, and one of the same name would be overwritten.
-        suffix = f".{len(list(folder.path.glob('events.*'))):04}"
-        self._events = SummaryWriter(
-            str(folder.path.absolute()), purge_step=steps + 1, filename_suffix=suffix
-        )
+        # Readers take event files in the order of their names.
+        name = f"events.out.tfevents.{int(time.time())}.{len(list(folder.path.glob('events.*'))):04}"
+        # The usual SummaryWriters import torch, which the driver has no other use for.
+        self._events = RecordWriter((folder.path / name).open("xb"))
+        self._write(file_version="brain.Event:2")
+        # This tells TensorBoard to forget the points from that step on.
+        self._write(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
 
     def add(self, iteration: Iteration) -> None:
         figures = figures_of(iteration)
         print(json.dumps({"steps": iteration.steps, **figures}), file=self._lines, flush=True)
-        for name, value in figures.items():
-            self._events.add_scalar(name, value, iteration.steps)
-        self._events.flush()
+        values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
+        self._write(step=iteration.steps, summary=Summary(value=values))
 
     def close(self) -> None:
         self._lines.close()
         self._events.close()
+
+    def _write(self, **fields: object) -> None:
+        self._events.write(Event(wall_time=time.time(), **fields).SerializeToString())
+        self._events.flush()

@@ -25,7 +25,7 @@ _LEARNER_FIGURES = {
 }
 
 
-def seed_torch(experiment: Experiment, stream: int | None) -> None:
+def _seed_torch(experiment: Experiment, stream: int | None) -> None:
     """Seeds the first weights and the shuffling, and holds torch to the learner's CPUs."""
     torch.set_num_threads(experiment.learner.cpus)
     if stream is not None:
@@ -42,7 +42,7 @@ class Learning:
         if gpu:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
-        seed_torch(experiment, first_stream)
+        _seed_torch(experiment, first_stream)
         self._algorithm = PPO(ppo_config(experiment, first_stream, gpu), storage=storage)
 
     def iterate(self) -> tuple[int, Tally, dict[str, float]]:

@@ -140,11 +140,11 @@ class RunFolder:
 
     def record_checkpoint(self, checkpoint: Path, steps: int, seconds: float, keep: int) -> None:
         """Only a checkpoint named here is known to be whole. Older ones go after it is."""
-        self.state.checkpoint = checkpoint.relative_to(self.path.absolute()).as_posix()
+        self.state.checkpoint = checkpoint.resolve().relative_to(self.path.resolve()).as_posix()
         self.state.steps, self.state.seconds = steps, seconds
         self.save_state()
         for old in sorted(self.checkpoints.glob("*/*/checkpoint_*"))[:-keep]:
-            if old.absolute() != checkpoint:
+            if old != self.path / self.state.checkpoint:
                 shutil.rmtree(old)
 
 

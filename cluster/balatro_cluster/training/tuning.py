@@ -40,7 +40,7 @@ def run_trial(
     plan = Plan(
         # Tune writes the plan into the run folder, where a password must not be.
         experiment=experiment.model_copy(update={"redis": None}),
-        checkpoint=checkpoint and str(folder.path.absolute() / checkpoint),
+        checkpoint=checkpoint and str(folder.path.resolve() / checkpoint),
         first_stream=first_stream,
         gpu=experiment.learner.gpu and ray.cluster_resources().get("GPU", 0) >= 1,
     )
@@ -53,7 +53,7 @@ def run_trial(
             resources_per_trial=plan.resources(),
             stop=_Stopper(experiment.stop, lambda: bool(interruption.signal or listener.error)),
             callbacks=[listener],
-            storage_path=str(folder.checkpoints.absolute()),
+            storage_path=str(folder.checkpoints.resolve()),
             storage_filesystem=LocalFileSystem(),
             name=f"start-{len(folder.state.starts):04}",
             trial_dirname_creator=lambda trial: "trial",
