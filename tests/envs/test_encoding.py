@@ -186,13 +186,13 @@ def test_each_item_of_a_group_has_a_column(name, group):
 
 
 def test_action_numbers_keep_their_meaning():
-    assert len(ACTION_NAMES) == layout.ACTIONS == 203
+    assert len(ACTION_NAMES) == layout.ACTIONS == 236
     pinned = {
         3: "play",
         10: "clear_selection",
         57: "select hand[23]",
         60: "sell jokers[0]",
-        200: "pick pack_cards[4]",
+        233: "pick pack_cards[4]",
     }
     assert {number: ACTION_NAMES[number] for number in pinned} == pinned
 

@@ -1,7 +1,16 @@
 import json
+import os
+import signal
+import subprocess
+import sys
 
+import psutil
 import pytest
 
+from balatro_cluster.evaluation import Evaluation
+from balatro_cluster.evaluation_jobs import LocalRunner
+from balatro_cluster.leaderboard import Leaderboard
+from balatro_cluster.store import open_store
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.replays.format import read_run
@@ -10,7 +19,7 @@ from balatro_envs.seeds import seed_list
 from balatro_policies import load, loading, play
 from balatro_policies.results import Comparison, wilson_interval
 from tests.envs.support import BestPlayAgent
-from tests.support import free_port
+from tests.support import free_port, wait_until
 
 
 class Trained(BestPlayAgent):
@@ -93,6 +102,40 @@ def test_several_processes_play_the_same_games_as_one(evaluate, tmp_path):
         )
     alone, together = ({path.name: path.read_bytes() for path in (tmp_path / n).iterdir()} for n in "12")
     assert len(alone) == 6 and alone == together
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
+def test_stopping_leaves_no_process(tmp_path, how):
+    command = [sys.executable, "-m", "balatro_rl", "eval", "random", "--games", "20000", "--workers", "2"]
+    process = subprocess.Popen(
+        [*command, "--save", "games"], cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    try:
+        wait_until(lambda: any(tmp_path.glob("games/*.gz")), "the first game")
+        children = psutil.Process(process.pid).children(recursive=True)
+        if how == "Ctrl-C":
+            os.killpg(process.pid, signal.SIGINT)
+            assert process.wait(120) == 130
+    finally:
+        process.kill()
+        process.wait()
+    assert len(children) >= 2
+    wait_until(lambda: not any(map(is_alive, children)), "the workers to end")
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.usefixtures("evaluate")
+def test_the_results_outlive_the_store(redis_server, tmp_path):
+    evaluation = Evaluation(["best"], seed_list("evaluation", 10), goal="first_blind")
+    leaderboard = Leaderboard(open_store(tmp_path, redis_server.url))
+    report = evaluation.run(LocalRunner(1), leaderboard, lambda games: redis_server.kill())
+    assert report.agents[0].games == 10 and "cannot use Redis" in report.store_failure
 
 
 @pytest.mark.parametrize(

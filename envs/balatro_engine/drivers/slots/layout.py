@@ -20,7 +20,7 @@ from balatro_engine.actions import (
 
 HAND_ROWS: Final = 24
 
-# The item table holds six areas, one after another.
+# The item table holds six areas, one after another. Doubled Voucher Tags can put 16 vouchers on sale.
 JOKER_AREA: Final = 0
 CONSUMABLE_AREA: Final = 1
 SHELF_AREA: Final = 2
@@ -29,9 +29,9 @@ PACK_AREA: Final = 4
 PACK_CARD_AREA: Final = 5
 AREAS: Final = 6
 AREA_NAMES: Final[tuple[str, ...]] = ("jokers", "consumables", "shop", "vouchers", "packs", "pack_cards")
-AREA_ROWS: Final = vec[i64]([16, 16, 4, 5, 2, 5])
-AREA_STARTS: Final = vec[i64]([0, 16, 32, 36, 41, 43])
-ITEM_ROWS: Final = 48
+AREA_ROWS: Final = vec[i64]([16, 16, 4, 16, 2, 5])
+AREA_STARTS: Final = vec[i64]([0, 16, 32, 36, 52, 54])
+ITEM_ROWS: Final = 59
 
 # The first actions are these moves, and then the one that clears the selection.
 VERBS: Final = vec[i64](
