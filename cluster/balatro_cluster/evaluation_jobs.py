@@ -5,10 +5,11 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from multiprocessing.connection import Connection, wait
+from typing import Any, cast
 
 from balatro_cluster.machine import usable_cpus
 from balatro_envs import EnvSettings
@@ -60,22 +61,53 @@ class LocalRunner:
             agents = {name: load(name) for name in {job.agent for job in jobs}}
             yield from ((job, play_job(job, agents[job.agent])) for job in jobs)
             return
-        # Forking would copy torch's threads and the progress bar's lock.
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-        try:
-            futures = {pool.submit(play_job, job): job for job in jobs}
-            for future in as_completed(futures):
-                yield futures.pop(future), future.result()
-        except BrokenProcessPool:
-            raise ChildProcessError("an evaluation process was killed; is there enough memory?") from None
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from _play_in_processes(jobs, workers)
 
 
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and silently.
+def _play_in_processes(
+    jobs: Sequence[Job], workers: int
+) -> Generator[tuple[Job, list[PlayedGame]], None, None]:
+    """Plain pipes, since the standard pools can deadlock if Ctrl-C lands while a lock is held."""
+    context = multiprocessing.get_context("spawn")  # A fork would copy torch's threads and locks.
+    processes = []
+    waiting = iter(jobs)
+    playing: dict[Any, Job] = {}
+
+    def hand_out(pipe: Any) -> None:
+        if (job := next(waiting, None)) is not None:
+            pipe.send(job)
+            playing[pipe] = job
+
+    try:
+        for _ in range(workers):
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process.start()
+            processes.append(process)
+            theirs.close()
+            hand_out(ours)
+        while playing:
+            for pipe in cast(list[Any], wait(playing)):
+                job, games = playing.pop(pipe), pipe.recv()
+                hand_out(pipe)
+                yield job, games
+    except (EOFError, ConnectionError):
+        raise ChildProcessError(
+            "an evaluation process crashed or was killed; is there enough memory?"
+        ) from None
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent ends its workers.
     os.environ["OMP_NUM_THREADS"] = "1"  # Read when torch is imported: each worker has one core.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(play_job(pipe.recv()))
 
 
 def _exit_with_parent() -> None:

@@ -104,7 +104,7 @@ def test_several_processes_play_the_same_games_as_one(evaluate, tmp_path):
     assert len(alone) == 6 and alone == together
 
 
-@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9", "a worker dies"])
 def test_stopping_leaves_no_process(tmp_path, how):
     command = [sys.executable, "-m", "balatro_rl", "eval", "random", "--games", "20000", "--workers", "2"]
     process = subprocess.Popen(
@@ -116,6 +116,9 @@ def test_stopping_leaves_no_process(tmp_path, how):
         if how == "Ctrl-C":
             os.killpg(process.pid, signal.SIGINT)
             assert process.wait(120) == 130
+        elif how == "a worker dies":
+            next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
+            assert process.wait(120) == 2
     finally:
         process.kill()
         process.wait()
