@@ -1,6 +1,7 @@
 """What every batched env offers a trainer, whatever its encoding and wherever its games run."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from balatro_envs.settings import EnvSettings
 
 Observation = dict[str, NDArray[Any]]
 BatchStep = tuple[Observation, NDArray[np.float32], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
+Ending = tuple[int, bool, str | None]  # Which game, whether it was won, and why it was cut short.
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,36 @@ class BatchedEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]], ABC):
         self.single_action_space = deepcopy(encoding.action_space)
         self.observation_space = batch_space(encoding.observation_space, num_envs)
         self.action_space = batch_space(encoding.action_space, num_envs)
+
+    def _checked_actions(self, actions: NDArray[Any]) -> NDArray[Any]:
+        actions = np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise ValueError(
+                f"expected {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}"
+            )
+        return actions
+
+    def _info(self, retry_counts: NDArray[np.int64]) -> dict[str, Any]:
+        return {"retry_count": retry_counts, "_retry_count": np.ones(self.num_envs, bool)}
+
+    def _outcome(
+        self, retry_counts: NDArray[np.int64], endings: Sequence[Ending], final: Observation
+    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
+        """A step's `terminated`, `truncated` and `info`. `final` has a row for each ending."""
+        terminated, truncated = np.zeros((2, self.num_envs), bool)
+        info = self._info(retry_counts)
+        if endings:
+            final_obs = np.full(self.num_envs, None)
+            wins, truncations = np.zeros(self.num_envs, bool), np.full(self.num_envs, None)
+            for row, (index, won, truncation) in enumerate(endings):
+                (truncated if truncation else terminated)[index] = True
+                wins[index], truncations[index] = won, truncation
+                final_obs[index] = {key: values[row] for key, values in final.items()}
+            over = terminated | truncated
+            final_info = {"won": wins, "_won": over, "truncation": truncations, "_truncation": truncated}
+            info |= {"final_obs": final_obs, "_final_obs": over}
+            info |= {"final_info": final_info, "_final_info": over}
+        return terminated, truncated, info
 
     @abstractmethod
     def reset(

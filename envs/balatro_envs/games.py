@@ -11,7 +11,7 @@ from balatro_engine.drivers.ledger import Ledger, Terms
 from balatro_envs.batched import Episode, Observation
 from balatro_envs.design import Design
 from balatro_envs.goals import Goal
-from balatro_envs.seeds import TrainingSeeds
+from balatro_envs.seeds import TrainingSeeds, training_seed
 from balatro_envs.settings import EnvSettings
 
 SNAPSHOT_VERSION = 1
@@ -27,7 +27,16 @@ class GameTable(Protocol):
 
 
 class Games:
-    def __init__(self, design: Design, settings: EnvSettings, count: int, table: GameTable | None) -> None:
+    """`part` makes them the games from `first` on of a batch of `total`, whose others run elsewhere."""
+
+    def __init__(
+        self,
+        design: Design,
+        settings: EnvSettings,
+        count: int,
+        table: GameTable | None,
+        part: tuple[int, int] | None = None,
+    ) -> None:
         if table is not None and count != 1:
             raise ValueError(f"a table holds one game, not {count}")
         goal = Goal.parse(settings.goal)
@@ -37,7 +46,8 @@ class Games:
         self._arguments = {"deck": settings.deck, "stake": settings.stake, **goal.game_arguments()}
         self._table = table
         self.table_config: dict[str, Any] | None = None  # A game rebuilt from a view does not know its seed.
-        self._seeds = TrainingSeeds()
+        self._first, self._total = part or (0, count)
+        self._deal(TrainingSeeds())
         controls, self._views = design.attach(settings, count)
         terms = Terms(settings.reward.model_dump(), goal.first_blind, settings.max_retries)
         self.batch = Batch(controls, terms, settings.strict, None if table is None else table.step)
@@ -53,7 +63,7 @@ class Games:
         if any(game.over for game in given):
             raise ValueError("cannot start an episode from a game that is over")
         if seed is not None or "stream" in options:
-            self._seeds = TrainingSeeds(seed, options.get("stream", 0))
+            self._deal(TrainingSeeds(seed, options.get("stream", 0)))
         for index in range(self._count):
             self.start(index, given[index] if given else None)
         for ledger in self.batch.ledgers:
@@ -61,7 +71,7 @@ class Games:
                 raise ValueError(f"cannot start from this game: {ledger.truncation}")
 
     def start(self, index: int, game: Game | None = None) -> None:
-        game = game or Game(next(self._seeds), **self._arguments)
+        game = game or Game(self._next_seed(index), **self._arguments)
         if self._table is not None:
             self.table_config = game.config()
             game = self._table.start(game.config())
@@ -91,7 +101,7 @@ class Games:
             [base64.b64encode(ledger.game.to_bytes()).decode(), ledger.saved(), controls.saved()]
             for ledger, controls in zip(self.batch.ledgers, self.batch.controls, strict=True)
         ]
-        saved = {"identity": self._identity(), "seeds": self._seeds.position, "games": games}
+        saved = {"identity": self._identity(), "seeds": self._positions, "games": games}
         return zlib.compress(json.dumps(saved).encode(), 1)
 
     def restore(self, snapshot: bytes) -> None:
@@ -107,7 +117,17 @@ class Games:
         games = [Game.from_bytes(base64.b64decode(game)) for game, _, _ in saved["games"]]
         for index, (game, (_, accounts, controls)) in enumerate(zip(games, saved["games"], strict=True)):
             self.batch.resume(index, game, accounts, controls)
-        self._seeds.position = saved["seeds"]
+        self._positions = saved["seeds"]
+
+    def _deal(self, seeds: TrainingSeeds) -> None:
+        """Slots take turns in the stream, so that no slot's seeds depend on when its neighbours end."""
+        first = seeds.position + 1 + self._first
+        self._positions = list(range(first, first + self._count))
+
+    def _next_seed(self, index: int) -> str:
+        seed = training_seed(self._positions[index])
+        self._positions[index] += self._total
+        return seed
 
     def _identity(self) -> dict[str, Any]:
         return {
@@ -115,6 +135,7 @@ class Games:
             "engine version": ENGINE_VERSION,
             "env": self._design.encoding.name,
             "size": self._count,
+            "part": [self._first, self._total],
             **self._settings.model_dump(mode="json"),
         }
 

@@ -84,12 +84,13 @@ class LocalBatch(BatchedEnv):
         num_envs: int = 1,
         render_mode: str | None = None,
         table: GameTable | None = None,
+        part: tuple[int, int] | None = None,
         **settings: Any,
     ) -> None:
         design = design_of(env_id)
         super().__init__(design.encoding, design.settings_class.of(settings), num_envs)
         self.render_mode = _checked(render_mode, self.metadata)
-        self._games = Games(design, self.settings, num_envs, table)
+        self._games = Games(design, self.settings, num_envs, table, part)
         self._finished: list[tuple[int, Ledger, dict[str, Any] | None]] = []
 
     @property
@@ -102,42 +103,18 @@ class LocalBatch(BatchedEnv):
         VectorEnv.reset(self, seed=seed)
         self._games.reset(seed, options)
         self._finished = []
-        return self._games.observation(), self._retry_counts()
+        return self._games.observation(), self._info(self._retry_counts())
 
     def step(self, actions: NDArray[Any]) -> BatchStep:
         games, ledgers = self._games, _ledgers(self._games)
-        actions = np.asarray(actions)
-        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
-            raise ValueError(
-                f"expected {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}"
-            )
-        ended = games.batch.step(actions.tolist())
+        ended = games.batch.step(self._checked_actions(actions).tolist())
         rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
-        terminated, truncated = np.zeros((2, self.num_envs), bool)
-        info = self._retry_counts()
         self._finished = [(index, ledgers[index], games.table_config) for index in ended]
-        if ended:
-            info |= self._replace_finished(np.array(ended), terminated, truncated)
-        return games.observation(), rewards, terminated, truncated, info
-
-    def _replace_finished(
-        self, ended: NDArray[np.intp], terminated: NDArray[np.bool_], truncated: NDArray[np.bool_]
-    ) -> dict[str, Any]:
-        """Sets the two flags, starts new games, and returns what `info` says about the old ones."""
-        final = self._games.observation(ended)
-        final_obs, truncations = np.empty((2, self.num_envs), object)
-        over, won = np.zeros((2, self.num_envs), bool)
-        over[ended] = True
-        for (index, ledger, _), *rows in zip(self._finished, *final.values(), strict=True):
-            final_obs[index] = dict(zip(final, rows, strict=True))
-            won[index] = ledger.won
-            if ledger.done:
-                terminated[index] = True
-            else:
-                truncated[index], truncations[index] = True, ledger.truncation
-            self._games.start(index)
-        final_info = {"won": won, "_won": over, "truncation": truncations, "_truncation": truncated}
-        return {"final_obs": final_obs, "_final_obs": over, "final_info": final_info, "_final_info": over}
+        endings = [(index, ledger.won, ledger.truncation or None) for index, ledger, _ in self._finished]
+        outcome = self._outcome(self._retry_counts(), endings, games.observation(ended) if ended else {})
+        for index in ended:
+            games.start(index)
+        return games.observation(), rewards, *outcome
 
     def finished_episodes(self) -> list[Episode]:
         return [self._games.summarise(*finished) for finished in self._finished]
@@ -154,9 +131,8 @@ class LocalBatch(BatchedEnv):
     def render(self) -> Any:
         return None if self.render_mode is None else tuple(render_view(game.view()) for game in self.games)
 
-    def _retry_counts(self) -> dict[str, Any]:
-        counts = np.frombuffer(self._games.batch.retry_counts, np.int64).copy()  # type: ignore[call-overload]
-        return {"retry_count": counts, "_retry_count": np.ones(self.num_envs, bool)}
+    def _retry_counts(self) -> NDArray[np.int64]:
+        return np.array(np.frombuffer(self._games.batch.retry_counts, np.int64))  # type: ignore[call-overload]
 
 
 def make_batch(

@@ -68,4 +68,8 @@ class TrainingSeeds:
 
     def __next__(self) -> str:
         self.position = (self.position + 1) % _TRAINING_SEEDS
-        return _seed_at(_FIRST_TRAINING + self.position)
+        return training_seed(self.position)
+
+
+def training_seed(position: int) -> str:
+    return _seed_at(_FIRST_TRAINING + position % _TRAINING_SEEDS)
