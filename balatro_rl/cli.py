@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from balatro_rl.commands import bench, doctor, evaluate, game, replays, train
+from balatro_rl.commands import bench, doctor, evaluate, game, replays, train, worker
 from balatro_rl.terminal import printable
 
 DEBUG_SWITCH = "BALATRO_RL_DEBUG"
@@ -17,6 +17,8 @@ BAD_INPUT = 2
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
+app.command("worker")(worker.worker)
+app.command("keys")(worker.keys)
 app.add_typer(replays.app, name="replays")
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)

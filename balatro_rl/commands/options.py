@@ -20,4 +20,8 @@ Redis = Annotated[
         help="Keep the leaderboard in this Redis, not in SQLite.",
     ),
 ]
+KeysFolder = Annotated[
+    Path | None,
+    typer.Option("--keys", metavar="DIR", envvar="BALATRO_RL_KEYS", help="A folder from `balatro-rl keys`."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]

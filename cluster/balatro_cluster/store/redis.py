@@ -43,13 +43,13 @@ return kept
 """
 
 
-def connect(url: str) -> redis.Redis:
+def connect(url: str, seconds: float | None = None) -> redis.Redis:
     """A client that gives up quickly, after one fresh connection, when the server is away."""
     try:
         return redis.Redis.from_url(
             url,
-            socket_connect_timeout=_CONNECT_SECONDS,
-            socket_timeout=_REPLY_SECONDS,
+            socket_connect_timeout=seconds or _CONNECT_SECONDS,
+            socket_timeout=seconds or _REPLY_SECONDS,
             retry=Retry(NoBackoff(), 1),
         )
     except (ValueError, TypeError):
@@ -57,13 +57,18 @@ def connect(url: str) -> redis.Redis:
         raise ValueError("the Redis URL must look like redis://[:PASSWORD@]HOST[:PORT][/DB]") from None
 
 
+def location_of(client: redis.Redis) -> str:
+    """For messages: it holds no password."""
+    address = client.get_connection_kwargs()
+    place = address.get("path") or f"{address.get('host', 'localhost')}:{address.get('port', 6379)}"
+    return f"Redis at {place}"
+
+
 class RedisStore(Store):
     def __init__(self, url: str) -> None:
         self._client = connect(url)
         self._offer = self._client.register_script(_OFFER)
-        address = self._client.get_connection_kwargs()
-        place = address.get("path") or f"{address.get('host', 'localhost')}:{address.get('port', 6379)}"
-        self.location = f"Redis at {place}"
+        self.location = location_of(self._client)
 
     def offer(self, board: str, item: Item, size: int) -> bool:
         with self._reported():

@@ -1,0 +1,1 @@
+"""Game sessions, whatever carries their requests. Nothing here knows ZeroMQ."""

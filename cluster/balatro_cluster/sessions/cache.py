@@ -1,0 +1,88 @@
+"""Sessions in Redis, where any worker finds them. Every change is one atomic compare-and-set."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import redis
+
+from balatro_cluster.sessions.protocol import Code, SessionError
+
+PREFIX = "balatro-rl:v1"
+# A worker serves one request at a time, so it must not wait long for a Redis that is away.
+REDIS_SECONDS = 2
+
+_TOUCH = """
+local function touch()
+  redis.call('PEXPIRE', KEYS[1], ARGV[1])
+  redis.call('PEXPIRE', KEYS[2], ARGV[1])
+end
+local stamp = redis.call('HGET', KEYS[1], 'stamp') or ''
+"""
+_SAVE = """
+if stamp == ARGV[5] then return 1 end -- The client has sent it twice.
+if stamp ~= ARGV[2] then return 0 end
+if ARGV[3] == '1' then redis.call('DEL', KEYS[2]) end
+if ARGV[4] ~= '' then redis.call('RPUSH', KEYS[2], ARGV[4]) end
+redis.call('HSET', KEYS[1], 'stamp', ARGV[5], 'header', ARGV[6], 'state', ARGV[7], 'hash', ARGV[8],
+           'time', ARGV[9])
+touch()
+return 1
+"""
+# Renewing the expiry is a write, which Redis flushes to disk. So a read skips it if it was renewed just now.
+_READ = """
+if stamp == '' then return false end
+if redis.call('PTTL', KEYS[1]) < ARGV[1] * 0.95 then touch() end
+if stamp == ARGV[2] then return 1 end
+return redis.call('HMGET', KEYS[1], 'stamp', 'header', 'state', 'hash')
+"""
+
+
+class Record(NamedTuple):
+    stamp: bytes
+    """Random, and new with each write. A copy in memory is current while its stamp is Redis's."""
+    header: bytes
+    state: bytes
+    hash: bytes
+
+
+@contextmanager
+def redis_or_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except redis.RedisError as error:
+        raise SessionError(Code.UNAVAILABLE, f"the worker cannot use Redis: {error}") from error
+
+
+def session_keys(name: str) -> list[str]:
+    return [f"{PREFIX}:session:{name}", f"{PREFIX}:log:{name}"]
+
+
+class SessionCache:
+    def __init__(self, client: redis.Redis, idle_seconds: float) -> None:
+        self._client = client
+        self._idle_ms = max(1, round(idle_seconds * 1000))
+        self._save = client.register_script(_TOUCH + _SAVE)
+        self._read = client.register_script(_TOUCH + _READ)
+
+    def save(self, name: str, expected: bytes, record: Record, moves: bytes, new_game: bool) -> bool:
+        """Writes the record and logs `moves`, if the stored stamp is `expected` (empty for no session)."""
+        arguments: list[Any] = [self._idle_ms, expected, int(new_game), moves, *record, time.time()]
+        with redis_or_unavailable():
+            return bool(self._save(session_keys(name), arguments))
+
+    def read(self, name: str, known: bytes) -> Record | bool:
+        """The record; or True if its stamp is `known`, and False if there is no such session."""
+        with redis_or_unavailable():
+            found = self._read(session_keys(name), [self._idle_ms, known])
+        return Record(*(field or b"" for field in found)) if isinstance(found, list) else bool(found)
+
+    def log(self, name: str, steps: int) -> list[Any]:
+        """The first entries of the log. Each is a JSON list of one step's moves."""
+        with redis_or_unavailable():
+            return list(self._client.lrange(session_keys(name)[1], 0, steps - 1)) if steps else []
+
+    def delete(self, name: str) -> bool:
+        with redis_or_unavailable():
+            return bool(self._client.delete(*session_keys(name)))

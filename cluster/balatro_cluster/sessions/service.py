@@ -1,0 +1,237 @@
+"""Hosts many game sessions, and answers the protocol's requests about them."""
+
+import json
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import redis
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from balatro_cluster.sessions import protocol
+from balatro_cluster.sessions.api_names import Position, to_api, to_engine
+from balatro_cluster.sessions.cache import Record, SessionCache
+from balatro_cluster.sessions.metrics import Metrics
+from balatro_cluster.sessions.protocol import Code, Create, Json, Request, Reset, SessionError, Step
+from balatro_cluster.sessions.session import Header, Session, digest, new_game, replayed_game, stored_game
+from balatro_engine import Action, IllegalAction
+
+MAX_SESSIONS = 20_000
+IDLE_SECONDS = 3600.0
+MAX_STEPS_A_GAME = 100_000
+_ATTEMPTS = 10
+
+
+class _Overtaken(Exception):
+    """Another worker has changed the session since this one last looked."""
+
+
+class SessionService:
+    """With Redis, memory holds only copies, and several services share the sessions. Thread-safe."""
+
+    def __init__(
+        self,
+        client: redis.Redis | None = None,
+        *,
+        max_sessions: int = MAX_SESSIONS,
+        idle_seconds: float = IDLE_SECONDS,
+        metrics: Metrics | None = None,
+    ) -> None:
+        self.metrics = metrics or Metrics()
+        self._cache = None if client is None else SessionCache(client, idle_seconds)
+        self._max_sessions = max_sessions
+        self._idle_seconds = idle_seconds
+        self._sessions: OrderedDict[str, Session] = OrderedDict()  # The longest idle comes first.
+        self._lock = threading.RLock()
+        self._loaded = False
+        self.metrics.sessions.set_function(lambda: self.live)
+
+    @property
+    def live(self) -> int:
+        """How many sessions are in memory."""
+        return len(self._sessions)
+
+    def handle(self, request: Request) -> Json:
+        """The reply, for `protocol.encode`: its `state` is JSON already. Raises `SessionError`."""
+        with self._lock:
+            self.expire()
+            self._loaded = False
+            try:
+                for attempt in range(_ATTEMPTS):
+                    try:
+                        return self._answer(request, trusting=attempt == 0)
+                    except _Overtaken:
+                        continue
+                raise SessionError(Code.UNAVAILABLE, "other workers keep changing this session; try again")
+            finally:
+                if request.session in self._sessions and not isinstance(request, Create):
+                    (self.metrics.misses if self._loaded else self.metrics.hits).inc()
+
+    def expire(self) -> None:
+        """Forgets idle sessions. Redis expires its own."""
+        with self._lock:
+            horizon = time.monotonic() - self._idle_seconds
+            while self._sessions and next(iter(self._sessions.values())).used_at < horizon:
+                self._sessions.popitem(last=False)
+
+    def _answer(self, request: Request, trusting: bool) -> Json:
+        name = request.session
+        match request:
+            case Step():
+                # A step's write checks that the copy was current, which saves asking Redis first.
+                session = self._sessions.get(name) if trusting else None
+                if session is None or session.header.at != request.at:
+                    session = self._existing(name)
+                return self._advance(request, session, self._step)
+            case Reset():
+                return self._advance(request, self._existing(name), self._reset)
+            case Create():
+                return _state_reply(name, self._create(request))
+            case protocol.GetState():
+                return _state_reply(name, self._existing(name))
+            case protocol.LegalActions():
+                session = self._existing(name)
+                actions = [_spell(move, session.position, request) for move in session.game.legal_actions()]
+                return {"ok": True, "session": name, "at": session.header.at, "actions": actions}
+            case protocol.Destroy():
+                held = self._sessions.pop(name, None) is not None
+                if not (self._cache.delete(name) if self._cache else held):
+                    raise protocol.unknown_session(name)
+                return {"ok": True, "session": name}
+        raise TypeError(f"{type(request).__name__} is not a request about a session")
+
+    def _create(self, request: Create) -> Session:
+        name, config = request.session, request.config
+        game = new_game(config)
+        if existing := self._current(name):
+            if existing.header.created_with != config:
+                raise SessionError(Code.SESSION_EXISTS, f"the session {name!r} exists, with another config")
+            return existing
+        if len(self._sessions) >= self._max_sessions:
+            raise SessionError(
+                Code.TOO_MANY_SESSIONS, f"this worker holds its limit of {self._max_sessions:,} sessions"
+            )
+        header = Header(created_with=config, config=config, seed=game.config()["seed"])
+        return self._commit(name, b"", Session.of(header, game), new_game=True)
+
+    def _advance(
+        self, request: Step | Reset, session: Session, change: Callable[[Any, Session, str], Session]
+    ) -> Json:
+        gist = digest(json.dumps(vars(request), sort_keys=True).encode())[:16]
+        if request.at in (None, session.header.at):
+            session = change(request, session, gist)
+        elif gist != session.header.latest:
+            raise protocol.stale(request.at, session.header.at)
+        reply = _state_reply(request.session, session) | {"retry_count": 0}
+        return reply if session.header.moves is None else reply | {"moves": session.header.moves}
+
+    def _step(self, request: Step, session: Session, gist: str) -> Session:
+        name, header = request.session, session.header
+        if header.at - header.first_at >= MAX_STEPS_A_GAME:
+            raise SessionError(
+                Code.TOO_MANY_MOVES, f"a game takes at most {MAX_STEPS_A_GAME:,} steps; reset the session"
+            )
+        try:
+            began = time.perf_counter()
+            moves = to_engine(request.action, session.position)
+            translated = time.perf_counter()
+            # On a copy, so that nothing has changed if a later move or the write fails.
+            game = session.game.clone()
+            for move in moves:
+                game.step(move)
+            view = game.view()
+            played = time.perf_counter()
+        except IllegalAction as error:
+            retries = header.retry_count + 1
+            counted = replace(session, header=header.model_copy(update={"retry_count": retries}))
+            self._commit(name, session.stamp, counted)
+            raise SessionError(Code.ILLEGAL_ACTION, str(error), at=header.at, retry_count=retries) from None
+        self.metrics.translation_us.observe((translated - began) * 1e6)
+        self.metrics.action_ms.observe((played - translated) * 1e3)
+        spelled = request.names and [_spell(move, session.position, request) for move in moves]
+        changes = {"at": header.at + 1, "retry_count": 0, "latest": gist, "moves": spelled}
+        after = Session.of(header.model_copy(update=changes), game, view)
+        return self._commit(name, session.stamp, after, moves=to_json([move.to_dict() for move in moves]))
+
+    def _reset(self, request: Reset, session: Session, gist: str) -> Session:
+        config, at = session.header.config | request.config, session.header.at + 1
+        game = new_game(config)
+        header = Header(
+            created_with=session.header.created_with,
+            config=config,
+            seed=game.config()["seed"],
+            at=at,
+            first_at=at,
+            latest=gist,
+        )
+        return self._commit(request.session, session.stamp, Session.of(header, game), new_game=True)
+
+    def _commit(
+        self, name: str, expected: bytes, session: Session, moves: bytes = b"", new_game: bool = False
+    ) -> Session:
+        began = time.perf_counter()
+        record = session.seal()
+        if self._cache and not self._cache.save(name, expected, record, moves, new_game):
+            raise _Overtaken
+        self.metrics.sync_ms.observe((time.perf_counter() - began) * 1e3)
+        return self._hold(name, session)
+
+    def _existing(self, name: str) -> Session:
+        session = self._current(name)
+        if session is None:
+            raise protocol.unknown_session(name)
+        return session
+
+    def _current(self, name: str) -> Session | None:
+        session = self._sessions.get(name)
+        found = self._cache.read(name, session.stamp if session else b"") if self._cache else True
+        if found is not True:
+            self._sessions.pop(name, None)
+            session = self._load(name, found) if found else None
+        return session and self._hold(name, session)
+
+    def _load(self, name: str, record: Record) -> Session:
+        assert self._cache
+        self._loaded = True
+        damaged = f"the session {name!r} is damaged in Redis, and its log does not restore it; destroy it"
+        try:
+            header = Header.model_validate_json(record.header)
+        except ValidationError:
+            raise SessionError(Code.DAMAGED_SESSION, damaged) from None
+        if game := stored_game(record):
+            return replace(Session.of(header, game), hash=record.hash.decode(), stamp=record.stamp)
+        game = replayed_game(header, self._cache.log(name, header.at - header.first_at), record)
+        if game is None:
+            if self._cache.read(name, record.stamp) is not True:
+                raise _Overtaken  # The log was that of a later game.
+            raise SessionError(Code.DAMAGED_SESSION, damaged)
+        self.metrics.rebuilds.inc()
+        return self._commit(name, record.stamp, Session.of(header, game))
+
+    def _hold(self, name: str, session: Session) -> Session:
+        session.used_at = time.monotonic()
+        self._sessions[name] = session
+        self._sessions.move_to_end(name)
+        if len(self._sessions) > self._max_sessions:
+            # Only taking a session over goes past the limit, so there is a Redis, and it has this one too.
+            self._sessions.popitem(last=False)
+        return session
+
+
+def _spell(move: Action, position: Position, request: Request) -> Json:
+    return to_api(move, position) if request.names == "api" else move.to_dict()
+
+
+def _state_reply(name: str, session: Session) -> Json:
+    return {
+        "ok": True,
+        "session": name,
+        "at": session.header.at,
+        "state": session.view,
+        "hash": session.hash,
+        "retry_count": session.header.retry_count,
+    }

@@ -1,0 +1,114 @@
+"""One session as a worker holds it, and the way back to it from what Redis has."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import BaseModel
+from pydantic_core import from_json, to_json
+
+from balatro_cluster.sessions.api_names import Position
+from balatro_cluster.sessions.cache import Record
+from balatro_cluster.sessions.protocol import Code, Json, SessionError
+from balatro_engine import Game, InvalidGame
+from balatro_envs.seeds import TrainingSeeds
+
+# The JSON types that each of `Game`'s arguments takes.
+_CONFIG_TYPES: dict[str, tuple[type, ...]] = {
+    "seed": (str,),
+    "deck": (str,),
+    "stake": (int, str),
+    "hand_sort": (str,),
+    "ante_start": (int,),
+    "ante_end": (int,),
+    "endless": (bool,),
+    "hand_order": (list,),
+    "profile": (str, list),
+}
+_TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list of texts"}
+
+
+class Header(BaseModel):
+    """What a session is, apart from its game's state."""
+
+    created_with: Json
+    """The config of its `create`, by which a resent one is known."""
+    config: Json
+    """That config with the changes of later resets. It has a seed only if the client chose one."""
+    seed: str
+    at: int = 0
+    first_at: int = 0
+    """`at` when this game began."""
+    retry_count: int = 0
+    latest: str = ""
+    """A digest of the step or reset that led here, by which a resent one is known."""
+    moves: list[Json] | None = None
+    """What that step's reply listed."""
+
+
+@dataclass(slots=True)
+class Session:
+    header: Header
+    game: Game
+    position: Position
+    view: bytes
+    hash: str = ""
+    stamp: bytes = b""
+    used_at: float = 0.0
+
+    @classmethod
+    def of(cls, header: Header, game: Game, view: Json | None = None) -> Self:
+        view = view or game.view()
+        return cls(header, game, Position.of(view), to_json(view))
+
+    def seal(self) -> Record:
+        """Gives the session its hash and a new stamp, and returns it as Redis keeps it."""
+        state = self.game.to_bytes()
+        self.hash, self.stamp = digest(state), secrets.token_hex(8).encode()
+        return Record(self.stamp, to_json(self.header), state, self.hash.encode())
+
+
+def digest(data: bytes) -> str:
+    """Of a saved game this is `Game.hash()`, without serialising it a second time."""
+    return hashlib.sha256(data).hexdigest()
+
+
+def new_game(config: Json) -> Game:
+    """The game that a client's config asks for. Without a seed, one is drawn."""
+    for key, value in config.items():
+        if key not in _CONFIG_TYPES:
+            raise SessionError(
+                Code.INVALID_CONFIG, f"unknown config key {key!r:.60}; use {', '.join(_CONFIG_TYPES)}"
+            )
+        if type(value) not in _CONFIG_TYPES[key] or (
+            isinstance(value, list) and not all(isinstance(each, str) for each in value)
+        ):
+            expected = " or ".join(_TYPE_NAMES[kind] for kind in _CONFIG_TYPES[key])
+            raise SessionError(Code.INVALID_CONFIG, f"`{key}` must be {expected}, not {value!r:.60}")
+    arguments: Json = {"seed": next(TrainingSeeds())}
+    try:
+        return Game(**arguments | config)
+    except InvalidGame as error:
+        raise SessionError(Code.INVALID_CONFIG, str(error)) from None
+
+
+def stored_game(record: Record) -> Game | None:
+    """The record's game, unless it fails its hash."""
+    try:
+        return Game.from_bytes(record.state) if digest(record.state).encode() == record.hash else None
+    except InvalidGame:
+        return None
+
+
+def replayed_game(header: Header, log: list[Any], record: Record) -> Game | None:
+    """The game played again from its seed, if what is left of the record vouches for the result."""
+    try:
+        game = new_game(header.config | {"seed": header.seed})
+        for entry in log:
+            for move in from_json(entry):
+                game.step(move)
+    except (ValueError, TypeError):
+        return None
+    state = game.to_bytes()
+    return game if state == record.state or digest(state).encode() == record.hash else None

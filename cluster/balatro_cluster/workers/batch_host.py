@@ -1,0 +1,187 @@
+"""The worker's side of batched stepping: it holds batches, steps them and snapshots them."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import redis
+
+from balatro_cluster.sessions import protocol
+from balatro_cluster.sessions.cache import PREFIX, redis_or_unavailable
+from balatro_cluster.sessions.metrics import Metrics
+from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
+from balatro_cluster.workers import batch_messages as messages
+from balatro_cluster.workers.sockets import Frames
+from balatro_engine import ENGINE_VERSION, IllegalAction
+from balatro_envs import settings_class
+from balatro_envs.local import LocalBatch
+
+# A client can bring a forgotten batch back, so one whose client was killed need not hold its room for long.
+_IDLE_SECONDS = 120
+_SNAPSHOT_SECONDS = 24 * 3600
+_LARGEST_UPLOAD = 256 * protocol.MAX_MESSAGE_BYTES
+# A worker that was given up for dead may wake, and must not put an older snapshot back.
+_SAVE = """
+if tonumber(redis.call('HGET', KEYS[1], 'at') or -1) < tonumber(ARGV[1]) then
+  redis.call('HSET', KEYS[1], 'at', ARGV[1], 'snapshot', ARGV[2])
+end
+redis.call('EXPIRE', KEYS[1], ARGV[3])
+"""
+
+
+def snapshot_key(name: str) -> str:
+    return f"{PREFIX}:batch:{name}"
+
+
+@dataclass
+class _Batch:
+    env: LocalBatch
+    layout: messages.Layout
+    used_at: float = field(default_factory=time.monotonic)
+    at: int = 0
+    upload: bytearray = field(default_factory=bytearray)
+
+
+class BatchHost:
+    def __init__(self, client: redis.Redis | None, max_games: int, metrics: Metrics) -> None:
+        self._client = client
+        self._max_games = max_games
+        self._metrics = metrics
+        self._batches: dict[str, _Batch] = {}
+        metrics.batch_games.set_function(lambda: self.games)
+
+    @property
+    def games(self) -> int:
+        return sum(batch.env.num_envs for batch in list(self._batches.values()))
+
+    def expire(self) -> None:
+        horizon = time.monotonic() - _IDLE_SECONDS
+        self._batches = {name: batch for name, batch in self._batches.items() if batch.used_at > horizon}
+
+    def handle(self, request: Request, binary: list[bytes]) -> tuple[Json, Frames]:
+        name, data = request.session, b"".join(binary)
+        if isinstance(request, messages.Close):
+            self._close(request)
+            return {"ok": True, "session": name}, []
+        if isinstance(request, messages.Open):
+            self._open(request)
+        if name not in self._batches:
+            raise protocol.unknown_session(name)
+        batch = self._batches[name]
+        batch.used_at = time.monotonic()
+        fields: Json = {}
+        frames: Frames = []
+        match request:
+            case messages.Upload():
+                _add_piece(batch, request.offset, data)
+            case messages.Restore():
+                frames = self._restore(batch, request)
+            case messages.Advance() if request.at != batch.at:
+                raise protocol.stale(request.at, batch.at)
+            case messages.Reset():
+                frames = _reset(batch, request)
+            case messages.Step():
+                fields, frames = self._step(batch, request, data)
+            case messages.Snapshot():
+                frames = self._snapshot(batch, request)
+        return {"ok": True, "session": name, "at": batch.at, **fields}, frames
+
+    def _open(self, request: messages.Open) -> None:
+        if request.engine != ENGINE_VERSION:
+            raise SessionError(
+                Code.UNSUPPORTED_VERSION,
+                f"this worker has engine version {ENGINE_VERSION}, not {request.engine!r:.20}",
+            )
+        self._batches.pop(request.session, None)
+        if self.games + request.size > self._max_games:
+            raise SessionError(
+                Code.TOO_MANY_SESSIONS,
+                f"this worker holds {self.games:,} batched games, and {request.size:,} more would pass "
+                f"its limit of {self._max_games:,}",
+            )
+        try:
+            settings = settings_class(request.env).of(request.settings).model_dump()
+            env = LocalBatch(request.env, request.size, part=(request.first, request.total), **settings)
+        except ValueError as error:
+            raise SessionError(Code.INVALID_CONFIG, str(error)) from None
+        self._batches[request.session] = _Batch(env, messages.Layout(env.encoding))
+
+    def _close(self, request: messages.Close) -> None:
+        self._batches.pop(request.session, None)
+        if self._client and request.forget:
+            with suppress(redis.RedisError):  # It expires anyway.
+                self._client.delete(snapshot_key(request.session))
+
+    def _restore(self, batch: _Batch, request: messages.Restore) -> Frames:
+        at, snapshot = request.at, bytes(batch.upload)
+        batch.upload.clear()
+        if request.source == "redis":
+            if self._client is None:
+                raise SessionError(Code.UNAVAILABLE, "this worker has no Redis, where the snapshot is")
+            with redis_or_unavailable():
+                stored: Any = self._client.hmget(snapshot_key(request.session), ["at", "snapshot"])
+            if None in stored or int(stored[0]) < request.at:
+                raise SessionError(Code.DAMAGED_SESSION, "Redis has lost the batch's latest snapshot")
+            at, snapshot = int(stored[0]), stored[1]
+        try:
+            observation = batch.env.restore(snapshot)
+        except ValueError as error:
+            raise SessionError(Code.DAMAGED_SESSION, str(error)) from None
+        batch.at = at
+        return [batch.layout.pack([observation])]
+
+    def _step(self, batch: _Batch, request: messages.Step, data: bytes) -> tuple[Json, Frames]:
+        env = _started(batch)
+        if len(data) != (size := env.num_envs * messages.ACTIONS.itemsize):
+            raise SessionError(Code.BAD_REQUEST, f"the actions take a frame of {size} bytes, not {len(data)}")
+        began = time.perf_counter()
+        try:
+            observation, rewards, _, _, info = env.step(np.frombuffer(data, messages.ACTIONS))
+        except IllegalAction as error:
+            raise SessionError(Code.ILLEGAL_ACTION, str(error)) from None
+        batch.at += 1
+        self._metrics.batch_ms.observe((time.perf_counter() - began) * 1e3)
+        self._metrics.batch_steps.inc(env.num_envs)
+        if not request.observe:
+            return {}, []
+        episodes = env.finished_episodes()
+        return {"episodes": episodes}, [
+            batch.layout.pack([observation]),
+            rewards.astype(messages.REWARDS),
+            info["retry_count"].astype(messages.RETRY_COUNTS),
+            batch.layout.pack([info["final_obs"][episode.env_index] for episode in episodes]),
+        ]
+
+    def _snapshot(self, batch: _Batch, request: messages.Snapshot) -> Frames:
+        snapshot = _started(batch).snapshot()
+        if self._client and request.to == "redis":
+            with suppress(redis.RedisError):
+                save = self._client.register_script(_SAVE)
+                save([snapshot_key(request.session)], [batch.at, snapshot, _SNAPSHOT_SECONDS])
+                return []
+        return [snapshot]
+
+
+def _started(batch: _Batch) -> LocalBatch:
+    if batch.at == 0:
+        raise SessionError(Code.BAD_REQUEST, "the batch has no games yet; reset it")
+    return batch.env
+
+
+def _reset(batch: _Batch, request: messages.Reset) -> Frames:
+    try:
+        observation, _ = batch.env.reset(seed=request.seed, options=request.options)
+    except (ValueError, TypeError) as error:
+        raise SessionError(Code.INVALID_CONFIG, str(error)) from None
+    batch.at += 1
+    return [batch.layout.pack([observation])] if request.observe else []
+
+
+def _add_piece(batch: _Batch, offset: int, data: bytes) -> None:
+    if offset > len(batch.upload):
+        raise SessionError(Code.BAD_REQUEST, f"the upload has {len(batch.upload)} bytes so far, not {offset}")
+    if offset + len(data) > _LARGEST_UPLOAD:
+        raise SessionError(Code.MESSAGE_TOO_LARGE, f"a snapshot has at most {_LARGEST_UPLOAD:,} bytes")
+    batch.upload[offset:] = data
