@@ -111,7 +111,9 @@ class LocalBatch(BatchedEnv):
         rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
         self._finished = [(index, ledgers[index], games.table_config) for index in ended]
         endings = [(index, ledger.won, ledger.truncation or None) for index, ledger, _ in self._finished]
-        outcome = self._outcome(self._retry_counts(), endings, games.observation(ended) if ended else {})
+        outcome = self._outcome(
+            self._retry_counts(), endings, games.observation(np.array(ended)) if ended else {}
+        )
         for index in ended:
             games.start(index)
         return games.observation(), rewards, *outcome

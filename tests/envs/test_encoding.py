@@ -129,6 +129,12 @@ def test_nothing_lingers_from_earlier_positions():
                 controls.press(ACTION[name])
 
 
+def test_a_tag_gained_in_a_round_shows_at_once():
+    env, _ = started(in_round("S_A", jokers=[{"key": "j_diet_cola"}]))
+    observation, *_ = press(env, "sell jokers[0]")
+    assert feature(observation, "context", f"tags[{keys(TAG).index('tag_double')}]") > 0
+
+
 def score_after(game, cards):
     game = game.clone()
     game.step({"type": "play", "cards": cards})
@@ -168,7 +174,7 @@ def test_the_selection_shows_its_type_and_score():
     assert feature(observation, "context", f"selection_hand_type[{HAND_NAMES.index('Pair')}]") == 255
     assert feature(observation, "hand", "scores_in_selection")[:5].tolist() == [255, 255, 0, 0, 0]
     assert feature(observation, "hand", "others_of_rank")[:4].tolist() == [85, 85, 0, 0]
-    assert feature(observation, "hand", "others_of_suit")[:4].tolist() == [0, 127, 127, 127]
+    assert feature(observation, "hand", "others_of_suit")[:4].tolist() == [0, 128, 128, 128]
     assert {name for name in legal(observation) if name.startswith("select")} == {"select hand[2]"}
 
 

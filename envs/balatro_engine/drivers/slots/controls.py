@@ -71,6 +71,7 @@ from balatro_engine.rules.legality import (
     use_refusal,
 )
 
+_NO_ROUND: Final = -1
 _VERB_MOVES: Final = vec[Action]([Action(code) for code in VERBS])
 # The engine's name for each area of the item table.
 _PLACES: Final = vec[i64]([JOKERS, CONSUMABLES, SHELF, VOUCHERS, PACKS, NO_AREA])
@@ -100,6 +101,8 @@ class SlotControls(Controls):
         self.lifted: i64 = 0
 
         self.state: State | None = None
+        self.round: i64 = _NO_ROUND
+        self.tags: i64 = 0
         self.forced: i64 = 0
         self.preview = Preview()
         self.counts = position.new_counts()
@@ -111,7 +114,10 @@ class SlotControls(Controls):
         self.free_moves = self.max_free_moves
 
     def look(self, game: Game) -> str:
-        state = self.state = state_of(game)
+        state = state_of(game)
+        round = state.round if state.phase == SELECTING_HAND else i64(_NO_ROUND)
+        same_round = state is self.state and round == self.round != _NO_ROUND and len(state.tags) == self.tags
+        self.state, self.round, self.tags = state, round, len(state.tags)
         sheets, preview = self.sheets, self.preview
         self.selected = self.forced = forced_mask(state)
         self.lifted_place = NO_AREA
@@ -121,9 +127,10 @@ class SlotControls(Controls):
             preview.find_best(state, self.forced)
 
         position.write_state(sheets.state, self.index * position.STATE_WIDTH, state, preview)
-        position.write_context(
-            sheets.context, self.index * position.CONTEXT_WIDTH, state, preview, self.counts
-        )
+        context = self.index * position.CONTEXT_WIDTH
+        if not same_round:
+            position.write_run_context(sheets.context, context, state)
+        position.write_round_context(sheets.context, context, state, preview, self.counts)
         wipe(sheets.hand, self._hand_row(0), self.hand_rows * hand.WIDTH)
         self.hand_rows = min(i64(len(state.hand)), HAND_ROWS)
         hand.write_hand(sheets.hand, self._hand_row(0), preview, self.forced)

@@ -6,7 +6,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u8
 
 from balatro_engine.core.cards import ACE, MAX_PLAYED, Card, count_bits
-from balatro_engine.drivers.slots.layout import HAND_ROWS, ON, Columns, flag, share, squashed
+from balatro_engine.drivers.slots.layout import HAND_ROWS, ON, Columns, squashed
 from balatro_engine.drivers.slots.preview import Preview
 
 COLUMNS: Final = Columns()
@@ -33,7 +33,7 @@ _SCORING: Final = COLUMNS.add("scores_in_selection")
 _SELECTED_RANK: Final = COLUMNS.add("selected_of_rank")
 _SELECTED_SUIT: Final = COLUMNS.add("selected_of_suit")
 WIDTH: Final[i64] = len(COLUMNS.names)
-_PER_SELECTED: Final = ON // MAX_PLAYED
+_POSITIONS: Final = vec[u8]([squashed(position, 8) for position in range(HAND_ROWS)])
 
 
 def _straight_table() -> vec[u8]:
@@ -62,28 +62,42 @@ def write_hand(sheet: vec[u8], start: i64, preview: Preview, forced: i64) -> Non
         card = preview.cards[position]
         row = start + position * WIDTH
         sheet[row + _PRESENT] = ON
-        sheet[row + _POSITION] = squashed(position, 8)
-        sheet[row + _FORCED] = flag(forced >> position & 1 != 0)
-        sheet[row + _BEST] = flag(preview.best >> position & 1 != 0)
+        sheet[row + _POSITION] = _POSITIONS[position]
+        sheet[row + _FORCED] = _bit(forced, position)
+        sheet[row + _BEST] = _bit(preview.best, position)
         if card.face_down:
             sheet[row + _FACE_DOWN] = ON
             continue
         _write_looks(sheet, row, card)
         if card.rank_bit:
-            sheet[row + _SAME_RANK] = share(count_bits(preview.of_rank[card.rank]) - 1, 3)
-            sheet[row + _SAME_SUIT] = share(count_bits(preview.of_suit[card.suit]) - 1, 4)
-            sheet[row + _LONGEST_SUIT] = flag(longest >> position & 1 != 0)
+            sheet[row + _SAME_RANK] = _tally(preview.of_rank[card.rank] ^ 1 << position, ON // 3)
+            sheet[row + _SAME_SUIT] = _tally(preview.of_suit[card.suit] ^ 1 << position, (ON + 1) // 4)
+            sheet[row + _LONGEST_SUIT] = _bit(longest, position)
             reach = i64(_STRAIGHT_REACH[ranks << 4 >> card.rank & 511])
             if card.rank == ACE:
                 reach = max(reach, count_bits(ranks >> 1 & 31))
-            sheet[row + _STRAIGHT] = share(reach - 1, 4)
+            sheet[row + _STRAIGHT] = u8((reach - 1) * ON // 4)
+
+
+# These two run many times a step, and the C compiler inlines only within a module.
+def _bit(positions: i64, position: i64) -> u8:
+    return u8((positions >> position & 1) * ON)
+
+
+def _tally(positions: i64, each: i64) -> u8:
+    total: i64 = 0
+    while positions:
+        positions &= positions - 1
+        total += each
+    return u8(min(total, ON))
 
 
 def _write_looks(sheet: vec[u8], row: i64, card: Card) -> None:
-    sheet[row + _DEBUFF] = flag(card.debuff)
+    if card.debuff:
+        sheet[row + _DEBUFF] = ON
     sheet[row + _CHIPS] = squashed(i64(card.chips), 10)
     if card.rank_bit:  # A Stone's face is hidden.
-        sheet[row + _HEIGHT] = share(card.rank - 1, ACE - 1)
+        sheet[row + _HEIGHT] = u8((card.rank - 1) * ON // (ACE - 1))
         sheet[row + _RANK + card.rank - 2] = ON
         sheet[row + _SUIT + card.suit] = ON
     if card.enhancement:
@@ -96,15 +110,13 @@ def _write_looks(sheet: vec[u8], row: i64, card: Card) -> None:
 
 def write_selection(sheet: vec[u8], start: i64, preview: Preview, selected: i64, scoring: i64) -> None:
     of_rank, of_suit = preview.of_rank, preview.of_suit
-    row, end = start, start + HAND_ROWS * WIDTH
-    bit: i64 = 1
-    for card in preview.cards:
-        if row == end:
-            break
-        sheet[row + _SELECTED] = flag(selected & bit != 0)
-        sheet[row + _SCORING] = flag(scoring & bit != 0 and not card.face_down)
-        if card.rank_bit:
-            sheet[row + _SELECTED_RANK] = u8(count_bits(of_rank[card.rank] & selected) * _PER_SELECTED)
-            sheet[row + _SELECTED_SUIT] = u8(count_bits(of_suit[card.suit] & selected) * _PER_SELECTED)
-        row += WIDTH
-        bit <<= 1
+    cards = preview.cards
+    for position in range(min(i64(len(cards)), HAND_ROWS)):
+        row = start + position * WIDTH
+        rank, suit = cards[position].rank, cards[position].suit
+        sheet[row + _SELECTED] = _bit(selected, position)
+        if not cards[position].face_down:
+            sheet[row + _SCORING] = _bit(scoring, position)
+        if cards[position].rank_bit:
+            sheet[row + _SELECTED_RANK] = _tally(of_rank[rank] & selected, ON // MAX_PLAYED)
+            sheet[row + _SELECTED_SUIT] = _tally(of_suit[suit] & selected, ON // MAX_PLAYED)

@@ -53,12 +53,12 @@ STATE_BOUND: Final = 10.0
 CONTEXT: Final = Columns()
 _PHASE: Final = CONTEXT.add("phase", 6)
 _BLIND: Final = CONTEXT.add("blind", 3)
-_BOSS_ACTIVE: Final = CONTEXT.add("boss_in_force")
 _BOSS: Final = CONTEXT.add("boss", 30)
 _SKIP_TAGS: Final = CONTEXT.add("skip_tag", 48)
 _TAGS: Final = CONTEXT.add("tags", 24)
 _VOUCHERS: Final = CONTEXT.add("owned_voucher", 32)
 _DECK_KIND: Final = CONTEXT.add("deck", 15)
+_BOSS_ACTIVE: Final = CONTEXT.add("boss_in_force")
 _LEVELS: Final = CONTEXT.add("hand_level", HAND_TYPES)
 _PLAYS: Final = CONTEXT.add("hand_plays", HAND_TYPES)
 _ROUND_HANDS: Final = CONTEXT.add("played_this_round", HAND_TYPES)
@@ -137,12 +137,11 @@ def write_selection_state(
     sheet[start + _OUTSIDE_BEST] = _scaled(count_bits(selected & ~preview.best), 2.0)
 
 
-def write_context(sheet: vec[u8], start: i64, state: State, preview: Preview, counts: vec[i64]) -> None:
-    """`counts` is scratch space, from `new_counts`."""
-    wipe(sheet, start, CONTEXT_WIDTH)
+def write_run_context(sheet: vec[u8], start: i64, state: State) -> None:
+    """The columns that a round leaves alone, unless it adds a tag."""
+    wipe(sheet, start, _BOSS_ACTIVE)
     sheet[start + _PHASE + state.phase] = ON
     sheet[start + _BLIND + state.blind] = ON
-    sheet[start + _BOSS_ACTIVE] = flag(state.active_boss is not NO_BOSS)
     sheet[start + _DECK_KIND + state.settings.deck.order - 1] = ON
     if state.boss is not NO_BOSS:
         sheet[start + _BOSS + state.boss.order - 1] = ON
@@ -155,13 +154,22 @@ def write_context(sheet: vec[u8], start: i64, state: State, preview: Preview, co
     while vouchers:
         sheet[place] = flag(vouchers & 1 != 0)
         vouchers, place = vouchers >> 1, place + 1
+
+
+def write_round_context(sheet: vec[u8], start: i64, state: State, preview: Preview, counts: vec[i64]) -> None:
+    """`counts` is scratch space, from `new_counts`."""
+    sheet[start + _BOSS_ACTIVE] = flag(state.active_boss is not NO_BOSS)
     for hand in range(i64(HAND_TYPES)):
-        sheet[start + _LEVELS + hand] = squashed(state.levels[hand] - 1, 5)
-        sheet[start + _PLAYS + hand] = squashed(state.plays[hand], 10)
-        sheet[start + _ROUND_HANDS + hand] = flag(state.round_hands >> hand & 1 != 0)
-    if preview.best_hand != NO_HAND:
-        sheet[start + _BEST_HAND + preview.best_hand] = ON
+        sheet[start + _LEVELS + hand] = _count_byte(state.levels[hand] - 1, 5)
+        sheet[start + _PLAYS + hand] = _count_byte(state.plays[hand], 10)
+        sheet[start + _ROUND_HANDS + hand] = u8((state.round_hands >> hand & 1) * ON)
+        sheet[start + _BEST_HAND + hand] = ON if hand == preview.best_hand else u8(0)
     _write_unseen(sheet, start, state, counts)
+
+
+def _count_byte(count: i64, half: i64) -> u8:
+    """Most counts are 0, and need no call or division."""
+    return squashed(count, half) if count else u8(0)
 
 
 def write_selection_context(sheet: vec[u8], start: i64, hand: i64) -> None:
@@ -190,7 +198,7 @@ def _write_unseen(sheet: vec[u8], start: i64, state: State, counts: vec[i64]) ->
             _count(counts, card)
     for column in range(i64(_COUNTS)):
         is_suit = _SUIT_COUNTS <= column < _ENHANCEMENT_COUNTS
-        sheet[start + _UNSEEN_RANKS + column] = squashed(counts[column], 13 if is_suit else 4)
+        sheet[start + _UNSEEN_RANKS + column] = _count_byte(counts[column], 13 if is_suit else 4)
         counts[column] = 0
 
 
