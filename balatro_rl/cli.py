@@ -23,6 +23,7 @@ app.add_typer(replays.app, name="replays")
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)
 app.add_typer(game.app, name="game")
+replays.app.command("play")(game.play_replay)
 
 
 @app.callback(invoke_without_command=True)

@@ -46,6 +46,7 @@ function Session:start_run(config)
   local refusal = actions.run_refusal(config)
   if refusal then return refusal end
   local previous = G.GAME
+  self.latest = nil
   actions.start_run(config)
   wait_for(settle.watch(function() return G.GAME == previous and "the new run to begin" end))
   actions.sort_hand_by(config.hand_sort)
@@ -115,7 +116,6 @@ end
 function handle.create(self, request)
   if type(request.session) ~= "string" then return self:refuse(request, "bad_request", "name the session") end
   if request.session == self.name then return self:reply_with_state(request) end
-  self.name = nil
   self:begin(request, self.start_run, request.config)
 end
 
@@ -128,7 +128,7 @@ function handle.step(self, request)
     self:reply_with_state(request)
   elseif request.at ~= self.at then
     self:refuse(request, "stale", "the session is at " .. self.at .. ", not " .. json.encode(request.at))
-  elseif self.job and request.action.type ~= "restart_run" then
+  elseif self.job and (request.action.type ~= "restart_run" or self.job.request.op == "create") then
     self:refuse(request, "stale", "another action is already under way at " .. self.at)
   else
     self:begin(request, self.play, request.action)

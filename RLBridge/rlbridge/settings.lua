@@ -11,7 +11,7 @@ local DEFAULTS = {
   fast = false,
   draw = true,
   throwaway = false, -- the launcher made this profile, so the mod may change it
-  settle_seconds = 30,
+  settle_seconds = 300, -- at normal speed, a big hand takes minutes to score
   silence_seconds = 15,
   orphan_seconds = 300,
 }

@@ -12,7 +12,9 @@ from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Redis
 from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
-    from balatro_cluster.evaluation import Report
+    from balatro_cluster.evaluation import Evaluation, Report
+    from balatro_cluster.evaluation_jobs import Runner
+    from balatro_envs.replays.format import Origin
     from balatro_policies.results import Summary
 
 DEFAULT_GAMES = 1000
@@ -52,13 +54,8 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate on seeds that training never sees."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from balatro_cluster.evaluation import Evaluation
     from balatro_cluster.evaluation_jobs import LocalRunner
-    from balatro_cluster.leaderboard import Leaderboard
-    from balatro_cluster.store import open_store
     from balatro_envs.seed_files import read_seeds
     from balatro_envs.seeds import seed_list
 
@@ -67,12 +64,30 @@ def evaluate(
         raise ValueError(f"--games is {games}, but {seeds} holds only {len(chosen)} different seeds")
     agents = [agent] if rival is None else [agent, rival]
     evaluation = Evaluation(agents, chosen[:games], goal=goal, deck=deck, stake=stake, save=save)
+    run_and_print(evaluation, LocalRunner(workers), out, redis, as_json, save)
+
+
+def run_and_print(
+    evaluation: "Evaluation",
+    runner: "Runner",
+    out: Path,
+    redis: str | None,
+    as_json: bool,
+    save: Path | None = None,
+    origin: "Origin" = "engine",
+) -> None:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from balatro_cluster.leaderboard import Leaderboard
+    from balatro_cluster.store import open_store
+
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("playing", total=evaluation.total_games)
         report = evaluation.run(
-            LocalRunner(workers), Leaderboard(open_store(out, redis)), lambda n: progress.advance(task, n)
+            runner, Leaderboard(open_store(out, redis)), lambda n: progress.advance(task, n), origin
         )
     if as_json:
         print(json.dumps(_as_json(report), indent=2))

@@ -1,15 +1,40 @@
-"""`game ...`: the RLBridge mod, and instances of the real game."""
+"""`game ...` and `replays play`: the RLBridge mod, and instances of the real game."""
 
+import logging
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Install the mod, and run the real game.")
+from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis
+from balatro_rl.terminal import printable
+
+if TYPE_CHECKING:
+    from balatro_cluster.real.settings import GameSettings
+
+app = typer.Typer(help="Install the mod, and run the real game.", rich_markup_mode=None)
 
 Mods = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The Mods folder of your own game; found if left out.")
 ]
+Count = Annotated[int, typer.Option("-n", "--count", metavar="N", min=1, max=64, help="Games at once.")]
+Attach = Annotated[bool, typer.Option("--attach", help="Use the game that you start yourself; launch none.")]
+Gateway = Annotated[str | None, typer.Option(metavar="URL", help="Use the games of a running `game launch`.")]
+Transport = Annotated[Literal["zmq", "files"], typer.Option(help="How launched games reach Python.")]
+Steamodded = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Load this Steamodded in launched games.")
+]
+
+
+@app.callback(invoke_without_command=True)
+def _help_without_a_command(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 @app.command()
@@ -41,3 +66,157 @@ def install(
         print("Restart Balatro. If the mod does not load, `balatro-rl doctor` says what is missing.")
     else:
         print("The mod stays idle until you install it again with --connect or --record.")
+
+
+@app.command()
+def launch(
+    count: Count = 1,
+    bind: Annotated[str, typer.Option(metavar="URL", help="Where clients connect.")] = "tcp://127.0.0.1:5570",
+    keys: KeysFolder = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Draw the games, at normal speed.")] = False,
+    transport: Transport = "zmq",
+    steamodded: Steamodded = None,
+    attach: Attach = False,
+    mods: Mods = None,
+    out: Out = DEFAULT_OUT,
+) -> None:
+    """Start real games under Proton, keep them running, and serve them to other commands until Ctrl-C."""
+    from balatro_cluster.real.gateway import open_gateway
+
+    options = {"transport": transport, "steamodded": steamodded, "attach": attach, "mods": mods}
+    with (
+        _real_games(count=count, fast=not watch, draw=watch, **options) as settings,
+        open_gateway(settings, out, bind, keys) as (address, tables),
+    ):
+        for table in tables:
+            hello = table.hello()
+            print(printable(f"{table.name} is ready: Balatro {hello.game}, {hello.lua}"), flush=True)
+        print(
+            f"Serving at {address}. Use --gateway {address}, or `gateway:` under `real_games:`.", flush=True
+        )
+        while not all(table.is_given_up for table in tables):
+            time.sleep(1)
+        raise ConnectionError("every game has failed for good")
+
+
+@app.command("eval")
+def evaluate(
+    agent: Annotated[str, typer.Argument(help="An agent's name, a saved policy or a run folder.")],
+    games: Annotated[int, typer.Option(min=1, metavar="N", help="How many evaluation seeds to play.")] = 10,
+    goal: Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="As for `eval`.")] = None,
+    deck: Annotated[str | None, typer.Option("--deck", metavar="DECK", help="As for `eval`.")] = None,
+    stake: Annotated[str | None, typer.Option("--stake", metavar="STAKE", help="As for `eval`.")] = None,
+    count: Count = 1,
+    gateway: Gateway = None,
+    attach: Attach = False,
+    mods: Mods = None,
+    out: Out = DEFAULT_OUT,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Measure an agent's win rate in the real game. Its wins go to the real game's own leaderboard."""
+    from balatro_cluster.evaluation import Evaluation
+    from balatro_cluster.real.evaluation import RealRunner
+    from balatro_cluster.real.gateway import reach_games
+    from balatro_envs.seeds import seed_list
+    from balatro_rl.commands.evaluate import run_and_print
+
+    evaluation = Evaluation([agent], seed_list("evaluation", games), goal=goal, deck=deck, stake=stake)
+    with (
+        _real_games(count=count, gateway=gateway, attach=attach, mods=mods) as settings,
+        reach_games(settings, out) as address,
+    ):
+        run_and_print(evaluation, RealRunner(address, count), out, redis, as_json, origin="real")
+
+
+@app.command()
+def selftest(
+    agent: Annotated[str, typer.Option("--agent", metavar="AGENT", help="Who plays the run.")] = "search",
+    seed: Annotated[str, typer.Option("--seed", metavar="SEED", help="The run's seed.")] = "2JW2IH4X",
+    transport: Transport = "zmq",
+    steamodded: Steamodded = None,
+    attach: Attach = False,
+    mods: Mods = None,
+    out: Out = DEFAULT_OUT,
+) -> None:
+    """Check everything that the mod relies on in your copy of the game, and write a report."""
+    from balatro_cluster.real.gateway import FOLDER_NAME, open_tables
+    from balatro_cluster.real.selftest import Check, SelfTest
+    from balatro_engine.catalogue import normal_seed
+    from balatro_envs.files import write_atomically
+    from balatro_policies import load
+
+    def show(check: Check) -> None:
+        print(printable(f"{'ok' if check.ok else 'FAIL':<6}{check.name}: {check.detail}"), flush=True)
+
+    player, seed = load(agent), normal_seed(seed)
+    with (
+        _real_games(transport=transport, steamodded=steamodded, attach=attach, mods=mods) as settings,
+        open_tables(settings, out) as (table,),
+    ):
+        report = SelfTest(table, player, seed).run(show)
+    path = out / FOLDER_NAME / "selftest.json"
+    write_atomically(path, report.model_dump_json(indent=2) + "\n")
+    if report.game and report.untried:
+        print(f"The run gave no chance to try: {', '.join(report.untried)}. Another --seed may.")
+    print(printable(f"The report is in {path}"))
+    if not report.ok:
+        raise typer.Exit(1)
+
+
+def play_replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A replay or a recording.")],
+    fast: Annotated[bool, typer.Option("--fast", help="Run a launched game as fast as it goes.")] = False,
+    pause: Annotated[float, typer.Option(min=0, max=3600, metavar="SECONDS", help="After each move.")] = 1.0,
+    gateway: Gateway = None,
+    attach: Attach = False,
+    mods: Mods = None,
+    out: Out = DEFAULT_OUT,
+    redis: Annotated[str | None, typer.Option("--redis", hidden=True)] = None,
+) -> None:
+    """Play a run file's moves in the real game, and stop where the two differ."""
+    from balatro_cluster.real.client import RealGame
+    from balatro_cluster.real.gateway import reach_games
+    from balatro_cluster.real.playback import WentAstray, play_back
+    from balatro_envs.replays.format import read_run
+    from balatro_envs.replays.verify import game_of
+
+    run = read_run(file)
+    game_of(run)  # A bad header is refused before a game is launched.
+    with (
+        _real_games(fast=fast, draw=True, gateway=gateway, attach=attach, mods=mods) as settings,
+        reach_games(settings, out) as address,
+        RealGame(address) as game,
+    ):
+        try:
+            for words in play_back(run, game):
+                print(printable(words), flush=True)
+                time.sleep(0 if fast else pause)
+        except WentAstray as difference:
+            print(printable(f"FAIL  {file}, {difference}"))
+            raise typer.Exit(1) from None
+    print(f"The real game followed all {len(run.steps) - 1} moves.")
+
+
+class _PlainWarnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(f"warning: {record.getMessage().splitlines()[0]}"), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _real_games(**options: Any) -> Iterator["GameSettings"]:
+    """Shows the games' warnings, and lets SIGTERM end the command as Ctrl-C does, which stops its games."""
+    from balatro_cluster.real.settings import GameSettings
+
+    if options["attach"] and (options.get("gateway") or options.get("count", 1) > 1):
+        raise ValueError("--attach is your one own game, so it goes with neither --gateway nor -n")
+    if options["attach"]:
+        print("Waiting for your game; start Balatro now if it is not running.", file=sys.stderr)
+    log, handler = logging.getLogger("balatro_cluster.real"), _PlainWarnings()
+    log.addHandler(handler)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield GameSettings(**options)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        log.removeHandler(handler)

@@ -12,7 +12,7 @@ from balatro_rl.terminal import print_table, printable
 if TYPE_CHECKING:
     from balatro_cluster.leaderboard import Leaderboard
 
-app = typer.Typer(help="List, pull, show and verify replays.", rich_markup_mode=None)
+app = typer.Typer(help="List, pull, show, verify and play replays.", rich_markup_mode=None)
 
 GoalFilter = Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="Only this goal's boards.")]
 DeckFilter = Annotated[str | None, typer.Option("--deck", metavar="DECK", help="Only this deck's boards.")]

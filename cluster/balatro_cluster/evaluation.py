@@ -11,7 +11,7 @@ from balatro_cluster.leaderboard import Leaderboard
 from balatro_envs import EnvSettings
 from balatro_envs.files import write_atomically
 from balatro_envs.goals import Goal
-from balatro_envs.replays.format import replay_file_name
+from balatro_envs.replays.format import Origin, replay_file_name
 from balatro_policies import load
 from balatro_policies.loading import AGENTS
 from balatro_policies.play import PlayedGame
@@ -58,7 +58,13 @@ class Evaluation:
         self._jobs += [job for agent in self._baselines for job in plan(agent, self.settings, seeds)]
         self.total_games = sum(len(job.seeds) for job in self._jobs)
 
-    def run(self, runner: Runner, leaderboard: Leaderboard, on_progress: Callable[[int], None]) -> Report:
+    def run(
+        self,
+        runner: Runner,
+        leaderboard: Leaderboard,
+        on_progress: Callable[[int], None],
+        origin: Origin = "engine",
+    ) -> Report:
         """`on_progress` gets the number of games just finished."""
         # A wrong store or folder is refused before any game is played.
         leaderboard.store.boards()
@@ -71,7 +77,7 @@ class Evaluation:
                 self._save_replays(job.agent, games)
                 if job.agent in self._names and store_failure is None:
                     try:
-                        leaderboard.submit_episodes(games, self._names[job.agent])
+                        leaderboard.submit_episodes(games, self._names[job.agent], origin)
                     except OSError as error:
                         store_failure = str(error)
                 finished[job] = [game.without_moves() for game in games]

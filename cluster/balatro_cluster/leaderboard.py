@@ -2,13 +2,14 @@
 
 import struct
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
 from balatro_cluster.store import Item, Store
-from balatro_engine import catalogue
+from balatro_engine import IllegalAction, catalogue
 from balatro_envs.files import write_atomically
 from balatro_envs.goals import Goal
 from balatro_envs.replays.format import Origin, ReplayHeader, Run, Score, replay_file_name, run_from_bytes
@@ -115,8 +116,10 @@ class Leaderboard:
                 continue
             self._known[board] = {e.seed: _rank(e.ante, e.score, e.seed) for e in self._entries(board)}
             if self._could_place(board, win.config["seed"], rank):
-                replay = record(win.config, win.moves, goal=win.goal, agent=agent, origin=origin)
-                placed += game_of(replay).standard_start and self.submit(replay)
+                # A real win that the engine plays differently cannot be verified, so it is passed over.
+                with suppress(*(IllegalAction, NotEligible) if origin == "real" else ()):
+                    replay = record(win.config, win.moves, goal=win.goal, agent=agent, origin=origin)
+                    placed += game_of(replay).standard_start and self.submit(replay)
         return placed
 
     def entries(

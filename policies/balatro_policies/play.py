@@ -7,6 +7,7 @@ from typing import Any
 
 from balatro_engine import Game
 from balatro_envs import EnvSettings
+from balatro_envs.games import GameTable
 from balatro_envs.goals import Goal
 from balatro_envs.replays.record import record
 from balatro_envs.replays.words import blind_name
@@ -35,17 +36,24 @@ class PlayedGame:
         return replace(self, moves=[], replay=None)
 
 
-def play(agent: Agent, seed: str, settings: EnvSettings, *, with_replay: bool = False) -> PlayedGame:
+def play(
+    agent: Agent,
+    seed: str,
+    settings: EnvSettings,
+    *,
+    with_replay: bool = False,
+    table: GameTable | None = None,
+) -> PlayedGame:
     """The agent's own luck is tied to the seed, so a game is the same wherever and whenever it is played."""
     started = time.process_time()
     goal = Goal.parse(settings.goal)
     game = Game(seed, deck=settings.deck, stake=settings.stake, **goal.game_arguments())
-    playthrough = goal.follow(game)
+    playthrough = goal.follow(game if table is None else table.start(game.config()))
     agent.reset(zlib.crc32(seed.encode()))
     failure = None
     try:
         for _ in range(MOST_MOVES):
-            playthrough.step(agent.act(game))
+            playthrough.step(agent.act(playthrough.game), None if table is None else table.step)
             if playthrough.done:
                 break
         else:
@@ -59,7 +67,7 @@ def play(agent: Agent, seed: str, settings: EnvSettings, *, with_replay: bool = 
         won=won,
         ante=playthrough.ante,
         score=playthrough.score,
-        ending="failed" if failure else "won" if won else _cause_of_loss(game, moves),
+        ending="failed" if failure else "won" if won else _cause_of_loss(playthrough.game, moves),
         failure=failure,
         cpu_seconds=time.process_time() - started,
         config=game.config(),

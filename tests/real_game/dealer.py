@@ -57,6 +57,14 @@ class EngineRules:
         return self.game.view(reveal=True)
 
 
+class GenerousRules(EngineRules):
+    """A game that is not quite our engine: it shows $1 more for each discard used."""
+
+    def view(self):
+        view = super().view()
+        return view | {"money": view["money"] + view["discards_used"]}
+
+
 class RecordedRules:
     """Deals the states of a real recording, and takes only its moves. The rest is as at a run's start."""
 

@@ -37,7 +37,7 @@ def test_instances_are_kept_apart_from_each_other_and_from_the_users_saves(
     before = contents(steam)
     launcher, tables = launch(count=2, transport=transport)
     for moves, table in enumerate(tables, start=1):
-        table.begin("s", recorded.config)
+        table.begin(recorded.config)
         for move in recorded.moves[:moves]:
             table.step(move)
     processes = [instance.process.pid for instance in launcher.instances.values()]
@@ -60,7 +60,7 @@ def test_instances_are_kept_apart_from_each_other_and_from_the_users_saves(
 def test_a_game_that_fails_is_restarted_and_its_run_goes_on(recorded, launch, caplog, fault, reason):
     _, [table] = launch(hang_seconds=3 if fault != "crash" else 30)
     recorded.faults[3] = [fault]
-    table.begin("s", recorded.config)
+    table.begin(recorded.config)
     for move in recorded.moves[:4]:
         table.step(move)
 
@@ -71,7 +71,7 @@ def test_a_game_that_fails_is_restarted_and_its_run_goes_on(recorded, launch, ca
 def test_a_move_that_always_crashes_the_game_is_reported(recorded, launch):
     _, [table] = launch()
     recorded.faults[1] = ["crash"] * 3
-    table.begin("s", recorded.config)
+    table.begin(recorded.config)
     with pytest.raises(GameUnavailable, match=r"3 times at the same move: it crashed: .*a bug in the game"):
         table.step(recorded.moves[0])
     assert table.journal.actions == []
@@ -80,12 +80,12 @@ def test_a_move_that_always_crashes_the_game_is_reported(recorded, launch):
 def test_a_bloated_game_is_restarted_between_runs(recorded, launch, caplog):
     launcher, [table] = launch(max_memory_mb=1)
     table.hello()
-    table.begin("s", recorded.config)
+    table.begin(recorded.config)
     first = launcher.instances["game-1"].process.pid
     table.step(recorded.moves[0])
     assert launcher.instances["game-1"].process.pid == first
 
-    table.begin("s", recorded.config)
+    table.begin(recorded.config)
     assert launcher.instances["game-1"].process.pid != first
     assert "it has grown to" in caplog.text
 

@@ -18,7 +18,9 @@ HAND = ["S_A", "H_K", "C_9", "D_7", "S_5", "H_4", "C_3", "D_2"]
 def boot(mods, tmp_path):
     def start(scenario=None, steamodded=False, **settings):
         dealer = Dealer(partial(EngineRules, scenario=scenario), steamodded=steamodded)
-        return LuaGame(dealer, mods, tmp_path / "mail", **{"connect": tmp_path / "mail"} | settings)
+        return LuaGame(
+            dealer, mods, tmp_path / "mail", **{"connect": tmp_path / "mail", "settle_seconds": 30} | settings
+        )
 
     return start
 
@@ -236,7 +238,7 @@ def test_restart_run_works_at_any_time(playing, when):
         assert game.step("play", cards=[7])["state"]["phase"] == "game_over"
     game.dealer.rules = EngineRules
 
-    state = game.step("restart_run", seed="aaaaaaa", deck="b_black", stake=5)["state"]
+    state = game.step("restart_run", seed="aaaaaaaa", deck="b_black", stake=5)["state"]
 
     assert (state["deck"], state["stake"], state["round"], state["boss"]) == ("b_black", 5, 0, "bl_manacle")
 

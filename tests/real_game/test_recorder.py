@@ -23,7 +23,7 @@ def person(mods, tmp_path):
             game.lua.execute(source)
             game.frames(wait)
 
-    click("", 'G.FUNCS.start_run(nil, { seed = "AAAAAAA", stake = 1 })')
+    click("", 'G.FUNCS.start_run(nil, { seed = "AAAAAAAA", stake = 1 })')
     click.game, click.recordings = game, lambda: [read_run(path) for path in sorted(game.folder.iterdir())]
     return click
 
@@ -70,7 +70,7 @@ def test_the_games_own_calls_are_not_recorded(person):
 
 
 def test_each_run_gets_its_own_file(person):
-    person(SELECT, 'G.FUNCS.start_run(nil, { seed = "AAAAAAA", stake = 2 })', SELECT, DISCARD)
+    person(SELECT, 'G.FUNCS.start_run(nil, { seed = "AAAAAAAA", stake = 2 })', SELECT, DISCARD)
     assert [(run.header.stake, len(run.steps)) for run in person.recordings()] == [(1, 2), (2, 3)]
 
 

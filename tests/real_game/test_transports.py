@@ -25,7 +25,7 @@ def said(tmp_path):
 
 
 def play(table, recorded, count):
-    table.begin("s", recorded.config)
+    table.begin(recorded.config)
     for move in recorded.moves[:count]:
         table.step(move)
 

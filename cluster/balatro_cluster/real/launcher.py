@@ -169,7 +169,7 @@ class Instance:
             "RLBRIDGE_FAST": str(int(settings.fast)),
             "RLBRIDGE_DRAW": str(int(settings.draw)),
             "RLBRIDGE_THROWAWAY": "1",
-            "RLBRIDGE_SETTLE_SECONDS": str(settings.hang_seconds),
+            "RLBRIDGE_SETTLE_SECONDS": str(settings.settle_seconds),
         }
 
 

@@ -1,9 +1,9 @@
 """How real games are reached: the options of the `game` commands, and `real_games:` in an experiment."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_GAMES = 64
 
@@ -30,3 +30,14 @@ class GameSettings(BaseModel):
     max_memory_mb: float = Field(
         default=2000, gt=0, description="A game that has grown past this is restarted between runs."
     )
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.attach and (self.gateway or self.count > 1):
+            raise ValueError("`attach` is your one own game, so it goes with neither `gateway` nor a `count`")
+        return self
+
+    @property
+    def settle_seconds(self) -> float:
+        """How long one move may take. At normal speed, a big hand takes minutes to score."""
+        return self.hang_seconds * (1 if self.fast and not self.attach else 10)

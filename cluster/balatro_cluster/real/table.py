@@ -2,8 +2,9 @@
 
 import logging
 import secrets
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,19 +12,13 @@ from balatro_cluster.real.launcher import Launcher
 from balatro_cluster.real.link import GameUnavailable, Hello, Link, Message
 from balatro_cluster.real.settings import GameSettings
 from balatro_cluster.real.shadow import Shadow
+from balatro_cluster.sessions.protocol import SessionError
 from balatro_envs.files import write_atomically
 from balatro_envs.replays.compare import exact_differences
 
 _ATTEMPTS = 3
+_Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
-
-
-class Refused(ValueError):
-    """The mod turned a request down, and nothing has changed."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 class _RunLost(Exception):
@@ -34,18 +29,13 @@ class Journal(BaseModel):
     """All that it takes to bring a run back. It is on disk before a step is acknowledged."""
 
     v: Literal[1] = 1
-    session: str
-    first_at: int
-    """The session's `at` when this run began."""
+    session: dict[str, Any]
+    """The gateway's own account of the session, kept here so that the two are written together."""
     config: dict[str, Any]
     run: str
     """The mod's name for this playing of the run."""
     actions: list[dict[str, Any]] = []
     state: dict[str, Any]
-
-    @property
-    def at(self) -> int:
-        return self.first_at + len(self.actions)
 
 
 class Table:
@@ -68,45 +58,50 @@ class Table:
         checks: list[dict[str, str]] = self._ask({"op": "probe", "jokers": jokers})["checks"]
         return checks
 
-    def begin(self, session: str, config: dict[str, Any], at: int = 0) -> None:
+    @property
+    def state(self) -> dict[str, Any]:
+        assert self.journal
+        return self.journal.state
+
+    def begin(self, config: dict[str, Any], session: dict[str, Any] | None = None) -> None:
         if self._launcher:
             self._launcher.restart_if_bloated(self.name)
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            try:
-                reply = self._create(config)
-                break
-            except _RunLost as loss:
-                self._note(loss, attempts_left)
-        known = {"run": reply["session"], "state": reply["state"]}
-        self._keep(Journal(session=session, first_at=at, config=config, **known))
+        reply = self._persist(lambda _: self._create(config))
+        self._keep(Journal(session=session or {}, config=config, run=reply["session"], state=reply["state"]))
         self.shadow = Shadow(config["seed"], reply, self._differences)
 
-    def step(self, action: dict[str, Any]) -> None:
+    def step(self, *moves: dict[str, Any], session: dict[str, Any] | None = None) -> None:
+        """Makes all the moves or, as far as the journal is concerned, none."""
+
+        def attempt(lost: bool) -> list[Message]:
+            assert self.journal
+            journal = self._rebuild(self.journal) if lost else self.journal
+            return [self._step(journal.run, at, move) for at, move in enumerate(moves, len(journal.actions))]
+
+        replies = self._persist(attempt)
         assert self.journal
-        journal, lost = self.journal, False
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            try:
-                if lost:
-                    journal = self._rebuild(journal)
-                reply = self._step(journal.run, len(journal.actions), action)
-                break
-            except _RunLost as loss:
-                lost = True
-                self._note(loss, attempts_left)
-        self._keep(
-            journal.model_copy(update={"actions": [*journal.actions, action], "state": reply["state"]})
-        )
-        if self.shadow:
-            self.shadow.follow(action, reply["revealed"])
+        changes = {"actions": [*self.journal.actions, *moves], "state": replies[-1]["state"]}
+        self._keep(self.journal.model_copy(update=changes | {"session": session or {}}))
+        for move, reply in zip(moves, replies, strict=True):
+            if self.shadow:
+                self.shadow.follow(move, reply["revealed"])
 
     def end(self) -> None:
         self._path.unlink(missing_ok=True)
         self.journal = self.shadow = None
 
     @property
+    def is_ready(self) -> bool:
+        return self._link.presence(self.name).is_ready
+
+    @property
+    def is_given_up(self) -> bool:
+        return self._link.presence(self.name).given_up
+
+    @property
     def _patience(self) -> float:
         """Long enough for a hung game to be noticed and started again."""
-        return 2 * self._settings.hang_seconds + self._settings.start_seconds
+        return self._settings.settle_seconds + self._settings.hang_seconds + self._settings.start_seconds
 
     def _rebuild(self, journal: Journal) -> Journal:
         """Plays the run again from its seed."""
@@ -117,7 +112,7 @@ class Table:
             # The order of the game's table of hands can change with each launch. It matters only if it shows.
             expected = journal.state | {"hand_order": reply["state"]["hand_order"]}
             difference = next((found.field for found in exact_differences(expected, reply["state"])), None)
-        except Refused as refusal:
+        except SessionError as refusal:
             difference = str(refusal)
         if difference:
             raise GameUnavailable(
@@ -146,13 +141,21 @@ class Table:
             raise GameUnavailable(f"real game {self.name} has not settled: {message}")
         if code == "timeout" and self._launcher:
             self._launcher.restart(self.name, message)
-        raise _RunLost(message) if code in ("timeout", "stale", "unknown_session") else Refused(code, message)
+        raise (
+            _RunLost(message)
+            if code in ("timeout", "stale", "unknown_session")
+            else SessionError(code, message)
+        )
 
-    def _note(self, loss: _RunLost, attempts_left: int) -> None:
-        if not attempts_left:
-            cause = self._link.presence(self.name).last_crash or loss
-            raise GameUnavailable(f"real game {self.name} failed {_ATTEMPTS} times at the same move: {cause}")
-        _log.warning("real game %s lost its run, which is played again from its seed", self.name)
+    def _persist(self, attempt: Callable[[bool], _Result]) -> _Result:
+        """`attempt` is told whether the game has lost the run."""
+        for number in range(_ATTEMPTS):
+            try:
+                return attempt(number > 0)
+            except _RunLost as loss:
+                cause = self._link.presence(self.name).last_crash or str(loss)
+                _log.warning("real game %s lost its run, which is played again from its seed", self.name)
+        raise GameUnavailable(f"real game {self.name} failed {_ATTEMPTS} times at the same move: {cause}")
 
     def _keep(self, journal: Journal) -> None:
         write_atomically(self._path, journal.model_dump_json())

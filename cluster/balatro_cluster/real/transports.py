@@ -6,6 +6,7 @@ import queue
 import re
 import socket
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -39,6 +40,28 @@ class Transport(Protocol):
     def close(self) -> None: ...
 
 
+class Outbox:
+    """Lets any thread hand frames to the one thread that owns a ZeroMQ socket, and wakes its poll."""
+
+    def __init__(self) -> None:
+        self._queue: queue.SimpleQueue[Sequence[bytes] | None] = queue.SimpleQueue()
+        self._bell, self._ear = socket.socketpair()
+        self.signal = self._ear.fileno()
+
+    def put(self, frames: Sequence[bytes] | None) -> None:
+        """None asks the owner to stop."""
+        self._queue.put(frames)
+        self._bell.send(b".")
+
+    def take(self) -> Sequence[bytes] | None:
+        self._ear.recv(1)
+        return self._queue.get()
+
+    def close(self) -> None:
+        self._bell.close()
+        self._ear.close()
+
+
 def open_transport(address: str, password: str, listener: Listener) -> Transport:
     """`address` is `tcp://127.0.0.1:PORT` (`*` takes a free port) or a folder."""
     if "://" in address:
@@ -70,28 +93,22 @@ class ZmqTransport:
             self._context.destroy()
             raise OSError(f"cannot listen for games on {address}: {error.strerror}") from None
         self.address = self._router.getsockopt_string(zmq.LAST_ENDPOINT)
-        self._outbox: queue.SimpleQueue[list[bytes] | None] = queue.SimpleQueue()
-        self._bell, self._ear = socket.socketpair()
+        self._outbox = Outbox()
         self._thread = threading.Thread(target=self._pump, name="game link", daemon=True)
         self._thread.start()
 
     def send(self, game: str, data: bytes) -> None:
-        self._post([game.encode(), data])
+        self._outbox.put([game.encode(), data])
 
     def close(self) -> None:
-        self._post(None)
+        self._outbox.put(None)
         self._thread.join()
         self._context.destroy()
-        self._bell.close()
-        self._ear.close()
-
-    def _post(self, frames: list[bytes] | None) -> None:
-        self._outbox.put(frames)
-        self._bell.send(b".")
+        self._outbox.close()
 
     def _pump(self) -> None:
         poller = zmq.Poller()
-        for source in (self._router, self._doorman, self._ear.fileno()):
+        for source in (self._router, self._doorman, self._outbox.signal):
             poller.register(source, zmq.POLLIN)
         while True:
             ready = dict(poller.poll())
@@ -101,9 +118,8 @@ class ZmqTransport:
                 name, *body = self._router.recv_multipart()
                 if re.fullmatch(GAME_NAME.encode(), name):
                     self._listener.on_message(name.decode(), body[-1], "a message")
-            if self._ear.fileno() in ready:
-                self._ear.recv(1)
-                if (frames := self._outbox.get()) is None:
+            if self._outbox.signal in ready:
+                if (frames := self._outbox.take()) is None:
                     return
                 self._router.send_multipart(frames)
 

@@ -1,0 +1,186 @@
+"""Confirms on a real game what the tests could check only on a stand-in."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from balatro_cluster.real.link import GameUnavailable, Hello
+from balatro_cluster.real.table import Table
+from balatro_cluster.sessions.protocol import Code, SessionError
+from balatro_engine import ENGINE_VERSION, Action, Game, InvalidGame
+from balatro_envs.replays.compare import exact_differences
+from balatro_policies import Agent
+
+# First bosses of the unmodded game.
+FIRST_BOSSES = {
+    "AAAAAAAA": "bl_manacle",
+    "BBBBBBBB": "bl_goad",
+    "CCCCCCCC": "bl_pillar",
+    "DDDDDDDD": "bl_manacle",
+    "EEEEEEEE": "bl_pillar",
+}
+ACTIONS = (
+    *("select_blind", "skip_blind", "reroll_boss", "play", "discard", "cash_out", "reroll", "next_round"),
+    *("buy shop", "buy shop and use", "buy voucher", "buy pack", "sell joker", "sell consumable"),
+    *(
+        "use",
+        "use on cards",
+        "pick",
+        "pick on cards",
+        "skip_pack",
+        "move hand",
+        "move joker",
+        "move consumable",
+    ),
+)
+_MOST_MOVES = 2000
+
+
+class Check(BaseModel):
+    name: str
+    ok: bool
+    detail: str
+
+
+class Report(BaseModel):
+    v: Literal[1] = 1
+    engine_version: str | int = ENGINE_VERSION
+    game: Hello | None = None
+    checks: list[Check] = []
+    untried: list[str] = []
+    """Kinds of action that the run gave no chance to try."""
+
+    @property
+    def ok(self) -> bool:
+        return all(check.ok for check in self.checks)
+
+
+class SelfTest:
+    def __init__(self, table: Table, agent: Agent, seed: str) -> None:
+        self._table, self._agent, self._seed = table, agent, seed
+        self._probed: dict[str, dict[str, str]] = {}
+        self._phases: set[str] = set()
+        self._tried: set[str] = set()
+        self._odd_fields: dict[str, str] = {}
+        self.report = Report()
+
+    def run(self, on_check: Callable[[Check], None]) -> Report:
+        for part in (self._connect, self._first_bosses, self._refusal, self._lockstep, self._findings):
+            for check in self._guarded(part):
+                self.report.checks.append(check)
+                on_check(check)
+            if self.report.game is None:
+                break
+        self.report.untried = [kind for kind in ACTIONS if kind not in self._tried]
+        self._table.end()
+        return self.report
+
+    def _guarded(self, part: Callable[[], Iterator[Check]]) -> Iterator[Check]:
+        try:
+            yield from part()
+        except (GameUnavailable, SessionError, InvalidGame) as error:
+            yield Check(name=part.__name__.strip("_").replace("_", " "), ok=False, detail=str(error))
+
+    def _connect(self) -> Iterator[Check]:
+        self.report.game = hello = self._table.hello()
+        mods = (
+            f"Steamodded {hello.steamodded}, which changes some seeds"
+            if hello.steamodded
+            else "no Steamodded"
+        )
+        versions = f"Balatro {hello.game}, {hello.lua}, Lovely {hello.lovely}"
+        detail = f"{versions}, {mods}, {len(hello.locked)} items locked"
+        yield Check(name="connect", ok=True, detail=detail)
+        self._probe("menu", jokers=False, only="G.FUNCS.")
+
+    def _first_bosses(self) -> Iterator[Check]:
+        wrong = []
+        for seed, boss in FIRST_BOSSES.items():
+            self._table.begin({"seed": seed})
+            if self._table.state["boss"] != boss:
+                wrong.append(f"{seed} has {self._table.state['boss']}, not {boss}")
+        self._probe("blind_select", jokers=True)
+        yield Check(
+            name="first bosses", ok=not wrong, detail="; ".join(wrong) or f"{len(FIRST_BOSSES)} seeds agree"
+        )
+
+    def _refusal(self) -> Iterator[Check]:
+        self._table.begin({"seed": self._seed, "deck": "b_blue", "stake": 5, "hand_sort": "suit"})
+        self._table.step({"type": "select_blind"})
+        difference = self._table.shadow and self._table.shadow.difference
+        state = self._table.state
+        chosen = (state["deck"], state["stake"]) == ("b_blue", 5)
+        detail = (
+            difference or f"restarted mid-run with {state['deck']} at stake {state['stake']}, sorted by suit"
+        )
+        yield Check(name="deck and stake", ok=chosen and not difference, detail=detail)
+        discard = {"type": "discard", "cards": [0]}
+        for _ in range(state["discards_left"]):
+            self._table.step(discard)
+        try:
+            self._table.step(discard)
+        except SessionError as error:
+            yield Check(name="refusal", ok=error.code == Code.ILLEGAL_ACTION, detail=str(error))
+        else:
+            yield Check(name="refusal", ok=False, detail="a discard was taken with none left")
+
+    def _lockstep(self) -> Iterator[Check]:
+        table, began, moves = self._table, time.monotonic(), 0
+        table.begin({"seed": self._seed})
+        self._agent.reset(0)
+        while moves < _MOST_MOVES:
+            if table.state["phase"] not in self._phases:
+                self._probe(table.state["phase"], jokers=False)
+            game = Game.from_view(table.state)
+            if table.shadow is None or table.shadow.difference:
+                break
+            self._compare_fields(game, table.shadow.game, moves)
+            if game.over:
+                break
+            # Each kind of move is made at its first chance, but a random play would cut the run short.
+            wanted = set(ACTIONS) - self._tried - {"play"}
+            untried = (move for move in game.legal_actions() if _kind(move) in wanted)
+            move = next(untried, None) or self._agent.act(game)
+            table.step(move.to_dict())
+            self._tried.add(_kind(move))
+            moves += 1
+        rate = moves / (time.monotonic() - began)
+        problem = table.shadow.difference if table.shadow else "the game had to be restarted"
+        summary = f"{moves} moves to ante {table.state['ante']} agree with the engine, at {rate:.1f} a second"
+        yield Check(name="lockstep", ok=not problem, detail=problem or summary)
+
+    def _findings(self) -> Iterator[Check]:
+        wrong = [
+            f"{path} is {found['found']}, not {found['expected']}"
+            for path, found in self._probed.items()
+            if found["found"] != found["expected"]
+        ]
+        detail = "; ".join(wrong) or f"{len(self._probed)} found, on {len(self._phases)} screens"
+        yield Check(name="functions and fields", ok=not wrong, detail=detail)
+        if self._tried:
+            detail = "; ".join(self._odd_fields.values()) or "every field agrees with the engine's"
+            yield Check(name="whole view", ok=not self._odd_fields, detail=detail)
+
+    def _probe(self, phase: str, jokers: bool, only: str = "") -> None:
+        self._phases.add(phase)
+        for found in self._table.probe(jokers):
+            earlier = self._probed.get(found["path"])
+            if found["path"].startswith(only) and (not earlier or earlier["found"] == earlier["expected"]):
+                self._probed[found["path"]] = found
+
+    def _compare_fields(self, real: Game, shadow: Game, moves: int) -> None:
+        """Run files leave out counters and bookkeeping, so those are compared here."""
+        if real.over:
+            return
+        for found in exact_differences(real.view(), shadow.view()):
+            text = f"move {moves}: {found}".replace("in the file", "in the real game")
+            self._odd_fields.setdefault(found.field.split("[")[0].split(".")[0], text)
+
+
+def _kind(move: Action) -> str:
+    spelled: dict[str, Any] = move.to_dict()
+    aimed = spelled["type"] in ("use", "pick") and spelled["cards"]
+    words = (spelled["type"], spelled.get("area"), spelled.get("use") and "and use", aimed and "on cards")
+    return " ".join(word for word in words if word)
