@@ -10,6 +10,7 @@ from tests.support import RedisServer, shared_game_folder
 @pytest.fixture(autouse=True)
 def _keep_out_of_the_users_redis(monkeypatch):
     monkeypatch.delenv("BALATRO_RL_REDIS", raising=False)
+    monkeypatch.delenv("BALATRO_RL_KEYS", raising=False)
 
 
 @pytest.fixture(scope="session")

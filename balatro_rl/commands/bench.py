@@ -13,6 +13,7 @@ from balatro_rl.commands.options import Json
 # and returns its figures by key.
 BENCHMARKS: dict[str, str] = {
     "env": "balatro_envs.benchmark:measure",
+    "remote": "balatro_cluster.workers.benchmark:measure",
     "train": "balatro_cluster.training.benchmark:measure",
 }
 

@@ -6,13 +6,26 @@ of Ray's sessions. When that pipe closes, for any reason, the sessions are ended
 
 import os
 import shutil
+import subprocess
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
 _PATIENCE_SECONDS = 10
+
+
+@contextmanager
+def janitor() -> Iterator[tuple[str, Callable[[int], None]]]:
+    """Gives a scratch folder, and a function to call with the leader of each new session."""
+    # Unix sockets live here, and their paths are limited to about 100 characters.
+    folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp" if os.name == "posix" else None)
+    command = [sys.executable, "-P", "-m", "balatro_cluster.janitor", folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True, start_new_session=True) as process:
+        yield folder, lambda pid: print(pid, file=process.stdin, flush=True)
 
 
 def _members(sessions: set[int]) -> list[psutil.Process]:
@@ -30,14 +43,17 @@ def main(folder: str) -> None:
         with suppress(psutil.NoSuchProcess):
             leaders.append(psutil.Process(int(line)))
     # A leader that ended long ago may have passed its number on to a stranger.
-    sessions = {leader.pid for leader in leaders if leader.is_running() or not psutil.pid_exists(leader.pid)}
+    end_sessions({each.pid for each in leaders if each.is_running() or not psutil.pid_exists(each.pid)})
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def end_sessions(sessions: set[int]) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while os.name == "posix" and (members := _members(sessions)) and time.monotonic() < deadline:
         for process in members:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         time.sleep(0.05)
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -59,6 +59,10 @@ class Keys:
         return self._text(_TOKEN)
 
     @property
+    def has_redis_password(self) -> bool:
+        return (self.folder / _PASSWORD).is_file()
+
+    @property
     def redis_password(self) -> str:
         return self._text(_PASSWORD)
 

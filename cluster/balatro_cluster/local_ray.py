@@ -7,16 +7,15 @@ import functools
 import logging
 import os
 import secrets
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
 
+from balatro_cluster.janitor import janitor
 from balatro_cluster.machine import usable_cpus
 
-_SETTINGS = {
+QUIET_RAY = {
     # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it aims a socket at 8.8.8.8.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -35,17 +34,11 @@ def local_ray() -> Iterator[None]:
     """Runs Ray for the length of the block, and leaves none of its processes or files behind."""
     if "ray" in sys.modules and sys.modules["ray._private.ray_constants"].ENABLE_RAY_CLUSTER:
         raise RuntimeError("Ray was imported before local_ray(), and would not stay on loopback")
-    # Unix sockets live here, and their paths are limited to about 100 characters.
-    folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp" if os.name == "posix" else None)
-    command = [sys.executable, "-P", "-m", "balatro_cluster.janitor", folder]
-    with (
-        subprocess.Popen(command, stdin=subprocess.PIPE, text=True, start_new_session=True) as janitor,
-        patch.dict(os.environ, _SETTINGS, RAY_AUTH_TOKEN=_token()),
-    ):
+    with janitor() as (folder, on_launch), patch.dict(os.environ, QUIET_RAY, RAY_AUTH_TOKEN=_token()):
         import ray
 
         try:
-            _start(folder, lambda pid: print(pid, file=janitor.stdin, flush=True))
+            _start(folder, on_launch)
             yield
         finally:
             ray.shutdown()

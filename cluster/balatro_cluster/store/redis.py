@@ -8,6 +8,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from balatro_cluster.keys import Keys
 from balatro_cluster.store.base import STORE_VERSION, Item, Store, StoreError
 
 _PREFIX = f"balatro-rl:v{STORE_VERSION}:leaderboard"
@@ -43,10 +44,13 @@ return kept
 """
 
 
-def connect(url: str, seconds: float | None = None) -> redis.Redis:
-    """A client that gives up quickly, after one fresh connection, when the server is away."""
+def connect(url: str, seconds: float | None = None, keys: Keys | None = None) -> redis.Redis:
+    """A client that gives up quickly, after one fresh connection, when the server is away.
+
+    A URL without a password takes the one in the cluster's keys, which keeps it out of commands and logs.
+    """
     try:
-        return redis.Redis.from_url(
+        client = redis.Redis.from_url(
             url,
             socket_connect_timeout=seconds or _CONNECT_SECONDS,
             socket_timeout=seconds or _REPLY_SECONDS,
@@ -55,6 +59,11 @@ def connect(url: str, seconds: float | None = None) -> redis.Redis:
     except (ValueError, TypeError):
         # The URL and the parser's message may both hold a password.
         raise ValueError("the Redis URL must look like redis://[:PASSWORD@]HOST[:PORT][/DB]") from None
+    settings, keys = client.get_connection_kwargs(), keys or Keys.given()
+    if keys and keys.has_redis_password and not settings.get("password"):
+        # A server that has no password accepts any for its default user.
+        settings |= {"username": settings.get("username") or "default", "password": keys.redis_password}
+    return client
 
 
 def location_of(client: redis.Redis) -> str:

@@ -40,7 +40,7 @@ class Pool:
         self.keys = keys
         self.timeout, self.patience, self.snapshot_seconds = timeout, patience, snapshot_seconds
         self._addresses = list(addresses)
-        self._redis = connect(redis_url, REDIS_SECONDS) if redis_url and not addresses else None
+        self._redis = connect(redis_url, REDIS_SECONDS, keys) if redis_url and not addresses else None
         self._looked_up_at = -math.inf
         self._failed_at: dict[str, float] = {}
 

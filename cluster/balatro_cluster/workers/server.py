@@ -48,7 +48,7 @@ class WorkerSettings:
 class Worker:
     def __init__(self, settings: WorkerSettings, metrics: Metrics | None = None) -> None:
         self._settings = settings
-        self._redis = connect(settings.redis, REDIS_SECONDS) if settings.redis else None
+        self._redis = connect(settings.redis, REDIS_SECONDS, settings.keys) if settings.redis else None
         self._metrics = metrics or Metrics()
         self._sessions = SessionService(
             self._redis,

@@ -1,0 +1,243 @@
+"""`cluster ...`: Ray, Redis and engine workers on one machine or many, and the jobs on them."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from balatro_rl.commands.options import Json, KeysFolder
+from balatro_rl.terminal import command_line, print_table, printable
+
+if TYPE_CHECKING:
+    from balatro_cluster.nodes.head import Head
+    from balatro_cluster.nodes.services import NodePlan
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run Ray, Redis and engine workers.")
+
+_FOLDER_VARIABLE, _DEFAULT_FOLDER = "BALATRO_RL_CLUSTER", Path("~/.balatro-rl/cluster")
+Folder = Annotated[
+    Path,
+    typer.Option(
+        "--dir", metavar="DIR", envvar=_FOLDER_VARIABLE, help="This machine's keys, logs and Redis data."
+    ),
+]
+HeadAddress = Annotated[
+    str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Default: this machine's cluster.")
+]
+JobName = Annotated[str, typer.Argument(metavar="JOB", help="As `train --address` or `status` printed it.")]
+OtherRedis = Annotated[
+    str | None, typer.Option("--redis", metavar="URL", help="A Redis that runs apart from the head.")
+]
+
+
+@app.command()
+def up(
+    join: Annotated[
+        str | None, typer.Option(metavar="HOST[:PORT]", help="Add this machine to that head's cluster.")
+    ] = None,
+    host: Annotated[
+        str | None,
+        typer.Option(metavar="IP", help="Where other machines reach this one. A head's default is loopback."),
+    ] = None,
+    port: Annotated[
+        int, typer.Option(min=1, max=65533, metavar="N", help="The head takes this port and the next two.")
+    ] = 8265,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=0, max=1024, metavar="N", help="Engine workers. Default: half the cores."),
+    ] = None,
+    cpus: Annotated[
+        int | None, typer.Option(min=0, max=4096, metavar="N", help="CPUs for Ray to use. Default: all.")
+    ] = None,
+    metrics: Annotated[
+        int | None,
+        typer.Option(min=1, max=64_000, metavar="PORT", help="Workers serve metrics from this port upwards."),
+    ] = None,
+    redis: OtherRedis = None,
+    no_ray: Annotated[bool, typer.Option("--no-ray", help="Leave Ray to `ray up` or KubeRay.")] = False,
+    foreground: Annotated[bool, typer.Option("--foreground", help="Stay, as a container must.")] = False,
+    keys: KeysFolder = None,
+    folder: Folder = _DEFAULT_FOLDER,
+) -> None:
+    """Start a Ray head, Redis and engine workers here, or join a head. Whatever dies is started again."""
+    from balatro_cluster.keys import Keys
+    from balatro_cluster.nodes.planning import plan_node
+    from balatro_cluster.nodes.supervisor import start_in_background, supervise
+    from balatro_cluster.workers.server import stop_on_signals
+
+    folder = folder.expanduser().absolute()
+    plan = plan_node(
+        folder,
+        join=join,
+        host=host,
+        port=port,
+        keys=Keys.given(keys),
+        redis=redis,
+        ray=not no_ray,
+        cpus=cpus,
+        workers=workers,
+        metrics_port=metrics,
+    )
+    if foreground:
+        supervise(plan, folder, stop_on_signals(), lambda: _print_started(plan, folder))
+    else:
+        start_in_background(plan, folder)
+        _print_started(plan, folder)
+
+
+@app.command()
+def status(
+    address: HeadAddress = None,
+    redis: OtherRedis = None,
+    keys: KeysFolder = None,
+    folder: Folder = _DEFAULT_FOLDER,
+    as_json: Json = False,
+) -> None:
+    """List the nodes, engine workers and jobs. Exits 1 if the head, Redis or a service here is down."""
+    from balatro_cluster.nodes.status import cluster_status
+    from balatro_cluster.nodes.supervisor import NodeState
+
+    local = NodeState.read(folder.expanduser())
+    if local is None and address is None:
+        print(
+            printable(f"No cluster is up in {folder}. For another machine's, add --address."), file=sys.stderr
+        )
+        raise typer.Exit(1)
+    head = head_at(address, keys, folder)
+    local = local if local and local.plan.head == head.address else None
+    report = cluster_status(head, redis or (local.plan.redis_url if local else head.address.redis_url), local)
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        _print_status(report)
+    for problem in report["problems"]:
+        print(printable(f"error: {problem}"), file=sys.stderr)
+    if report["problems"]:
+        raise typer.Exit(1)
+
+
+@app.command()
+def down(folder: Folder = _DEFAULT_FOLDER) -> None:
+    """Stop what `up` started on this machine. A head's jobs checkpoint first. Keys and data stay."""
+    from balatro_cluster.nodes.head import ENDED
+    from balatro_cluster.nodes.supervisor import NodeState, shut_down
+
+    local = NodeState.read(folder.expanduser())
+    if local and local.plan.is_head and "ray" in local.services:
+        try:
+            head = head_at(None, None, folder)
+            running = [job["submission_id"] for job in head.jobs() if job["status"] not in ENDED]
+            for name in running:
+                print(printable(f"Stopping {name}"), flush=True)
+                head.stop(name, wait=False)
+            for name in running:
+                head.stop(name)
+        except (ValueError, OSError) as error:
+            print(printable(f"warning: jobs could not checkpoint: {error}"), file=sys.stderr)
+    print(printable("Stopped." if shut_down(folder.expanduser()) else f"No cluster is up in {folder}."))
+
+
+@app.command()
+def logs(
+    job: JobName, address: HeadAddress = None, keys: KeysFolder = None, folder: Folder = _DEFAULT_FOLDER
+) -> None:
+    """Print a job's log, and follow it until the job ends. Ctrl-C leaves the job running."""
+    follow(head_at(address, keys, folder), job)
+
+
+@app.command()
+def stop(
+    job: JobName, address: HeadAddress = None, keys: KeysFolder = None, folder: Folder = _DEFAULT_FOLDER
+) -> None:
+    """Stop a job. Training finishes its iteration and checkpoints, so that it can be resumed."""
+    head = head_at(address, keys, folder)
+    head.stop(job)
+    print(printable(f"{job}: {head.job(job)['status'].lower()}"))
+
+
+def head_at(address: str | None, keys: Path | None, folder: Path | None = None) -> "Head":
+    """What is left out is that of this machine's cluster."""
+    from balatro_cluster.keys import Keys
+    from balatro_cluster.nodes.address import Address
+    from balatro_cluster.nodes.head import Head
+    from balatro_cluster.nodes.supervisor import NodeState
+
+    folder = (folder or Path(os.environ.get(_FOLDER_VARIABLE) or _DEFAULT_FOLDER)).expanduser().absolute()
+    local = NodeState.read(folder)
+    if address is not None:
+        place = Address.parse(address)
+    elif local:
+        place = local.plan.head
+    else:
+        raise ValueError(f"no cluster is up in {folder}; for another machine's, add --address")
+    return Head(place, Keys.given(keys) or Keys(local.plan.keys if local else folder / "keys"))
+
+
+def follow(head: "Head", job: str) -> None:
+    """Prints a job's log to its end, and exits as the job did."""
+    try:
+        for line in head.follow(job):
+            print(printable(line), flush=True)
+    except KeyboardInterrupt:
+        print(f"\nThe job goes on. To end it: {job_command('stop', head, job)}")
+        raise typer.Exit(130) from None
+    ended = head.job(job)
+    if ended["status"] == "FAILED":
+        code = ended["driver_exit_code"]
+        if code is None:
+            raise typer.TyperException(f"the job {job} failed: {ended['message']}")
+        raise typer.Exit(2 if code == 2 else 1)
+
+
+def job_command(verb: str, head: "Head", job: str) -> str:
+    keys = [] if str(head.keys.folder) == os.environ.get("BALATRO_RL_KEYS") else ["--keys", head.keys.folder]
+    return printable(command_line("cluster", verb, job, "--address", head.address, *keys))
+
+
+def _print_started(plan: "NodePlan", folder: Path) -> None:
+    from balatro_cluster.training.run_folder import without_password
+    from balatro_cluster.workers.sockets import is_loopback
+
+    lines = [f"{'Started' if plan.is_head else 'Joined'} the cluster at {plan.head}. Logs: {folder / 'logs'}"]
+    if plan.is_head:
+        settings = {"BALATRO_RL_KEYS": str(plan.keys), "BALATRO_RL_REDIS": without_password(plan.redis_url)}
+        lines += [
+            f"Runs go to {Path.cwd() / 'runs'}\n\nNext:",
+            f"  export {' '.join(f'{name}={shlex.quote(value)}' for name, value in settings.items())}",
+            f"  {command_line('train', 'cluster', '--address', plan.head)}",
+            f"  {command_line('replays', 'pull', 'best')}\n",
+            "It listens on loopback only. For other machines to join, start it with --host IP."
+            if is_loopback(plan.host)
+            else f"To add a machine, copy {plan.keys} to it and run there:\n"
+            f"  {command_line('cluster', 'up', '--join', plan.head, '--keys', 'KEYS')}",
+        ]
+    print("\n".join(map(printable, "\n".join(lines).split("\n"))), flush=True)
+
+
+def _print_status(report: dict[str, Any]) -> None:
+    print(printable(f"Cluster at {report['address']}, with {report['redis']}"))
+    tables: dict[tuple[str, ...], list[list[object]]] = {
+        ("on this machine", "state", "pid", "restarts"): [
+            [name, "up" if service["ready"] else "down", service["pid"], service["restarts"]]
+            for name, service in report["services"].items()
+        ],
+        ("Ray node", "role", "CPUs", "GPUs"): [
+            [node["host"], "head" if node["head"] else "worker", node["cpus"], node["gpus"]]
+            for node in report["nodes"]
+        ],
+        ("engine worker", "state", "sessions", "batched games"): [
+            [each["address"], "up", each["sessions"], each["batch_games"]]
+            if each["answers"]
+            else [each["address"], "silent", "", ""]
+            for each in report["workers"]
+        ],
+        ("job", "state"): [[job["name"], job["status"]] for job in report["jobs"]],
+    }
+    for headings, rows in tables.items():
+        if rows:
+            print()
+            print_table(list(headings), rows, left=headings[:2])

@@ -1,0 +1,1 @@
+"""A cluster of machines: starting its services, and sending it jobs."""

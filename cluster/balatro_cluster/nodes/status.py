@@ -1,0 +1,59 @@
+"""What `cluster status` reports."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import redis
+
+from balatro_cluster.keys import Keys
+from balatro_cluster.nodes.head import Head
+from balatro_cluster.nodes.supervisor import NodeState
+from balatro_cluster.sessions.cache import REDIS_SECONDS
+from balatro_cluster.store.redis import connect, location_of
+from balatro_cluster.workers import Client, SessionError
+from balatro_cluster.workers.registry import live_workers
+
+_WORKER_SECONDS = 3
+
+
+def cluster_status(head: Head, redis_url: str, local: NodeState | None) -> dict[str, Any]:
+    """`problems` is empty if the head, Redis and this machine's own services are well."""
+    report: dict[str, Any] = {"address": str(head.address), "services": {}, "nodes": [], "jobs": []}
+    problems = []
+    for name, service in local.services.items() if local else ():
+        report["services"][name] = service.model_dump()
+        if not service.ready:
+            problems.append(f"{name} is not running on this machine")
+    try:
+        report["nodes"] = [
+            {
+                "host": node["node_ip"],
+                "head": node["is_head_node"],
+                "cpus": int(node["resources_total"].get("CPU", 0)),
+                "gpus": int(node["resources_total"].get("GPU", 0)),
+            }
+            for node in sorted(head.nodes(), key=lambda node: (not node["is_head_node"], node["node_ip"]))
+            if node["state"] == "ALIVE"
+        ]
+        report["jobs"] = [
+            {"name": job["submission_id"], "status": job["status"].lower()} for job in head.jobs()
+        ]
+    except OSError as error:
+        problems.append(str(error))
+    client, addresses = connect(redis_url, REDIS_SECONDS, head.keys), []
+    try:
+        addresses = live_workers(client)
+    except redis.RedisError as error:
+        problems.append(f"cannot use {location_of(client)}: {error}")
+    with ThreadPoolExecutor(32) as threads:
+        workers = list(threads.map(lambda address: _worker_status(address, head.keys), addresses))
+    return report | {"redis": location_of(client), "workers": workers, "problems": problems}
+
+
+def _worker_status(address: str, keys: Keys) -> dict[str, Any]:
+    try:
+        with Client(address, keys=keys.folder, timeout=_WORKER_SECONDS, patience=_WORKER_SECONDS) as client:
+            reply = client.request({"op": "status"})
+    except SessionError:
+        return {"address": address, "answers": False, "sessions": None, "batch_games": None}
+    return {"address": address, "answers": True} | {key: reply[key] for key in ("sessions", "batch_games")}

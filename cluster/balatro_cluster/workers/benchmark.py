@@ -1,0 +1,85 @@
+"""Batched stepping on an engine worker against the same steps in this process, in CPU time."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from balatro_cluster.keys import Keys
+from balatro_cluster.nodes.private_redis import private_redis
+from balatro_cluster.nodes.services import redis_program
+from balatro_cluster.workers.pool import Pool
+from balatro_cluster.workers.processes import child_workers
+from balatro_cluster.workers.remote_batch import RemoteBatch
+from balatro_envs import BatchedEnv, make_batch, settings_class
+from balatro_envs.design import DESIGNS
+
+GAMES = 256
+_TURNS = 10
+
+
+def measure(seconds: float) -> dict[str, object]:
+    try:
+        redis_program()
+    except FileNotFoundError as error:
+        return {"remote": f"not measured: {error}"}
+    figures: dict[str, object] = {}
+    with tempfile.TemporaryDirectory() as folder, private_redis() as url:
+        (keys := Keys(Path(folder))).generate()
+        with child_workers(1, url, keys) as (worker,):
+            for env_id in DESIGNS:
+                name = "remote_assisted" if "Assisted" in env_id else "remote_env"
+                measured = _compare(env_id, Pool([worker.address], keys=keys), seconds)
+                figures |= {f"{name}_{key}": value for key, value in measured.items()}
+    return figures
+
+
+def _compare(env_id: str, pool: Pool, seconds: float) -> dict[str, float]:
+    """Both play the same games, in alternating turns, so that the machine's moods hit them alike."""
+    settings = settings_class(env_id).of({"allow_restart": False})
+    local, remote = make_batch(env_id, GAMES, settings), RemoteBatch(env_id, GAMES, settings, pool)
+    observation, _ = local.reset(seed=0)
+    remote.reset(seed=0)
+    luck, others = np.random.default_rng(0), psutil.Process().children()
+    steps, here, client, started = 0, 0.0, 0.0, _cpu_seconds(others)
+    for _ in range(_TURNS):
+        turn, deadline = [], here + seconds / _TURNS
+        while here < deadline:
+            mask = observation["action_mask"]
+            turn.append(_choose(mask, luck))
+            began = time.process_time()
+            observation = _step(local, turn[-1])
+            here += time.process_time() - began
+        began = time.process_time()
+        for actions in turn:
+            seen = _step(remote, actions)
+        client += time.process_time() - began
+        steps += len(turn) * GAMES
+        if not all(np.array_equal(seen[key], observation[key]) for key in seen):
+            raise RuntimeError(f"{env_id} played differently on an engine worker")
+    elsewhere = _cpu_seconds(others) - started
+    remote.close()
+    return {
+        "steps_per_cpu_s": steps / (client + elsewhere),
+        "share_of_local": here / (client + elsewhere),
+        "local_us": here / steps * 1e6,
+        "client_us": client / steps * 1e6,
+        "worker_us": elsewhere / steps * 1e6,
+        "bytes_a_step": sum(array.nbytes for array in observation.values()) / GAMES,
+    }
+
+
+def _choose(mask: np.ndarray, luck: np.random.Generator) -> np.ndarray:
+    return np.asarray(((luck.random(mask.shape) + 1) * mask).argmax(axis=1))
+
+
+def _step(env: BatchedEnv, actions: np.ndarray) -> dict[str, np.ndarray]:
+    observation, *_ = env.step(actions)
+    env.finished_episodes()
+    return observation
+
+
+def _cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(times.user + times.system for times in (process.cpu_times() for process in processes))
