@@ -18,6 +18,7 @@ from balatro_engine.core.items import Joker
 from balatro_engine.core.kinds import (
     AFTER_DISCARD,
     AFTER_PLAY,
+    ON_DEAL,
     ON_TOP,
     BlindKind,
     define,
@@ -288,7 +289,7 @@ define(
 
 class CrimsonHeart(BlindKind):
     def drawn(self, state: State, cause: i64) -> None:
-        if cause == AFTER_DISCARD:
+        if cause != ON_DEAL and cause != AFTER_PLAY:
             return
         candidates = [joker for joker in state.jokers if not joker.debuff or len(state.jokers) == 1]
         revive_jokers(state)

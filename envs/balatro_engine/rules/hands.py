@@ -5,7 +5,7 @@ from typing import Final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from balatro_engine.core.cards import GLASS, Card, cards_at, position_of
+from balatro_engine.core.cards import ENHANCEMENT_KEYS, GLASS, STONE, Card, cards_at, position_of
 from balatro_engine.core.kinds import AFTER_DISCARD, AFTER_PLAY, NO_BOSS
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.rng import Stream
@@ -30,10 +30,8 @@ def play_hand(state: State, played: i64, log: list[Event] | None) -> None:
     play.log = log
     play.begin(state.hand, played)
     points = score(play)
-    if log is not None and taken:
-        for event in log:
-            if "card" in event:  # Back to the positions that the player saw.
-                event["card"] = position_of(hand, play.cards[event["card"]].id)
+    if log is not None:
+        _as_the_player_saw(log, play, hand)
 
     _keep_card_changes(state, play)
     if not play.rejected:
@@ -55,6 +53,17 @@ def discard_hand(state: State, positions: i64) -> None:
     state.discards_left -= 1
     state.discards_used += 1
     refill_hand(state, AFTER_DISCARD)
+
+
+def _as_the_player_saw(log: list[Event], play: Play, hand: vec[Card]) -> None:
+    """Gives cards their positions from before The Hook, with new ones last, and hides a Stone's face."""
+    for event in log:
+        if "card" in event:
+            card = play.cards[event["card"]]
+            seen = position_of(hand, card.id)
+            event["card"] = seen if seen >= 0 else event["card"] + len(hand) - len(play.state.hand)
+            if card.enhancement == STONE and "joker" not in event:
+                event["source"] = ENHANCEMENT_KEYS[STONE]
 
 
 def _follow(cards: vec[Card], hand: vec[Card]) -> i64:

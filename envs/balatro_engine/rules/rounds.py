@@ -7,7 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.core.cards import BLUE_SEAL, GOLD, RED_SEAL, Card
 from balatro_engine.core.joker_kind import COMMON
-from balatro_engine.core.kinds import AT_BOSS_PAYOUT, AT_ROUND_START, NO_BOSS, ON_DEAL, TAROT
+from balatro_engine.core.kinds import AT_BOSS_PAYOUT, AT_ROUND_START, NO_BOSS, ON_DEAL, ON_TOP, TAROT
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.rng import Stream
 from balatro_engine.core.settings import NO_SMALL_REWARD_STAKE
@@ -149,7 +149,7 @@ def settle_round(state: State) -> None:
     if state.blind == BOSS and state.active_boss is NO_BOSS and target_met(state):
         end_round(state)
     elif not len(state.hand):
-        refill_hand(state, ON_DEAL)
+        refill_hand(state, ON_TOP)
 
 
 def end_round(state: State) -> None:
