@@ -68,7 +68,12 @@ def _print_outcome(launch: "Launch") -> None:
     folder, state, redis = launch.folder, launch.folder.state, launch.experiment.redis
     bound = launch.experiment.stop.reached(state.steps, state.seconds)
     where = f"{state.steps:,} steps and {state.seconds:,.0f} s of training"
-    print(f"Reached {bound} after {where}." if bound else f"Interrupted. The checkpoint holds {where}.")
+    if bound:
+        print(f"Reached {bound} after {where}.")
+    else:
+        print(
+            f"Interrupted. The checkpoint holds {where}." if state.steps else "Interrupted before it began."
+        )
     if state.best and state.best.games:
         print(f"The best policy won {state.best.win_rate:.1%} of {state.best.games:,} training games.")
 

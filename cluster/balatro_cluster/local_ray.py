@@ -7,6 +7,7 @@ import functools
 import logging
 import os
 import secrets
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -76,6 +77,8 @@ def _start(folder: str, on_launch: Callable[[int], None]) -> None:
                     include_dashboard=False,
                     log_to_driver=False,
                     logging_level=logging.ERROR,
+                    # Ray starts workers through a shell, and does not quote this path itself.
+                    runtime_env={"py_executable": shlex.quote(sys.executable)},
                     _node_ip_address="127.0.0.1",
                     _temp_dir=folder,
                 )

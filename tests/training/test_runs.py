@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -107,7 +108,7 @@ def training(run, *arguments):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    """A short run, traced, in a network namespace from which nothing could leave."""
+    """A short run, traced, in a network namespace that nothing can leave. Its Python's path has spaces."""
     isolated = [require_program("unshare"), "--net", "--map-root-user"]
     if subprocess.run([*isolated, "true"], capture_output=True).returncode:
         unavailable("this user may not make a network namespace")
@@ -115,16 +116,10 @@ def finished(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs [and] spaces")
     traced = [require_program("strace"), "-f", "--seccomp-bpf", "-o", root / "calls"]
     traced += ["-e", "trace=connect,bind,sendto,sendmsg,sendmmsg"]
-    command = [
-        *isolated,
-        *traced,
-        *TRAIN,
-        "first-blind",
-        *SMALL,
-        f"stop.steps={STEPS}",
-        "--out",
-        root / "out",
-    ]
+    (root / "venv").symlink_to(sys.prefix)
+    python = root / "venv" / Path(sys.executable).relative_to(sys.prefix)
+    command = [*isolated, *traced, python, *TRAIN[1:], "first-blind", *SMALL, f"stop.steps={STEPS}"]
+    command += ["--out", root / "home" / ".." / "out"]
     (root / "home").mkdir()
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=600, env=os.environ | {"HOME": str(root / "home")}
@@ -150,7 +145,7 @@ def test_the_output_is_progress_and_then_the_next_commands(finished):
     progress = r"[\d,]+ steps  [\d,]+ steps/s  win rate ([\d.]+%|-)  \d+:\d\d:\d\d left"
     assert done.stderr and all(re.fullmatch(progress, line) for line in done.stderr.splitlines()), done.stderr
     *_, tensorboard, listing, showing = done.stdout.splitlines()
-    assert "tensorboard --logdir" in tensorboard
+    assert re.search(r"tensorboard.? --logdir", tensorboard)
     assert "replays list" in listing
     assert "replays show" in showing
 

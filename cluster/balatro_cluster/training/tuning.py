@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +21,7 @@ from balatro_cluster.training.run_folder import RunFolder
 from balatro_cluster.training.trial import ITERATION, Plan, Trial
 
 _TRIAL_RESTARTS = 2
+_START_SECONDS = 600
 _TUNE_SETTINGS = {
     # Tune's own handler stops without a checkpoint, and its loggers plot against iterations.
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -51,7 +53,7 @@ def run_trial(
             Trial,
             config={"plan": plan},
             resources_per_trial=plan.resources(),
-            stop=_Stopper(experiment.stop, lambda: bool(interruption.signal or listener.error)),
+            stop=_Stopper(experiment.stop, interruption, listener),
             callbacks=[listener],
             storage_path=str(folder.checkpoints.resolve()),
             storage_filesystem=LocalFileSystem(),
@@ -70,16 +72,26 @@ def run_trial(
 
 
 class _Stopper(tune.Stopper):
-    def __init__(self, stop: Stop, asked_to_stop: Callable[[], bool]) -> None:
+    def __init__(self, stop: Stop, interruption: Interruption, listener: "_Listener") -> None:
         self._stop = stop
-        self._asked_to_stop = asked_to_stop
+        self._interruption = interruption
+        self._listener = listener
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
         iteration: Iteration = result[ITERATION]
-        return self._asked_to_stop() or self._stop.reached(iteration.steps, iteration.seconds) is not None
+        reached = self._stop.reached(iteration.steps, iteration.seconds)
+        return bool(reached or self._interruption.signal or self._listener.error)
 
     def stop_all(self) -> bool:
-        return False
+        """Ends a wait for the trial's process, which Tune would keep up for ever."""
+        waiting_since = self._listener.waiting_since
+        if waiting_since is None:
+            return False
+        if time.monotonic() - waiting_since > _START_SECONDS:
+            self._listener.error = TimeoutError(
+                f"Ray did not start the trial within {_START_SECONDS} seconds"
+            )
+        return bool(self._interruption.signal or self._listener.error)
 
     def __getstate__(self) -> dict[str, Any]:
         """Tune files the stopper with its own state, which is never restored. Open files cannot go there."""
@@ -93,6 +105,10 @@ class _Listener(tune.Callback):
         self._recorder = recorder
         self._on_progress = on_progress
         self.error: Exception | None = None
+        self.waiting_since: float | None = time.monotonic()
+
+    def on_trial_start(self, **_: Any) -> None:
+        self.waiting_since = None
 
     def on_trial_result(self, *, result: dict[str, Any], **_: Any) -> None:
         self._attempt(lambda: self._on_progress(self._recorder.add(result.pop(ITERATION))))
@@ -101,6 +117,7 @@ class _Listener(tune.Callback):
         self._attempt(lambda: self._recorder.checkpointed(Path(checkpoint.path)))
 
     def on_trial_recover(self, **_: Any) -> None:
+        self.waiting_since = time.monotonic()
         self._attempt(self._recorder.rewind)
 
     def _attempt(self, work: Callable[[], None]) -> None:
