@@ -10,6 +10,7 @@ from balatro_engine.catalogue import keys
 from tests.engine.luck import ENHANCEMENTS, FACES
 
 CONSUMABLES = keys("tarot") + keys("planet") + keys("spectral")
+VOUCHER_PAIRS = [keys("voucher")[first : first + 2] for first in range(0, 32, 2)]
 EDITIONS = ["foil", "holo", "polychrome"]
 DECKS_AND_STAKES = [(deck, stake) for deck in keys("deck") for stake in range(1, 9)]
 
@@ -45,7 +46,9 @@ def rich_view(number):
         "consumable_slots": 4,
         "unseen": [{"key": key, **_sometimes(chooser, 0.4, **extras)} for key in faces],
         "tags": chooser.choices(keys("tag"), k=3),
-        "owned_vouchers": chooser.sample(keys("voucher"), 8),
+        "owned_vouchers": [
+            key for pair in chooser.sample(VOUCHER_PAIRS, 6) for key in pair[: chooser.randint(1, 2)]
+        ],
         "hand_levels": dict.fromkeys(HAND_NAMES, chooser.choice([20, 100, 400])),
     }
 

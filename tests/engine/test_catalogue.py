@@ -61,6 +61,19 @@ def test_vouchers_and_tags_have_the_games_gates(reference):
         assert (kind.min_ante, kind.locked) == (entry.get("min_ante", -99), "requires" in entry), kind.key
 
 
+def test_odds_amounts_and_targets_are_the_games(reference):
+    groups = ("jokers", "tarots", "spectrals", "vouchers", "tags")
+    for entry in (entry for group in groups for entry in reference[group]):
+        kind, numbers = BY_KEY[entry["key"]], entry.get("numbers", {})
+        numbers = numbers | (numbers["extra"] if isinstance(numbers.get("extra"), dict) else {})
+        if getattr(kind, "odds", 1) != 1:
+            assert kind.odds == numbers.get("odds", numbers["extra"]), kind.key
+        if getattr(kind, "amount", 0) and "edition" not in numbers:
+            assert kind.amount in numbers.values(), kind.key
+        if "max_highlighted" in numbers:
+            assert kind.targets == numbers["max_highlighted"], kind.key
+
+
 def test_a_pack_has_the_weight_of_all_its_artworks(reference):
     weights = Counter()
     for entry in reference["packs"]:

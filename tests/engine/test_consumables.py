@@ -201,6 +201,7 @@ def test_aura_gives_a_plain_card_an_edition():
     for seed in "ABCDEFGH":
         assert using("c_aura", 1, seed=seed).hand[1]["edition"] == Luck(seed).sure_edition("aura")
     deal(HAND, consumables=["c_aura"]).refuses("has an edition", "use", index=0, cards=[0])
+    deal(HAND, consumables=["c_aura"]).refuses("too many", "use", index=0, cards=[1, 2])
 
 
 @covers("c_immolate")

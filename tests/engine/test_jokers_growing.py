@@ -72,6 +72,7 @@ def test_green_joker_loses_1_a_discard_down_to_0():
 
 @covers("j_obelisk")
 def test_obelisk_resets_when_the_hand_takes_the_lead():
+    assert deal("S2", "j_obelisk", hand_plays={"Pair": 1}).play() == (7, 1 + 0.2)
     obelisk = item("j_obelisk", xmult=2)
     assert deal("S2", obelisk, hand_plays={"High Card": 2, "Pair": 3}).play() == (7, 2 + 0.2)
     assert deal("S2", obelisk, hand_plays={"High Card": 3, "Pair": 3}).play() == (7, 1)

@@ -3,7 +3,7 @@
 import pytest
 
 from balatro_engine.core.kinds import BY_KEY
-from tests.engine.luck import Luck, seed_with
+from tests.engine.luck import Luck, seed_rolling, seed_with
 from tests.engine.table import against, cards, covers, covers_each, deal, facing, item, won
 
 FOUR_SUITS = "S2 H2 C2 D2"  # Four of a Kind: 60 + 8 chips, 7 mult.
@@ -245,7 +245,8 @@ def test_space_jokers_level_scores_at_once_and_stays():
 
 @covers("j_oops")
 def test_each_oops_doubles_chances_good_and_bad():
-    seed = seed_with("space", 2, False)
+    assert deal("S2", "j_space", "j_oops", seed=seed_rolling("space", 0.45, 0.5)).play() == (5 + 10 + 2, 2)
+    seed = seed_rolling("space", 0.5, 0.55)
     assert deal("S2", "j_space", "j_oops", seed=seed).play() == (7, 1)
     assert deal("S2", "j_space", "j_oops", "j_oops", seed=seed).play() == (5 + 10 + 2, 2)
     assert deal("S2", "j_space", "j_blueprint", "j_oops", seed=seed).play() == (7, 1)
