@@ -1,4 +1,4 @@
-"""Training's progress: one live line on a terminal, and a line now and then in a log."""
+"""Training's progress: a live line for each run on a terminal, and a line now and then in a log."""
 
 import sys
 import time
@@ -13,16 +13,18 @@ from rich.table import Table
 from rich.text import Text
 
 from balatro_cluster.training.interruption import Interruption
+from balatro_cluster.training.launch import Launch
 from balatro_cluster.training.recorder import Progress
+from balatro_rl.terminal import printable
 
 _LOG_SECONDS = 10
 
 
 class TrainingDisplay:
-    def __init__(self, interruption: Interruption) -> None:
-        self._interruption = interruption
-        self._progress: Progress | None = None
-        self._logged_at = float("-inf")
+    def __init__(self, interruption: Interruption, sweep: bool) -> None:
+        self._interruption, self._sweep = interruption, sweep
+        self._progress: dict[str, Progress] = {}
+        self._logged_at: dict[str, float] = {}
         self._spinner = Spinner("dots")
         console = Console(stderr=True)
         self._live = Live(console=console, get_renderable=self._draw) if console.is_interactive else None
@@ -36,27 +38,27 @@ class TrainingDisplay:
         if self._live:
             self._live.stop()
 
-    def show(self, progress: Progress) -> None:
-        if progress.warning and not (self._progress and self._progress.warning):
+    def show(self, launch: Launch, progress: Progress) -> None:
+        name = printable(launch.folder.name) + "  " if self._sweep else ""
+        if progress.warning and not (name in self._progress and self._progress[name].warning):
             print(f"warning: {progress.warning}", file=sys.stderr)
-        self._progress = progress
-        if not self._live and (
-            time.monotonic() - self._logged_at >= _LOG_SECONDS or progress.seconds_left == 0
-        ):
-            self._logged_at = time.monotonic()
-            print(describe(progress), file=sys.stderr, flush=True)
+        self._progress[name] = progress
+        due = name not in self._logged_at or time.monotonic() - self._logged_at[name] >= _LOG_SECONDS
+        if not self._live and (due or progress.seconds_left == 0):
+            self._logged_at[name] = time.monotonic()
+            print(name + describe(progress), file=sys.stderr, flush=True)
 
     def _draw(self) -> Table:
-        line = Table.grid(padding=(0, 1))
-        progress = self._progress
+        lines = Table.grid(padding=(0, 1))
         if self._interruption.signal is not None:
-            line.add_row(self._spinner, "Writing a checkpoint. Ctrl-C again stops without it.")
-        elif progress is None:
-            line.add_row(self._spinner, "Starting")
+            lines.add_row(self._spinner, "Writing a checkpoint. Ctrl-C again stops without it.")
+        elif not self._progress:
+            lines.add_row(self._spinner, "Starting")
         else:
-            total = None if progress.seconds_left is None else progress.seconds + progress.seconds_left
-            line.add_row(ProgressBar(total, progress.seconds, width=12), Text(describe(progress)))
-        return line
+            for name, progress in list(self._progress.items()):
+                total = None if progress.seconds_left is None else progress.seconds + progress.seconds_left
+                lines.add_row(ProgressBar(total, progress.seconds, width=12), Text(name + describe(progress)))
+        return lines
 
 
 def describe(progress: Progress) -> str:

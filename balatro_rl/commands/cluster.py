@@ -194,8 +194,9 @@ def follow(head: "Head", job: str) -> None:
 
 
 def job_command(verb: str, head: "Head", job: str) -> str:
-    keys = [] if str(head.keys.folder) == os.environ.get("BALATRO_RL_KEYS") else ["--keys", head.keys.folder]
-    return printable(command_line("cluster", verb, job, "--address", head.address, *keys))
+    return printable(
+        command_line("cluster", verb, job, "--address", head.address, "--keys", head.keys.folder)
+    )
 
 
 def _print_started(plan: "NodePlan", folder: Path) -> None:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Redis
+from balatro_rl.commands.cluster import head_at
+from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis
 from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
@@ -49,6 +50,10 @@ def evaluate(
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes. Default: one per core.")
     ] = None,
+    address: Annotated[
+        str | None, typer.Option(metavar="HOST[:PORT]", help="Play the games on this cluster.")
+    ] = None,
+    keys: KeysFolder = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
     as_json: Json = False,
@@ -64,7 +69,14 @@ def evaluate(
         raise ValueError(f"--games is {games}, but {seeds} holds only {len(chosen)} different seeds")
     agents = [agent] if rival is None else [agent, rival]
     evaluation = Evaluation(agents, chosen[:games], goal=goal, deck=deck, stake=stake, save=save)
-    run_and_print(evaluation, LocalRunner(workers), out, redis, as_json, save)
+    runner: Runner = LocalRunner(workers)
+    if address is not None:
+        from balatro_cluster.nodes.evaluating import ClusterRunner
+
+        if workers is not None:
+            raise ValueError("--workers counts this machine's processes, so it does not go with --address")
+        runner = ClusterRunner(head_at(address, keys))
+    run_and_print(evaluation, runner, out, redis, as_json, save)
 
 
 def run_and_print(

@@ -1,11 +1,25 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 DEFAULT_OUT = Path("runs")
+_KEYS_VARIABLE = "BALATRO_RL_KEYS"
+
+
+def _export_keys(context: typer.Context, folder: Path | None) -> Path | None:
+    """The store, and the processes that a command starts, look for the keys in the environment."""
+    if folder is not None:
+        from unittest.mock import patch
+
+        context.with_resource(
+            patch.dict(os.environ, {_KEYS_VARIABLE: str(Path(folder).expanduser().absolute())})
+        )
+    return folder
+
 
 Out = Annotated[
     Path,
@@ -22,6 +36,12 @@ Redis = Annotated[
 ]
 KeysFolder = Annotated[
     Path | None,
-    typer.Option("--keys", metavar="DIR", envvar="BALATRO_RL_KEYS", help="A folder from `balatro-rl keys`."),
+    typer.Option(
+        "--keys",
+        metavar="DIR",
+        envvar=_KEYS_VARIABLE,
+        callback=_export_keys,
+        help="A folder from `balatro-rl keys`.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]

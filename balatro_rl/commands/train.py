@@ -9,10 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, Out, Redis
+from balatro_rl.commands.cluster import follow, head_at, job_command
+from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
+from balatro_rl.terminal import command_line, print_table
 
 if TYPE_CHECKING:
     from balatro_cluster.training.launch import Launch
+    from balatro_cluster.training.sites import Site
+
+_AS_JOB = "--as-job"
 
 
 def train(
@@ -29,37 +34,83 @@ def train(
     ] = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
+    address: Annotated[
+        str | None, typer.Option(metavar="HOST[:PORT]", help="Send it to this cluster, as a job.")
+    ] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="With --address, do not follow the log.")] = False,
+    keys: KeysFolder = None,
+    as_job: Annotated[bool, typer.Option(_AS_JOB, hidden=True)] = False,
 ) -> None:
     """Train a policy with PPO."""
     from balatro_cluster.experiment_file import shipped_experiments
-    from balatro_cluster.training import driver
-    from balatro_cluster.training.interruption import catching_signals
-    from balatro_cluster.training.launch import new_run, resumed_run
-    from balatro_rl.training_display import TrainingDisplay
+    from balatro_cluster.training.sites import ThisCluster, ThisMachine
+    from balatro_cluster.training.submission import Submission
 
-    if resume is not None:
-        run = resumed_run(resume, arguments or [], out, redis)
-    elif arguments:
-        run = new_run(arguments[0], arguments[1:], out, redis)
-    else:
+    if as_job:
+        sent = Submission.received()
+        with sent.arguments() as arguments:
+            _train(
+                arguments, sent.resume, sent.out.expanduser().absolute(), sent.redis or redis, ThisCluster()
+            )
+    elif resume is None and not arguments:
         raise ValueError(
             f"name an experiment file, one of {', '.join(shipped_experiments())}, or --resume RUN"
         )
+    elif address is not None:
+        # The variable says how this machine reaches a Redis. The cluster has its own way there.
+        asked = None if redis == os.environ.get("BALATRO_RL_REDIS") else redis
+        submission, head = Submission.of(arguments or [], resume, out, asked), head_at(address, keys)
+        job = submission.send(head, f"python -P -m balatro_rl train {_AS_JOB}")
+        print(f"Submitted {job}. It goes on without this terminal.")
+        print(f"  {job_command('logs', head, job)}\n  {job_command('stop', head, job)}", flush=True)
+        if not detach:
+            follow(head, job)
+    elif detach:
+        raise ValueError("--detach needs --address")
+    else:
+        _train(arguments or [], resume, out, redis, ThisMachine())
 
-    with run as launch, catching_signals() as interruption:
-        state = launch.folder.state
-        print(f"Training in {launch.folder.path}" + (f", from step {state.steps:,}" if state.steps else ""))
-        print(f"Watch it: {_tensorboard(launch)}", flush=True)
-        try:
-            with TrainingDisplay(interruption) as display:
-                warning = driver.train(launch, display.show, interruption)
-        except driver.TrainingFailed as error:
-            raise typer.TyperException(str(error)) from error
-    if warning:
-        print(f"warning: {warning}", file=sys.stderr)
-    _print_outcome(launch)
+
+def _train(arguments: list[str], resume: Path | None, out: Path, redis: str | None, site: "Site") -> None:
+    from balatro_cluster.training import driver
+    from balatro_cluster.training.interruption import catching_signals
+    from balatro_cluster.training.launch import new_runs, resumed_run
+    from balatro_rl.training_display import TrainingDisplay
+
+    if resume is not None:
+        opened = resumed_run(resume, arguments, out, redis, site)
+    else:
+        opened = new_runs(arguments[0], arguments[1:], out, redis, site)
+    with opened as launches, catching_signals() as interruption:
+        for launch in launches:
+            steps = launch.folder.state.steps
+            print(f"Training in {launch.folder.path}" + (f", from step {steps:,}" if steps else ""))
+        print(f"Watch it: {_tensorboard(launches[0])}", flush=True)
+        with TrainingDisplay(interruption, sweep=len(launches) > 1) as display:
+            runs = driver.train(launches, site, display.show, interruption)
+    for run in runs:
+        if run.recorder.wins.trouble:
+            print(f"warning: {run.recorder.wins.trouble}", file=sys.stderr)
+    if len(runs) > 1:
+        _print_sweep(launches)
+    if failures := [run.failure for run in runs if run.failure]:
+        raise typer.TyperException(failures[0])
+    if len(runs) == 1:
+        _print_outcome(launches[0])
     if interruption.signal is not None:
         raise typer.Exit(128 + interruption.signal)
+
+
+def _print_sweep(launches: list["Launch"]) -> None:
+    rows = []
+    for folder in (launch.folder for launch in launches):
+        best = folder.state.best
+        win_rate = f"{best.win_rate:.1%}" if best and best.games else "-"
+        rows.append([folder.path, folder.state.status, f"{folder.state.steps:,}", win_rate])
+    print_table(["run", "status", "steps", "best win rate"], rows, left=("run", "status"))
+    print(f"\nNext:\n  {_tensorboard(launches[0])}")
+    if any(launch.folder.state.status != "finished" for launch in launches):
+        print(f"  {command_line('train', '--resume', 'RUN')}")
 
 
 def _print_outcome(launch: "Launch") -> None:
@@ -82,17 +133,13 @@ def _print_outcome(launch: "Launch") -> None:
         store = ["--redis", without_password(redis)]
     print("\nNext:")
     if not bound:
-        print(f"  {_command('train', '--resume', folder.path)}")
+        print(f"  {command_line('train', '--resume', folder.path)}")
     if state.best:
-        print(f"  {_command('eval', folder.path, 'greedy', *store)}")
+        print(f"  {command_line('eval', folder.path, 'greedy', *store)}")
     print(f"  {_tensorboard(launch)}")
-    print(f"  {_command('replays', 'list', *store)}")
+    print(f"  {command_line('replays', 'list', *store)}")
     if folder.replays.is_dir():
-        print(f"  {_command('replays', 'show', folder.replays)}")
-
-
-def _command(*words: object) -> str:
-    return shlex.join([os.environ.get("BALATRO_RL_COMMAND", "balatro-rl"), *map(str, words)])
+        print(f"  {command_line('replays', 'show', folder.replays)}")
 
 
 def _tensorboard(launch: "Launch") -> str:

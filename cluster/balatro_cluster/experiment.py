@@ -1,14 +1,22 @@
 """What an experiment file holds. docs/experiments.md explains every key."""
 
 import hashlib
+from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
+from balatro_cluster.workers.sockets import check_address
 from balatro_envs import EnvSettings
 from balatro_policies.network_settings import NetworkSettings
 
 DEFAULT_ENV = "Balatro-v0"
+
+
+def split_list(text: str) -> list[str]:
+    """A list as an override spells it: `a,b` or `[a, b]`."""
+    return [item.strip() for item in text.removeprefix("[").removesuffix("]").split(",") if item.strip()]
 
 
 class Section(BaseModel):
@@ -43,6 +51,23 @@ class Learner(Section):
     gpu: bool = True
 
 
+class Workers(Section):
+    addresses: list[str] | None = None
+    snapshot_seconds: float = Field(default=20, ge=0, le=3600)
+
+    @field_validator("addresses", mode="before")
+    @classmethod
+    def _listed(cls, addresses: object) -> object:
+        return split_list(addresses) if isinstance(addresses, str) else addresses
+
+    @field_validator("addresses")
+    @classmethod
+    def _well_formed(cls, addresses: list[str] | None) -> list[str] | None:
+        for address in addresses or ():
+            check_address(address)
+        return addresses or None
+
+
 class Stop(Section):
     steps: int | None = Field(default=None, ge=1)
     seconds: float | None = Field(default=None, gt=0)
@@ -59,6 +84,16 @@ class Stop(Section):
 class Checkpoint(Section):
     seconds: float = Field(default=30, ge=0)
     keep: int = Field(default=2, ge=1)
+    storage: str | None = None
+
+    @field_validator("storage")
+    @classmethod
+    def _the_same_everywhere(cls, storage: str | None) -> str | None:
+        if storage is not None and "://" not in storage and not Path(storage).is_absolute():
+            raise ValueError("should be an absolute path that every machine has, or a URI")
+        if storage is not None and urlsplit(storage).password:
+            raise ValueError("should hold no password, since run folders get shared; use the environment")
+        return storage
 
 
 class Experiment(Section):
@@ -67,6 +102,8 @@ class Experiment(Section):
     seed: str = "1"
     env_id: str = DEFAULT_ENV
     env: SerializeAsAny[EnvSettings] = EnvSettings()
+    backend: Literal["local", "workers"] = "local"
+    workers: Workers = Workers()
     network: NetworkSettings = NetworkSettings()
     ppo: Ppo = Ppo()
     rollout: Rollout = Rollout()

@@ -5,6 +5,8 @@ decides what it means: `1E5` is a number for `stop.steps` and text for `seed`.
 """
 
 import difflib
+import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,11 +19,14 @@ from pydantic import BaseModel, ValidationError
 from yaml._yaml import CParser
 
 import balatro_envs
-from balatro_cluster.experiment import DEFAULT_ENV, Experiment
+from balatro_cluster.experiment import DEFAULT_ENV, Experiment, split_list
 from balatro_envs.files import shipped_folder
 
 MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
+MAX_TRIALS = 64
+_SWEEP = "sweep"
+_UNSWEPT = (("name",), ("redis",), ("checkpoint", "storage"))
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 Key = tuple[str, ...]
@@ -63,7 +68,13 @@ class _Entries:
         name, equals, text = (part.strip() for part in override.partition("="))
         if not equals or not name:
             raise ValueError(f"an override looks like key=value, not {override!r}")
-        self.by_key[tuple(name.split("."))] = _Entry(None if text in _NULLS else text, "command line")
+        key = tuple(name.split("."))
+        # Giving a swept key one value takes it out of the sweep, and `sweep=null` takes them all out.
+        unswept = key if key[0] == _SWEEP else (_SWEEP, *key)
+        self.by_key = {
+            other: entry for other, entry in self.by_key.items() if other[: len(unswept)] != unswept
+        }
+        self.by_key[key] = _Entry(None if text in _NULLS else text, "command line")
 
 
 class _Composer(yaml.composer.Composer, CParser, yaml.resolver.BaseResolver):
@@ -94,9 +105,48 @@ def find_experiment(name_or_path: str) -> Path:
 
 def load_experiment(path: Path, overrides: Sequence[str] = ()) -> Experiment:
     """Raises a ValueError that names the first wrong key and where it was set."""
+    experiment, *others = load_trials(path, overrides)
+    if others:
+        raise ValueError(f"{path}: this takes one experiment, and no sweep")
+    return experiment
+
+
+def load_trials(path: Path, overrides: Sequence[str] = ()) -> list[Experiment]:
+    """The experiment, or one for each combination of the values under `sweep`, named after them."""
     entries = _read(path)
     for override in overrides:
         entries.add_override(override)
+    swept = _take_sweep(entries)
+    if (count := math.prod(map(len, swept.values()))) > MAX_TRIALS:
+        raise ValueError(f"{path}: the sweep has {count:,} trials, and may have {MAX_TRIALS}")
+    trials = []
+    for values in itertools.product(*swept.values()):
+        chosen = dict(zip(swept, values, strict=True))
+        experiment = _build(_Entries(entries.by_key | chosen), path)
+        labels = [f"{key[-1]}={entry.value}" for key, entry in chosen.items()]
+        trials.append(experiment.model_copy(update={"name": ",".join([experiment.name, *labels])[:100]}))
+    return trials
+
+
+def _take_sweep(entries: _Entries) -> dict[Key, list[_Entry]]:
+    """Removes what is under `sweep`, and returns each swept key's values."""
+    found = {key[1:]: entries.by_key.pop(key) for key in list(entries.by_key) if key[0] == _SWEEP}
+    swept = {}
+    for key, entry in found.items():
+        if entry.value is None:
+            continue
+        if not key:
+            raise ValueError(f"{entry.place}: sweep holds keys with lists, such as ppo.lr: [1e-3, 3e-4]")
+        if key in _UNSWEPT:
+            raise ValueError(f"{entry.place}: {_dotted(key)} cannot be swept")
+        values = split_list(entry.value) if isinstance(entry.value, str) else entry.value
+        if not values or len(set(values)) < len(values):
+            raise ValueError(f"{entry.place}: sweep.{_dotted(key)} must list one or more different values")
+        swept[key] = [_Entry(None if value in _NULLS else value, entry.place) for value in values]
+    return swept
+
+
+def _build(entries: _Entries, path: Path) -> Experiment:
     env_id = entries.by_key.get(("env_id",), _Entry(DEFAULT_ENV, str(path)))
     try:
         types = key_types(str(env_id.value))
@@ -106,9 +156,8 @@ def load_experiment(path: Path, overrides: Sequence[str] = ()) -> Experiment:
     tree: dict[str, Any] = {"name": path.stem[:100]}
     for key, entry in entries.by_key.items():
         if key not in types:
-            raise ValueError(
-                f"{entry.place}: unknown key {_dotted(key)}; the nearest is {_nearest(key, types)}"
-            )
+            nearest = _nearest(key, types | {(_SWEEP,): None})
+            raise ValueError(f"{entry.place}: unknown key {_dotted(key)}; the nearest is {nearest}")
         if _is_section(types[key]):
             if entry.value is not None:
                 example = next(other for other in types if other[:-1] == key)

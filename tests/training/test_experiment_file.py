@@ -8,6 +8,7 @@ from balatro_cluster.experiment_file import (
     dump_experiment,
     key_types,
     load_experiment,
+    load_trials,
     shipped_experiments,
 )
 from balatro_cluster.machine import usable_cpus
@@ -128,9 +129,9 @@ def test_train_refuses_bad_input_before_it_makes_anything(cli, tmp_path, argumen
 
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_a_shipped_experiment_loads_and_survives_being_saved(load, name):
-    experiment = load_experiment(shipped_experiments()[name])
-    assert experiment.name == name
-    assert load(dump_experiment(experiment)) == experiment
+    for experiment in load_trials(shipped_experiments()[name]):
+        assert experiment.name.partition(",")[0] == name
+        assert load(dump_experiment(experiment)) == experiment
 
 
 def test_the_docs_list_every_key_with_its_default(load):

@@ -14,6 +14,7 @@ from balatro_cluster.training.launch import resumed_run
 from balatro_cluster.training.recorder import Recorder
 from balatro_cluster.training.reports import Iteration, Tally
 from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.sites import ThisMachine
 from balatro_cluster.training.wins import WinKeeper
 from tests.envs.support import first_blinds
 
@@ -85,7 +86,10 @@ def test_wins_wait_on_disk_while_redis_is_away(folder, redis_server):
 def test_a_redis_password_is_not_stored_so_resuming_asks_for_it(folder, url):
     folder.begin(EXPERIMENT.model_copy(update={"redis": url}), [f"redis={url}"])
     assert not any(b"hunter2" in path.read_bytes() for path in folder.path.iterdir())
-    with pytest.raises(ValueError, match="--redis"), resumed_run(folder.path, [], folder.out, None):
+    with (
+        pytest.raises(ValueError, match="--redis"),
+        resumed_run(folder.path, [], folder.out, None, ThisMachine()),
+    ):
         pass
 
 

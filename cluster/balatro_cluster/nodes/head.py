@@ -50,6 +50,8 @@ class Head:
         self.jobs()
         name = f"{stem}-{secrets.token_hex(3)}"
         environment: dict[str, Any] = {
+            # From each node's PATH. Ray would not quote its own full path, which may have spaces.
+            "py_executable": "python",
             "env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS), **variables},
             **({"working_dir": str(files)} if files else {}),
         }

@@ -13,9 +13,9 @@ from balatro_cluster.keys import KEYS_VARIABLE, Keys
 from balatro_cluster.local_ray import QUIET_RAY
 from balatro_cluster.nodes.address import Address
 from balatro_cluster.nodes.ray_node import READY
+from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_envs.files import write_atomically
 
-REDIS_VARIABLE = "BALATRO_RL_REDIS"
 # With anything less, a step that a worker has acknowledged could die with Redis or its machine.
 DURABLE_REDIS = {"appendonly": "yes", "appendfsync": "always", "save": ""}
 

@@ -11,6 +11,7 @@ from redis.retry import Retry
 from balatro_cluster.keys import Keys
 from balatro_cluster.store.base import STORE_VERSION, Item, Store, StoreError
 
+REDIS_VARIABLE = "BALATRO_RL_REDIS"
 _PREFIX = f"balatro-rl:v{STORE_VERSION}:leaderboard"
 _BOARDS = f"{_PREFIX}:boards"
 _CONNECT_SECONDS = 5

@@ -14,9 +14,10 @@ from balatro_cluster.experiment import Experiment
 from balatro_cluster.experiment_file import shipped_experiments
 from balatro_cluster.training.driver import train
 from balatro_cluster.training.interruption import Interruption
-from balatro_cluster.training.launch import new_run
+from balatro_cluster.training.launch import Launch, new_runs
 from balatro_cluster.training.recorder import Progress
 from balatro_cluster.training.rollout import Collector, make_env, training_batch
+from balatro_cluster.training.sites import ThisMachine
 from balatro_policies.network import Network, entropy, torch_threads
 
 # The first iteration includes start-up, and the second a checkpoint.
@@ -82,7 +83,7 @@ def measure(seconds: float) -> dict[str, float]:
     overrides = ["stop.steps=null", "stop.seconds=null", "learner.gpu=false"]
     whole, bare, interruption = _Stopwatch(), _Stopwatch(), Interruption()
 
-    def take_turn(_: Progress) -> None:
+    def take_turn(_launch: Launch, _progress: Progress) -> None:
         whole.stop()
         bare.start()
         loop.iterate()
@@ -91,10 +92,13 @@ def measure(seconds: float) -> dict[str, float]:
             interruption.signal = signal.SIGINT
         whole.start()
 
-    with tempfile.TemporaryDirectory() as out, new_run(path, overrides, Path(out), None) as launch:
+    site = ThisMachine()
+    with tempfile.TemporaryDirectory() as out, new_runs(path, overrides, Path(out), None, site) as (launch,):
         loop = _BareLoop(launch.experiment)
         with torch_threads(launch.experiment.learner.cpus):
-            train(launch, take_turn, interruption)
+            (run,) = train([launch], site, take_turn, interruption)
+    if run.error is not None:
+        raise run.error
     if interruption.signal is None:
         raise KeyboardInterrupt  # `train` took it for a request to stop.
     batch = launch.experiment.rollout.batch

@@ -1,43 +1,72 @@
-"""Trains one run on this machine: starts Ray, runs the trial under Tune, and keeps its results."""
+"""Trains a run, or a sweep's runs: has Ray ready, runs the trials under Tune, and keeps their results."""
 
 import traceback
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 
-from balatro_cluster.local_ray import local_ray
 from balatro_cluster.training.interruption import Interruption
 from balatro_cluster.training.launch import Launch
 from balatro_cluster.training.recorder import Progress, Recorder
+from balatro_cluster.training.sites import Site
 from balatro_envs.files import write_atomically
 
 
-class TrainingFailed(RuntimeError):
-    """Training broke after it had started. The run folder has the traceback."""
+@dataclass(eq=False)
+class Run:
+    launch: Launch
+    first_stream: int
+    recorder: Recorder
+    error: Exception | None = None
+
+    @property
+    def failure(self) -> str | None:
+        if self.error is None:
+            return None
+        cause = (str(self.error).strip() or type(self.error).__name__).splitlines()[-1]
+        return f"training failed: {cause} (the traceback is in {self.launch.folder.error})"
 
 
-def train(launch: Launch, on_progress: Callable[[Progress], None], interruption: Interruption) -> str | None:
-    """Trains from the folder's checkpoint, if it has one, until a `stop` bound or an interruption.
+def train(
+    launches: Sequence[Launch],
+    site: Site,
+    on_progress: Callable[[Launch, Progress], None],
+    interruption: Interruption,
+) -> list[Run]:
+    """Trains each from its folder's checkpoint, if it has one, until a `stop` bound or an interruption.
 
-    Returns a warning if some wins have not reached the leaderboard.
+    A run that breaks has an `error`, and does not stop the others.
     """
-    folder, experiment = launch.folder, launch.experiment
-    first_stream = folder.begin(experiment, launch.overrides)
-    recorder = Recorder(folder, experiment, launch.leaderboard)
+    runs = []
+    for launch in launches:
+        first_stream = launch.folder.begin(launch.experiment, launch.overrides)
+        runs.append(Run(launch, first_stream, Recorder(launch.folder, launch.experiment, launch.leaderboard)))
     try:
-        with closing(recorder), local_ray():
-            from balatro_cluster.training.tuning import run_trial
+        with ExitStack() as stack:
+            for run in runs:
+                stack.enter_context(closing(run.recorder))
+            own_workers = stack.enter_context(site.running([launch.experiment for launch in launches]))
+            from balatro_cluster.training.tuning import run_trials
 
             if interruption.signal is None:
-                run_trial(folder, experiment, first_stream, recorder, on_progress, interruption)
-        finished = experiment.stop.reached(folder.state.steps, folder.state.seconds)
-        folder.state.status = "finished" if finished else "interrupted"
+                run_trials(runs, own_workers, site.start_seconds, on_progress, interruption)
     except KeyboardInterrupt:
-        folder.state.status = "interrupted"
+        pass
     except Exception as error:
-        folder.state.status = "failed"
-        write_atomically(folder.error, traceback.format_exc())
-        cause = (str(error).strip() or type(error).__name__).splitlines()[-1]
-        raise TrainingFailed(f"training failed: {cause} (the traceback is in {folder.error})") from error
+        for run in runs:
+            run.error = run.error or error
     finally:
-        folder.save_state()
-    return recorder.wins.trouble
+        for run in runs:
+            _conclude(run)
+    return runs
+
+
+def _conclude(run: Run) -> None:
+    folder, state = run.launch.folder, run.launch.folder.state
+    if run.error is not None:
+        state.status = "failed"
+        write_atomically(folder.error, "".join(traceback.format_exception(run.error)))
+    else:
+        finished = run.launch.experiment.stop.reached(state.steps, state.seconds)
+        state.status = "finished" if finished else "interrupted"
+    folder.save_state()

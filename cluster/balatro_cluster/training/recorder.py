@@ -53,8 +53,8 @@ class Recorder:
         left = self._time_left(rate)
         return Progress(iteration.steps, iteration.seconds, rate, win_rate, left, self.wins.trouble)
 
-    def checkpointed(self, checkpoint: Path) -> None:
-        self._folder.record_checkpoint(checkpoint, *self._times[-1], self._experiment.checkpoint.keep)
+    def checkpointed(self, checkpoint: Path | str) -> None:
+        self._folder.record_checkpoint(checkpoint, *self._times[-1], self._experiment.checkpoint)
 
     def close(self) -> None:
         self._curves.close()

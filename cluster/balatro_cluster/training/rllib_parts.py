@@ -110,7 +110,7 @@ class BatchedRunner(SingleAgentEnvRunner):
     def make_env(self) -> None:
         self._experiment: Experiment = self.config.env_config["experiment"]
         self._collector: Collector | None = None
-        self.env = make_env(self._experiment)
+        self.env = make_env(self._experiment, (self.worker_index or 1) - 1)
         self.num_envs = self.env.num_envs
 
     def sample(self, **_: Any) -> list[Fragment]:

@@ -1,5 +1,6 @@
 """Turning a batched env and a network into training data. Nothing here knows Ray."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,11 @@ from numpy.typing import NDArray
 
 import balatro_envs
 from balatro_cluster.experiment import Experiment
+from balatro_cluster.keys import Keys
+from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_cluster.training.reports import Tally
+from balatro_cluster.workers.pool import Pool
+from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_envs import BatchedEnv
 from balatro_envs.batched import Observation
 from balatro_policies.network import Network, draw_actions
@@ -38,9 +43,14 @@ class Fragment:
         return len(self)
 
 
-def make_env(experiment: Experiment) -> BatchedEnv:
-    """The one place that decides where a runner's games are played."""
-    return balatro_envs.make_batch(experiment.env_id, experiment.rollout.envs, experiment.env)
+def make_env(experiment: Experiment, runner: int = 0) -> BatchedEnv:
+    """The one place that decides where a runner's games are played. Runners count from 0 here."""
+    env_id, rollout, workers = experiment.env_id, experiment.rollout, experiment.workers
+    if experiment.backend == "local":
+        return balatro_envs.make_batch(env_id, rollout.envs, experiment.env)
+    redis_url = os.environ.get(REDIS_VARIABLE)
+    pool = Pool(workers.addresses or (), redis_url, Keys.given(), snapshot_seconds=workers.snapshot_seconds)
+    return RemoteBatch(env_id, rollout.envs, experiment.env, pool, runner, max(rollout.runners, 1))
 
 
 class Collector:

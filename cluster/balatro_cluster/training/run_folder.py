@@ -1,7 +1,7 @@
 """A run's folder: everything needed to understand the run and to continue it."""
 
 import re
-import shutil
+import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,9 +11,10 @@ from typing import Any, Literal, Self
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiment import Checkpoint, Experiment
 from balatro_cluster.experiment_file import dump_experiment, load_experiment
 from balatro_cluster.machine import describe_machine
+from balatro_cluster.training.storage import Storage
 from balatro_engine import ENGINE_VERSION
 from balatro_envs.files import write_atomically
 
@@ -39,6 +40,9 @@ class RunState(BaseModel):
     steps: int = 0
     seconds: float = 0.0
     checkpoint: str | None = None
+    storage: str | None = None
+    """What `checkpoint` is relative to, if not the run folder."""
+    older_checkpoints: list[tuple[str | None, str]] = []
     best: Strength | None = None
     streams_used: int = 0
     starts: list[dict[str, Any]] = []
@@ -65,7 +69,7 @@ class RunFolder:
     @classmethod
     def create(cls, out: Path, name: str) -> Self:
         """Makes `NAME-1`, or the first number after those that exist."""
-        stem = re.sub(r"[^\w.-]+", "-", name).strip(".-")[:60] or "run"
+        stem = re.sub(r"[^\w.,=-]+", "-", name).strip(".-")[:60] or "run"
         out.mkdir(parents=True, exist_ok=True)
         taken = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.name) for path in out.iterdir())
         number = max((int(match[1]) for match in taken if match), default=0)
@@ -111,8 +115,8 @@ class RunFolder:
                 f"{self.path} has reached {bound}, after {self.state.steps} steps in "
                 f"{self.state.seconds:.0f} seconds; to train on, add {bound}=N with a larger total"
             )
-        if self.state.checkpoint is not None and not (self.path / self.state.checkpoint).is_dir():
-            raise ValueError(f"the run's checkpoint {self.path / self.state.checkpoint} is missing")
+        if (latest := self.latest_checkpoint()) and not latest[0].has_folder(latest[1]):
+            raise ValueError(f"the run's checkpoint {latest[1]} is missing from {latest[0].location}")
         return experiment
 
     def begin(self, experiment: Experiment, overrides: Sequence[str]) -> int:
@@ -138,14 +142,33 @@ class RunFolder:
     def save_state(self) -> None:
         write_atomically(self._state_file, self.state.model_dump_json(indent=2))
 
-    def record_checkpoint(self, checkpoint: Path, steps: int, seconds: float, keep: int) -> None:
+    def latest_checkpoint(self) -> tuple[Storage, str] | None:
+        if self.state.checkpoint is None:
+            return None
+        return self._storage(self.state.storage), self.state.checkpoint
+
+    def next_checkpoints(self, experiment: Experiment) -> tuple[Storage, str, str]:
+        """Where this start's checkpoints go: the storage, a folder in it, and a new one in that."""
+        location, start = experiment.checkpoint.storage, f"start-{len(self.state.starts):04}"
+        if location is None:
+            return self._storage(None), self.checkpoints.name, start
+        # Runs from other folders and clusters may have the same name.
+        return Storage(location), self.name, f"{start}-{secrets.token_hex(4)}"
+
+    def record_checkpoint(self, checkpoint: Path | str, steps: int, seconds: float, rule: Checkpoint) -> None:
         """Only a checkpoint named here is known to be whole. Older ones go after it is."""
-        self.state.checkpoint = checkpoint.resolve().relative_to(self.path.resolve()).as_posix()
-        self.state.steps, self.state.seconds = steps, seconds
+        state = self.state
+        path = self._storage(rule.storage).relative(Path(checkpoint).as_posix())
+        if state.checkpoint is not None and (state.storage, state.checkpoint) != (rule.storage, path):
+            state.older_checkpoints.append((state.storage, state.checkpoint))
+        state.storage, state.checkpoint, state.steps, state.seconds = rule.storage, path, steps, seconds
         self.save_state()
-        for old in sorted(self.checkpoints.glob("*/*/checkpoint_*"))[:-keep]:
-            if old != self.path / self.state.checkpoint:
-                shutil.rmtree(old)
+        while len(state.older_checkpoints) >= rule.keep:
+            location, old = state.older_checkpoints.pop(0)
+            self._storage(location).delete(old)
+
+    def _storage(self, location: str | None) -> Storage:
+        return Storage(location or self.path.resolve().as_posix())
 
 
 def without_password(text: str) -> str:

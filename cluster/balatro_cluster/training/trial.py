@@ -11,6 +11,8 @@ from ray import tune
 
 from balatro_cluster.experiment import Experiment
 from balatro_cluster.training.reports import Iteration
+from balatro_cluster.training.sites import HEAD_RESOURCE
+from balatro_cluster.training.storage import Storage
 
 if TYPE_CHECKING:
     from balatro_cluster.training.learning import Learning
@@ -22,14 +24,17 @@ _COUNTERS = "counters.json"
 @dataclass(frozen=True)
 class Plan:
     experiment: Experiment
-    checkpoint: str | None
+    checkpoint: tuple[Storage, str] | None
     """Where to continue from."""
     first_stream: int
     """The first of `rollout.runners + 1` seed streams that the run has not used yet."""
     gpu: bool
+    on_head: bool
 
     def resources(self) -> tune.PlacementGroupFactory:
-        learner = {"CPU": self.experiment.learner.cpus, "GPU": int(self.gpu)}
+        learner: dict[str, float] = {"CPU": self.experiment.learner.cpus, "GPU": int(self.gpu)}
+        if self.on_head:
+            learner[HEAD_RESOURCE] = 0.001
         return tune.PlacementGroupFactory([learner, *[{"CPU": 1}] * self.experiment.rollout.runners])
 
 
@@ -44,7 +49,7 @@ class Trial(tune.Trainable):
         self._saved_at = -math.inf
 
     def step(self) -> dict[str, Any]:
-        learning = self._learning or self._build(self._plan.checkpoint, self._plan.first_stream)
+        learning = self._learning or self._start()
         policy = learning.policy_bytes(self._steps)
         steps, tally, scalars = learning.iterate()
         now = time.monotonic()
@@ -73,6 +78,13 @@ class Trial(tune.Trainable):
     def cleanup(self) -> None:
         if self._learning is not None:
             self._learning.stop()
+
+    def _start(self) -> "Learning":
+        if self._plan.checkpoint is None:
+            return self._build(None, self._plan.first_stream)
+        storage, path = self._plan.checkpoint
+        with storage.fetched(path) as checkpoint:
+            return self._build(checkpoint, self._plan.first_stream)
 
     def _build(self, checkpoint: str | None, first_stream: int | None) -> "Learning":
         # Imported here, because the driver imports this module and has no use for torch.

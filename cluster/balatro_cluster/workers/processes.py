@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from balatro_cluster.keys import Keys
+from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_cluster.workers.server import Worker, WorkerSettings
-
-_REDIS_VARIABLE = "BALATRO_RL_REDIS"
 
 
 class Child(NamedTuple):
@@ -26,7 +25,7 @@ def child_workers(
 ) -> Iterator[list[Child]]:
     """They listen on loopback, and end with the block or with this process, however it ends."""
     command = [sys.executable, "-P", "-m", __name__, *([str(keys.folder)] if keys else [])]
-    environment = os.environ | {_REDIS_VARIABLE: redis_url or "", "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {REDIS_VARIABLE: redis_url or "", "OMP_NUM_THREADS": "1"}
     with ExitStack() as stack:
         processes = [
             stack.enter_context(
@@ -56,7 +55,7 @@ def _serve_while_stdin_is_open(keys: Keys | None) -> None:
         stop.set()
 
     threading.Thread(target=watch, daemon=True).start()
-    settings = WorkerSettings("tcp://127.0.0.1:*", os.environ[_REDIS_VARIABLE], keys, announce=False)
+    settings = WorkerSettings("tcp://127.0.0.1:*", os.environ[REDIS_VARIABLE], keys, announce=False)
     Worker(settings).serve(stop, lambda addresses: print(addresses["address"], flush=True))
 
 

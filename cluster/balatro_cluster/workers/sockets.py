@@ -41,6 +41,12 @@ def host_and_port(address: str) -> tuple[str, str]:
     return found[1], found[2]
 
 
+def check_address(address: str) -> None:
+    """Of a worker to connect to."""
+    if not address.startswith("ipc://") and "*" in host_and_port(address):
+        raise ValueError(f"{address} must name one host and one port")
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
@@ -127,8 +133,7 @@ class Connection:
     """A client's line to one worker, for one request at a time. After `WorkerLost` it is of no more use."""
 
     def __init__(self, address: str, keys: Keys | None = None) -> None:
-        if not address.startswith("ipc://"):
-            host_and_port(address)
+        check_address(address)
         secrets = keys and (keys.public("server"), *keys.pair("client"))
         self.address = address
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
