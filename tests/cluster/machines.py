@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -24,6 +25,9 @@ class Machine:
         self.name, self.address, self.home = name, address, home
         home.mkdir(parents=True)
         inherited = {key: value for key, value in os.environ.items() if not key.lower().endswith("_proxy")}
+        # Ray trips over a Python with a space in its path.
+        (home.parent / f"{name}'s venv").symlink_to(sys.prefix)
+        self.python = home.parent / f"{name}'s venv" / Path(sys.executable).relative_to(sys.prefix)
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
         self.environment = inherited | {"HOME": str(home), "PATH": path, "OMP_NUM_THREADS": "1"}
         self._started = []
@@ -49,15 +53,16 @@ class Machine:
         return output
 
     def cli(self, *arguments, status=0):
-        return self.run(sys.executable, "-m", "balatro_rl", *arguments, status=status)
+        return self.run(self.python, "-m", "balatro_rl", *arguments, status=status)
 
     def json(self, *arguments):
         return json.loads(self.cli(*arguments, "--json"))
 
     def processes(self, words=""):
-        """What runs in the background and has these words in its command."""
+        """Those with these words in their command."""
         found = []
-        for process in self.init.children(recursive=True):
+        commands = [psutil.Process(each.pid) for each in self._started if each.poll() is None]
+        for process in (child for parent in (self.init, *commands) for child in parent.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
                 if words in " ".join(process.cmdline()):
                     found.append(process)
@@ -72,11 +77,16 @@ class Machine:
 
     def pull_the_plug(self):
         """SIGKILL for every process on the machine."""
+        if self._outer.stdin.closed:
+            return
+        scratch = [janitor.cmdline()[-1] for janitor in self.processes("-m balatro_cluster.janitor")]
         self._outer.stdin.close()
         for process in self._started:
             process.wait()
         self._outer.wait()
         self._outer.stdout.close()
+        for folder in scratch:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class Network:

@@ -13,7 +13,7 @@ from balatro_cluster.nodes.address import Address
 from balatro_cluster.workers.server import stop_on_signals
 
 READY = "Ray is ready"
-_DASHBOARD_MODULES = "JobHead,StateHead"
+_DASHBOARD_MODULES = "JobHead,NodeHead,StateHead"
 
 
 def main(host: str, head: str, is_head: bool, cpus: int, folder: str) -> int:

@@ -81,7 +81,8 @@ def stages_of(plan: NodePlan, folder: Path, scratch: str) -> list[list[Service]]
         first.append(redis_service(folder / "redis", plan.host, plan.head.redis_port, password))
     if plan.ray_cpus is not None:
         node = {"host": plan.host, "head": str(plan.head), "is_head": plan.is_head, "cpus": plan.ray_cpus}
-        command = [*python, "balatro_cluster.nodes.ray_node", json.dumps(node | {"folder": scratch})]
+        # Ray opens its folder to every user, so it gets one inside ours.
+        command = [*python, "balatro_cluster.nodes.ray_node", json.dumps(node | {"folder": f"{scratch}/r"})]
         second.append(Service("ray", command, READY))
     for number in range(plan.workers):
         command = [*python, "balatro_rl", "worker", "--bind", f"tcp://{plan.host}:*"]
@@ -97,7 +98,7 @@ def environment_of(plan: NodePlan) -> dict[str, str]:
     return {
         **inherited,
         **QUIET_RAY,
-        "RAY_enable_metrics_collection": "0",  # Ray would serve them on every interface, with no token.
+        "RAY_enable_metrics_collection": "0",  # Nothing reads them.
         "RAY_AUTH_TOKEN": Keys(plan.keys).ray_token,
         KEYS_VARIABLE: str(plan.keys),
         REDIS_VARIABLE: plan.redis_url,
