@@ -27,6 +27,10 @@ x-ray: &ray
     <<: *checks
     test: [CMD, balatro-rl, cluster, status]
 
+x-own-folder: &own-folder
+  type: bind
+  read_only: true
+
 services:
   # Makes the CURVE keys, Ray's token and Redis's password, once.
   keys:
@@ -100,6 +104,34 @@ services:
     healthcheck:
       <<: *checks
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:6006')"]
+    depends_on:
+      keys:
+        condition: service_completed_successfully
+
+  # Your own copy of the game, under Proton. docs/real-game.md has the rest.
+  real-game:
+    <<: *balatro
+    profiles: [real-game]
+    image: balatro-rl-real-game
+    build:
+      context: .
+      dockerfile: cluster/deploy/Dockerfile
+      target: real-game
+    shm_size: 2gb
+    stop_grace_period: 60s
+    command: >-
+      xvfb-run --auto-servernum balatro-rl game launch -n ${REAL_GAMES:-1} --bind tcp://0.0.0.0:5570
+      --steamodded /steamodded
+    volumes:
+      - keys:/keys:ro
+      - runs:/data/runs
+      - {<<: *own-folder, source: "${BALATRO_DIR:-/set/BALATRO_DIR}", target: /game}
+      - {<<: *own-folder, source: "${STEAMODDED_DIR:-/set/STEAMODDED_DIR}", target: /steamodded}
+      # Proton keeps a lock file in its own folder.
+      - {<<: *own-folder, source: "${PROTON_DIR:-/set/PROTON_DIR}", target: /proton, read_only: false}
+    healthcheck:
+      <<: *checks
+      test: [CMD, python, -c, "from balatro_cluster.real.client import RealGame; RealGame().check_gateway()"]
     depends_on:
       keys:
         condition: service_completed_successfully

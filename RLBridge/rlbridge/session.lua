@@ -2,6 +2,7 @@
 local actions = require("rlbridge.actions")
 local game = require("rlbridge.game")
 local json = require("rlbridge.json")
+local log = require("rlbridge.log")
 local probe = require("rlbridge.probe")
 local Run = require("rlbridge.run")
 local settle = require("rlbridge.settle")
@@ -158,9 +159,7 @@ function Session:receive(text)
 end
 
 -- After a timeout the job goes on: its action may yet land, and must not be performed again.
-function Session:update()
-  local job = self.job
-  if not job then return end
+function Session:advance(job)
   local ok, result = coroutine.resume(job.thread)
   if not ok then error(debug.traceback(job.thread, tostring(result)), 0) end
   if coroutine.status(job.thread) == "dead" then
@@ -169,6 +168,18 @@ function Session:update()
   elseif job.deadline and self.clock() > job.deadline then
     job.deadline = nil
     self:refuse(job.request, "timeout", "after " .. self.settings.settle_seconds .. " s, still waiting for " .. result)
+  end
+end
+
+-- If the game is not as the mod expects, the run cannot be trusted, but the game stays up for the self-test.
+function Session:update()
+  local job = self.job
+  if not job then return end
+  local ok, reason = pcall(self.advance, self, job)
+  if not ok then
+    self.job, self.name = nil, nil
+    log(reason)
+    self:refuse(job.request, "internal_error", "RLBridge failed: " .. reason:match("[^\n]*"))
   end
 end
 

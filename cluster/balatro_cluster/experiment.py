@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
+from balatro_cluster.real.settings import RealGames
 from balatro_cluster.workers.sockets import check_address
 from balatro_envs import EnvSettings
 from balatro_policies.network_settings import NetworkSettings
@@ -108,13 +109,25 @@ class Experiment(Section):
     ppo: Ppo = Ppo()
     rollout: Rollout = Rollout()
     learner: Learner = Learner()
+    real_games: RealGames = RealGames()
     stop: Stop = Stop()
     checkpoint: Checkpoint = Checkpoint()
     redis: str | None = None
 
+    @property
+    def batch(self) -> int:
+        """The fewest env steps of one iteration."""
+        real = self.real_games
+        return real.games * real.steps if real.role == "alone" else self.rollout.batch
+
     @model_validator(mode="after")
     def _minibatch_fits(self) -> Self:
-        if self.ppo.minibatch > self.rollout.batch:
+        if self.real_games.role == "alone" and self.ppo.minibatch > self.batch:
+            raise ValueError(
+                f"ppo.minibatch is {self.ppo.minibatch}, but an iteration has only {self.batch} steps "
+                "(real_games.count times real_games.steps)"
+            )
+        if self.ppo.minibatch > self.batch:
             raise ValueError(
                 f"ppo.minibatch is {self.ppo.minibatch}, but an iteration has only {self.rollout.batch} "
                 "steps (rollout.envs times rollout.steps, for each runner)"

@@ -12,7 +12,7 @@ COPY . .
 RUN pip install -c constraints.txt . \
     && cd / && python -c 'import balatro_engine; assert balatro_engine.COMPILED'
 
-FROM python:3.11-slim-bookworm
+FROM python:3.11-slim-bookworm AS app
 # KubeRay's probes use wget.
 RUN apt-get update && apt-get install -y --no-install-recommends redis-server wget \
     && rm -rf /var/lib/apt/lists/* \
@@ -30,3 +30,15 @@ ENV RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
 ENV PATH=/opt/venv/bin:$PATH HOME=/home/balatro PYTHONUNBUFFERED=1
 WORKDIR /data
 CMD ["balatro-rl", "--help"]
+
+# A display, software OpenGL and the libraries that Proton expects. The game and Proton are mounted.
+FROM app AS real-game
+USER root
+RUN dpkg --add-architecture i386 && apt-get update \
+    && apt-get install -y --no-install-recommends xvfb xauth libgl1 libgl1-mesa-dri libvulkan1 libfreetype6 \
+        libxcursor1 libxi6 libxrandr2 libc6:i386 libstdc++6:i386 libfreetype6:i386 \
+    && rm -rf /var/lib/apt/lists/*
+USER 1000:1000
+ENV BALATRO_RL_GAME=/game BALATRO_RL_PROTON=/proton
+
+FROM app

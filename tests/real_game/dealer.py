@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 
 from balatro_engine import Game, IllegalAction
+from balatro_engine.catalogue import WINDOWS_HAND_ORDER
 from tests.real_game import shapes
 
 APPEAL = {"buy": 8, "pick": 4, "use": 4, "sell": 0.1, "move": 0.1, "skip_blind": 0.3}
@@ -30,7 +31,7 @@ class EngineRules:
     """Deals our engine's states. With `scenario`, a view, every run starts from there."""
 
     def __init__(self, seed, deck, stake, scenario=None):
-        # The real game never stops at a goal, and walks its table of hands in an order of its own.
+        # The real game never stops at a goal.
         self.settings = {"deck": deck, "stake": stake, "endless": True}
         self.seed, self.scenario = seed, scenario
         self.begin("rank", None)
@@ -108,6 +109,7 @@ class Dealer:
         self.rules, self.steamodded, self.locked, self.missing = rules, steamodded, locked, missing
         self.runs = []  # For each run started, in any game, the actions that it performed.
         self.faults = {}
+        self.hand_order = WINDOWS_HAND_ORDER
         self.holding, self.released = threading.Event(), threading.Event()
         self._server, self._connections = None, []
 
@@ -130,6 +132,7 @@ class Dealer:
                     return shapes.prototypes(self.locked) | {
                         "steamodded": self.steamodded,
                         "missing": self.missing,
+                        "hand_order": self.hand_order,
                     }
                 case "start":
                     rules, performed = self.rules(question["seed"], question["deck"], question["stake"]), []
@@ -138,9 +141,7 @@ class Dealer:
                 case "again":
                     return deal()
                 case "begin":
-                    return rules.begin(
-                        "suit" if question["sort"] == "suit desc" else "rank", question["hands"]
-                    )
+                    return rules.begin("suit" if question["sort"] == "suit desc" else "rank", self.hand_order)
                 case "ability":
                     return shapes.joker_ability(question)
                 case "can":

@@ -91,6 +91,19 @@ def test_selftest_names_a_field_that_the_mod_misreads(selftest, serve, monkeypat
     )
 
 
+def test_selftest_names_a_missing_field_that_breaks_the_export(selftest, serve, monkeypatch):
+    def table(*arguments, whole=shapes.table):
+        dealt = whole(*arguments)
+        del dealt["GAME"]["pool_flags"]
+        return dealt
+
+    monkeypatch.setattr(shapes, "table", table)
+    serve(Dealer())
+    status, failed, _ = selftest()
+    assert status == 1 and "rlbridge/view.lua" in failed["lockstep"]
+    assert failed["functions and fields"] == "G.GAME.pool_flags is nil, not table"
+
+
 def test_selftest_reports_a_game_that_does_not_start(selftest, steam):
     (steam / "common/Proton 9.0 (Beta)/proton").write_text("#!/bin/sh\nexit 3\n")
     status, failed, _ = selftest()

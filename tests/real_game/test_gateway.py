@@ -1,6 +1,7 @@
 """The session protocol, agents and envs on real games, which here are launched stand-ins."""
 
 import json
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ import psutil
 import pytest
 
 from balatro_cluster.real import sessions
-from balatro_cluster.real.client import RealGame
+from balatro_cluster.real.client import DEFAULT_GATEWAY, RealGame
 from balatro_cluster.real.gateway import open_gateway
 from balatro_cluster.real.install import ModSettings
 from balatro_cluster.real.settings import GameSettings
@@ -28,7 +29,7 @@ from balatro_policies.loading import AGENTS
 from balatro_policies.play import play
 from tests.real_game.conftest import PASSWORD
 from tests.real_game.dealer import Dealer, EngineRules, GenerousRules
-from tests.support import free_port, wait_until
+from tests.support import ROOT, free_port, wait_until
 
 SELECT, DISCARD = {"type": "select_blind"}, {"type": "discard", "cards": [0]}
 
@@ -203,3 +204,11 @@ def test_a_gateway_killed_mid_action_loses_no_step_and_doubles_none(
     second.terminate()
     assert second.wait() == 130
     wait_until(lambda: not any(game.is_running() for game in games), "the games to stop")
+
+
+def test_the_docs_example_runs(gateway):
+    address, dealer = gateway()
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/real-game.md").read_text(), re.S)
+    scope = {}
+    exec(example.replace(DEFAULT_GATEWAY, address), scope)
+    assert scope["game"].over and len(dealer.runs) == 2

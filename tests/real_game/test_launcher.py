@@ -1,6 +1,8 @@
 """The launcher, with a stand-in `proton` that starts the stand-in game. Every path has spaces."""
 
 import os
+from contextlib import nullcontext
+from functools import partial
 
 import psutil
 import pytest
@@ -10,6 +12,7 @@ from balatro_cluster.real.link import GameUnavailable
 from balatro_cluster.real.settings import GameSettings
 from balatro_cluster.real.steam import SAVES_IN_PREFIX
 from balatro_cluster.real.table import Table
+from tests.real_game.dealer import Dealer, EngineRules
 
 
 @pytest.fixture
@@ -75,6 +78,21 @@ def test_a_move_that_always_crashes_the_game_is_reported(recorded, launch):
     with pytest.raises(GameUnavailable, match=r"3 times at the same move: it crashed: .*a bug in the game"):
         table.step(recorded.moves[0])
     assert table.journal.actions == []
+
+
+@pytest.mark.parametrize("jokers", [[], ["j_todo_list"]])
+def test_a_run_is_brought_back_only_if_it_plays_the_same(serve, launch, jokers):
+    """A relaunched game may walk its table of hands in another order, which To Do List draws from."""
+    dealer = serve(Dealer(partial(EngineRules, scenario={"jokers": jokers})))
+    _, [table] = launch()
+    table.begin({"seed": "AAAAAAAA"})
+    table.step({"type": "select_blind"})
+    dealer.hand_order, dealer.faults[2] = [*dealer.hand_order[3:], *dealer.hand_order[:3]], ["crash"]
+
+    differs = pytest.raises(GameUnavailable, match=r"now play differently \(jokers\[0\].target\)")
+    with differs if jokers else nullcontext():
+        table.step({"type": "discard", "cards": [0]})
+    assert len(table.journal.actions) == (1 if jokers else 2)
 
 
 def test_a_bloated_game_is_restarted_between_runs(recorded, launch, caplog):

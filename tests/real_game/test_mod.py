@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from balatro_engine import Game, catalogue
+from balatro_engine import HAND_NAMES, Game, catalogue
 from balatro_envs.replays.compare import exact_differences
 from tests.real_game.dealer import Dealer, EngineRules, varied_moves
 from tests.real_game.luajit import LuaGame
@@ -16,8 +16,9 @@ HAND = ["S_A", "H_K", "C_9", "D_7", "S_5", "H_4", "C_3", "D_2"]
 
 @pytest.fixture
 def boot(mods, tmp_path):
-    def start(scenario=None, steamodded=False, **settings):
+    def start(scenario=None, steamodded=False, hand_order=None, **settings):
         dealer = Dealer(partial(EngineRules, scenario=scenario), steamodded=steamodded)
+        dealer.hand_order = hand_order or dealer.hand_order
         return LuaGame(
             dealer, mods, tmp_path / "mail", **{"connect": tmp_path / "mail", "settle_seconds": 30} | settings
         )
@@ -57,7 +58,7 @@ def test_every_action_is_performed_and_every_field_exported_through_a_rich_run(b
         "jokers": ["j_gros_michel", "j_chaos", "j_hiker"],
         "tags": ["tag_juggle", "tag_d_six", "tag_coupon"],
     }
-    game = boot(scenario, steamodded)
+    game = boot(scenario, steamodded, hand_order=HAND_NAMES[::-1])
     state = game.create(deck="b_anaglyph", stake=8, endless=True)["state"]
     engine = twin(scenario, state)
     assert_same_view(state, engine)
@@ -218,10 +219,27 @@ def test_a_timeout_names_its_cause_and_the_step_is_not_repeated(playing):
     assert len(game.dealer.performed) == 1
 
 
-def test_nothing_is_done_while_the_game_is_paused(playing):
-    game = playing(**ROUND)
-    game.lua.execute("G.OVERLAY_MENU, G.SETTINGS.paused = {}, true")
-    assert "waiting for a menu to be closed" in game.step("discard", cards=[0])["error"]["message"]
+@pytest.mark.parametrize(
+    "scenario, busy, awaited",
+    [
+        (ROUND, "G.OVERLAY_MENU = {}", "a menu to be closed"),
+        (ROUND, "G.SETTINGS.paused = true", "the game to be unpaused"),
+        (ROUND, "G.CONTROLLER.locked = true", "the controller to be unlocked"),
+        (ROUND, "G.STATE = G.STATES.HAND_PLAYED", "the game to leave the state HAND_PLAYED"),
+        (ROUND, "G.GAME.blind.block_play = true", "the Play button"),
+        (SHOP, "G.shop_jokers.cards[2].children = {}", "the buy button of c_sun"),
+        ({"pack_cards": ["j_egg"]}, "G.pack_cards.cards = {}", "the pack's cards"),
+        (
+            ROUND,
+            "function G:update() G.GAME.chips = G.GAME.chips + 1 end",
+            "the score and money to stop changing",
+        ),
+    ],
+)
+def test_nothing_is_done_while_the_game_is_busy(playing, scenario, busy, awaited):
+    game = playing(**scenario, jokers=["j_joker"])
+    game.lua.execute(busy)
+    assert game.step("sell", area="joker", index=0)["error"]["message"].endswith(f"waiting for {awaited}")
     assert game.dealer.performed == []
 
 

@@ -28,6 +28,7 @@ class RealGame:
         """The latest view."""
         self.diverged = False
         """Whether the engine, on the same seed, has played this run differently."""
+        self.diverged_runs = 0
         self._at: int | None = None
 
     def start(self, config: dict[str, Any]) -> Game:
@@ -41,6 +42,10 @@ class RealGame:
     def step(self, action: Action | Json) -> Game:
         move = action.to_dict() if isinstance(action, Action) else action
         return self._take({"op": "step", "at": self._at, "action": move})
+
+    def check_gateway(self) -> None:
+        with suppress(_NoSession):
+            self._briefly("state")
 
     def as_played(self, config: Json) -> Json:
         """`config` with the settings that the real game decides, so that the engine can replay the run."""
@@ -71,7 +76,9 @@ class RealGame:
 
     def _take(self, request: Json) -> Game:
         reply = self._request(self._client, request)
-        self._at, self.state, self.diverged = reply["at"], reply["state"], reply.get("diverged", False)
+        diverged = reply.get("diverged", False)
+        self.diverged_runs += diverged and not (self.diverged and request["op"] == "step")
+        self._at, self.state, self.diverged = reply["at"], reply["state"], diverged
         return Game.from_view(self.state)
 
     def _request(self, client: Client, request: Json) -> Json:

@@ -12,10 +12,11 @@ from filelock import FileLock, Timeout
 
 from balatro_cluster.keys import Keys
 from balatro_cluster.real import install
+from balatro_cluster.real.client import RealGame
 from balatro_cluster.real.launcher import Launcher, Programs
 from balatro_cluster.real.link import Link
 from balatro_cluster.real.sessions import RealSessions
-from balatro_cluster.real.settings import GameSettings
+from balatro_cluster.real.settings import GameSettings, RealGames
 from balatro_cluster.real.table import Table
 from balatro_cluster.real.transports import Outbox
 from balatro_cluster.sessions import protocol
@@ -111,6 +112,26 @@ def open_gateway(
         stack.callback(games.close)  # Ends the requests under way.
         stack.callback(gateway.stop_listening)  # Their clients hear nothing, and ask the next gateway.
         yield gateway.address, tables
+
+
+def check_real_games(settings: RealGames) -> None:
+    """Refuses an experiment whose games could not be reached, before anything has started."""
+    if settings.gateway:
+        RealGame(settings.gateway).check_gateway()
+    elif settings.attach:
+        install.attachment(install.find_mods_folder(settings.mods))
+    elif settings.games:
+        Programs.find(settings)
+
+
+@contextmanager
+def served(settings: RealGames, out: Path) -> Iterator[RealGames]:
+    """The settings as runners need them: with the address of a gateway, if there are any games."""
+    if not settings.games:
+        yield settings
+        return
+    with reach_games(settings, out) as address:
+        yield settings.model_copy(update={"count": settings.games, "gateway": address, "attach": False})
 
 
 @contextmanager

@@ -45,6 +45,7 @@ class Presence:
     heard_at: float = float("-inf")
     ready_at: float = float("-inf")
     problem: str | None = None
+    stopped_boot: str | None = None
     last_crash: str | None = None
     given_up: bool = False
     replies: dict[str, Message | None] = field(default_factory=dict)
@@ -89,7 +90,10 @@ class Link:
 
     def forget(self, game: str) -> None:
         """For a game that has been stopped: it counts as absent until it says hello again."""
-        self.presence(game).hello = None
+        with self._changed:
+            presence = self.presence(game)
+            if presence.hello:
+                presence.stopped_boot, presence.hello = presence.hello.boot, None
 
     def give_up(self, game: str, problem: str) -> None:
         """For a game that will not come back: whoever waits for it is told why."""
@@ -139,7 +143,7 @@ class Link:
                 presence.hello, presence.last_crash = None, f"it crashed: {message.get('message')}"
                 self.on_problem(game, presence.last_crash)
             elif "id" not in message:
-                self.on_problem(game, f"its mod says that {message.get('error', {}).get('message')}")
+                self.on_problem(game, f"its mod could not read a request: {message.get('error')}")
             elif str(message["id"]) in presence.replies:
                 presence.replies[str(message["id"])], presence.problem = message, None
             self._changed.notify_all()
@@ -152,6 +156,8 @@ class Link:
 
     def _on_hello(self, game: str, message: Message) -> None:
         presence = self.presence(game)
+        if presence.stopped_boot and message.get("boot") == presence.stopped_boot:
+            return  # It was on its way when the game was stopped.
         try:
             presence.hello = Hello.model_validate(message)
         except ValidationError as error:

@@ -97,11 +97,13 @@ class SelfTest:
 
     def _first_bosses(self) -> Iterator[Check]:
         wrong = []
-        for seed, boss in FIRST_BOSSES.items():
-            self._table.begin({"seed": seed})
-            if self._table.state["boss"] != boss:
-                wrong.append(f"{seed} has {self._table.state['boss']}, not {boss}")
-        self._probe("blind_select", jokers=True)
+        try:
+            for seed, boss in FIRST_BOSSES.items():
+                self._table.begin({"seed": seed})
+                if self._table.state["boss"] != boss:
+                    wrong.append(f"{seed} has {self._table.state['boss']}, not {boss}")
+        finally:  # A state that could not be read is the best reason to look for what is missing.
+            self._probe("blind_select", jokers=True)
         yield Check(
             name="first bosses", ok=not wrong, detail="; ".join(wrong) or f"{len(FIRST_BOSSES)} seeds agree"
         )

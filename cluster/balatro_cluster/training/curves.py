@@ -9,7 +9,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from balatro_cluster.training.reports import Iteration
+from balatro_cluster.training.reports import Iteration, Tally
 from balatro_cluster.training.run_folder import RunFolder
 from balatro_engine import HAND_NAMES
 from balatro_envs.files import write_atomically
@@ -17,8 +17,21 @@ from balatro_envs.files import write_atomically
 
 def figures_of(iteration: Iteration) -> dict[str, float]:
     """Every finite figure by its name. An iteration in which no episode ended has none about episodes."""
-    tally = iteration.tally
-    figures = iteration.scalars | {"throughput/seconds": iteration.seconds, "episodes/count": tally.episodes}
+    figures = (
+        iteration.scalars | {"throughput/seconds": iteration.seconds} | _episode_figures(iteration.tally)
+    )
+    if (real := iteration.tally.real) is not None:
+        figures |= {f"real_{name}": value for name, value in _episode_figures(real.tally).items()}
+        figures |= {
+            "real_games/trained_steps": real.trained_steps,
+            "real_games/stale_steps": real.stale_steps,
+            "real_games/diverged_runs": real.diverged,
+        }
+    return {name: value for name, value in figures.items() if math.isfinite(value)}
+
+
+def _episode_figures(tally: Tally) -> dict[str, float]:
+    figures: dict[str, float] = {"episodes/count": tally.episodes}
     if tally.episodes:
         sums = {
             "episodes/win_rate": tally.wins,
@@ -34,7 +47,7 @@ def figures_of(iteration: Iteration) -> dict[str, float]:
     if plays := tally.hand_types.total():
         for name in HAND_NAMES:
             figures[f"hand_types/{name.lower().replace(' ', '_')}"] = tally.hand_types[name] / plays
-    return {name: value for name, value in figures.items() if math.isfinite(value)}
+    return figures
 
 
 class Curves:

@@ -3,8 +3,10 @@
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from balatro_cluster.real.gateway import served
+from balatro_cluster.real.settings import RealGames
 from balatro_cluster.training.interruption import Interruption
 from balatro_cluster.training.launch import Launch
 from balatro_cluster.training.recorder import Progress, Recorder
@@ -17,6 +19,8 @@ class Run:
     launch: Launch
     first_stream: int
     recorder: Recorder
+    real_games: RealGames = field(default_factory=RealGames)
+    """With the address of their gateway, once it is up."""
     error: Exception | None = None
 
     @property
@@ -45,6 +49,9 @@ def train(
         with ExitStack() as stack:
             for run in runs:
                 stack.enter_context(closing(run.recorder))
+                run.real_games = stack.enter_context(
+                    served(run.launch.experiment.real_games, run.launch.folder.out)
+                )
             own_workers = stack.enter_context(site.running([launch.experiment for launch in launches]))
             from balatro_cluster.training.tuning import run_trials
 

@@ -27,6 +27,8 @@ def new_runs(
 ) -> Iterator[list[Launch]]:
     """One run, or one for each trial of a sweep."""
     experiments = [_with_redis(each, redis) for each in load_trials(find_experiment(name_or_path), overrides)]
+    if len(experiments) > 1 and any(each.real_games.games for each in experiments):
+        raise ValueError("a sweep's runs cannot share real games: remove `sweep` or `real_games`")
     for experiment in experiments:
         site.check(experiment)
     _check_storage(experiments[0])

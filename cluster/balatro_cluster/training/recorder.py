@@ -7,7 +7,7 @@ from pathlib import Path
 from balatro_cluster.experiment import Experiment
 from balatro_cluster.store import Store
 from balatro_cluster.training.curves import Curves
-from balatro_cluster.training.reports import Iteration, Tally
+from balatro_cluster.training.reports import Iteration, RealTally, Tally
 from balatro_cluster.training.run_folder import RunFolder, Strength
 from balatro_cluster.training.wins import WinKeeper
 from balatro_envs.files import write_atomically
@@ -40,18 +40,23 @@ class Recorder:
     def add(self, iteration: Iteration) -> Progress:
         self._times.append((iteration.steps, iteration.seconds))
         self._curves.add(iteration)
-        strength = self._judge(iteration)
+        real = iteration.tally.real or RealTally()
+        alone = self._experiment.real_games.role == "alone"
+        strength = self._judge(real.tally if alone else iteration.tally, iteration.steps)
         if _replaces(strength, self._folder.state.best):
             write_atomically(self._folder.best_policy, iteration.policy)
             self._folder.state.best = strength
             self._folder.save_state()
         self.wins.add(iteration.tally.top_wins)
+        if real.tally.top_wins:
+            self.wins.add(real.tally.top_wins, "real")
 
         steps, seconds = self._times[0]
         rate = (iteration.steps - steps) / (iteration.seconds - seconds)
         win_rate = strength.win_rate if strength.games else None
         left = self._time_left(rate)
-        return Progress(iteration.steps, iteration.seconds, rate, win_rate, left, self.wins.trouble)
+        warning = self.wins.trouble or real.trouble
+        return Progress(iteration.steps, iteration.seconds, rate, win_rate, left, warning)
 
     def checkpointed(self, checkpoint: Path | str) -> None:
         self._folder.record_checkpoint(checkpoint, *self._times[-1], self._experiment.checkpoint)
@@ -68,14 +73,14 @@ class Recorder:
         self._times.clear()
         self._times.append((state.steps, state.seconds))
 
-    def _judge(self, iteration: Iteration) -> Strength:
-        if iteration.tally.episodes:
-            self._recent.append(iteration.tally)
+    def _judge(self, latest: Tally, steps: int) -> Strength:
+        if latest.episodes:
+            self._recent.append(latest)
         games = sum(tally.episodes for tally in self._recent)
         while self._recent and games - self._recent[0].episodes >= JUDGED_GAMES:
             games -= self._recent.popleft().episodes
         return Strength(
-            steps=iteration.steps,
+            steps=steps,
             games=games,
             win_rate=sum(tally.wins for tally in self._recent) / max(games, 1),
             mean_return=sum(sum(tally.rewards.values()) for tally in self._recent) / max(games, 1),

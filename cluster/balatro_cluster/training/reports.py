@@ -26,6 +26,8 @@ class Tally:
     """No other win of these episodes can reach a leaderboard."""
     source: int = 0
     """The runner that made it."""
+    real: "RealTally | None" = None
+    """What real games played meanwhile. It is in none of the other fields."""
 
     def count(self, episodes: list[Episode]) -> None:
         for episode in episodes:
@@ -49,6 +51,9 @@ class Tally:
         self.illegal_actions += other.illegal_actions
         self._add_named(other.hand_types, other.rewards)
         self._keep_top(other.top_wins)
+        if other.real is not None:
+            self.real = self.real or RealTally()
+            self.real.merge(other.real)
 
     def _add_named(self, hand_types: dict[str, int], rewards: dict[str, float]) -> None:
         for name, plays in hand_types.items():
@@ -60,6 +65,24 @@ class Tally:
         self.top_wins = heapq.nsmallest(
             BOARD_SIZE, [*self.top_wins, *wins], key=lambda win: (-win.ante, -win.score, win.config["seed"])
         )
+
+
+@dataclass
+class RealTally:
+    tally: Tally = field(default_factory=Tally)
+    trained_steps: int = 0
+    stale_steps: int = 0
+    """Steps left out of training, because the policy that took them was too old."""
+    diverged: int = 0
+    """Runs that the engine played differently."""
+    trouble: str | None = None
+
+    def merge(self, other: "RealTally") -> None:
+        self.tally.merge(other.tally)
+        self.trained_steps += other.trained_steps
+        self.stale_steps += other.stale_steps
+        self.diverged += other.diverged
+        self.trouble = self.trouble or other.trouble
 
 
 @dataclass

@@ -16,6 +16,8 @@ from torch import Tensor
 
 import balatro_envs
 from balatro_cluster.experiment import Experiment
+from balatro_cluster.real.feed import RealFeed
+from balatro_cluster.training.reports import Tally
 from balatro_cluster.training.rollout import Collector, Fragment, make_env, training_batch
 from balatro_policies.network import Network, entropy
 from balatro_policies.network_settings import NetworkSettings
@@ -35,7 +37,7 @@ def ppo_config(experiment: Experiment, first_stream: int | None, gpu: bool) -> P
             env_runner_cls=BatchedRunner,
             num_env_runners=rollout.runners,
             num_envs_per_env_runner=rollout.envs,
-            rollout_fragment_length=rollout.steps,
+            rollout_fragment_length="auto" if experiment.real_games.role == "alone" else rollout.steps,
             sample_timeout_s=600,
             # The runners have no connector state, and exchanging it would wait on the slowest.
             merge_env_runner_states=False,
@@ -65,7 +67,7 @@ def ppo_config(experiment: Experiment, first_stream: int | None, gpu: bool) -> P
             minibatch_size=ppo.minibatch,
             # The connector has shuffled. RLlib's own shuffling would take a tenth of the time.
             shuffle_batch_per_epoch=False,
-            train_batch_size_per_learner=rollout.batch,
+            train_batch_size_per_learner=experiment.batch,
         )
         .fault_tolerance(delay_between_env_runner_restarts_s=0)
         .reporting(log_gradients=False)
@@ -107,6 +109,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 class BatchedRunner(SingleAgentEnvRunner):
     """Steps all its games as one batch. RLlib's own runner unpacks every step into episodes."""
 
+    _real: RealFeed | None = None
+
     def make_env(self) -> None:
         self._experiment: Experiment = self.config.env_config["experiment"]
         self._collector: Collector | None = None
@@ -114,14 +118,29 @@ class BatchedRunner(SingleAgentEnvRunner):
         self.num_envs = self.env.num_envs
 
     def sample(self, **_: Any) -> list[Fragment]:
-        if self._collector is None:
-            self._collector = Collector(self.env, self.module.network, self._experiment, self._stream())
-        fragment, tally = self._collector.collect(self._experiment.rollout.steps)
-        fragment.source = tally.source = self.worker_index or 0
-        self._increase_sampled_metrics(len(fragment), tally.episodes)
+        fragments, tally = [], Tally()
+        if self._experiment.real_games.role != "alone":
+            if self._collector is None:
+                self._collector = Collector(self.env, self.module.network, self._experiment, self._stream())
+            fragment, tally = self._collector.collect(self._experiment.rollout.steps)
+            fragments.append(fragment)
+        if self._experiment.real_games.games:
+            if self._real is None:
+                self._real = RealFeed(self._experiment, self.module.network, (self.worker_index or 1) - 1)
+            played, tally.real = self._real.gather()
+            fragments += played
+        tally.source = self.worker_index or 0
+        for fragment in fragments:
+            fragment.source = tally.source
+        self._increase_sampled_metrics(sum(map(len, fragments)), tally.episodes)
         # Wins travel with the metrics, so a runner needs no way to the store, on any machine.
         self.metrics.log_value(TALLIES, tally, reduce="item_series")
-        return [fragment]
+        return fragments
+
+    def stop(self) -> None:
+        if self._real is not None:
+            self._real.close()
+        super().stop()
 
     def _stream(self) -> int | None:
         first: int | None = self.config.env_config["first_stream"]

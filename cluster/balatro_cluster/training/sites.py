@@ -18,6 +18,7 @@ from balatro_cluster.experiment import Experiment
 from balatro_cluster.keys import Keys
 from balatro_cluster.local_ray import local_ray
 from balatro_cluster.machine import usable_cpus
+from balatro_cluster.real.gateway import check_real_games
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import REDIS_VARIABLE, connect, location_of
 from balatro_cluster.workers import Client, SessionError
@@ -51,6 +52,7 @@ class ThisMachine(Site):
         _check_cpus(experiment, usable_cpus(), "this machine")
         _check_memory(experiment, psutil.virtual_memory().total, "this machine")
         _check_addresses(experiment)
+        check_real_games(experiment.real_games)
 
     @contextmanager
     def running(self, experiments: Sequence[Experiment]) -> Iterator[list[str] | None]:
@@ -91,6 +93,9 @@ class ThisCluster(Site):
             )
         _check_memory(experiment, max(node.get("memory", 0) for node in hosts), place)
         _check_addresses(experiment)
+        if experiment.real_games.games and not experiment.real_games.gateway:
+            raise ValueError("runners may be on any node, so run `game launch` and set real_games.gateway")
+        check_real_games(experiment.real_games)
         url = os.environ.get(REDIS_VARIABLE)
         if experiment.backend == "workers" and not experiment.workers.addresses:
             if not url:

@@ -56,7 +56,9 @@ def _experiment(number: int, run: Run, own_workers: list[str] | None, listener: 
     hosts = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     plan = Plan(
         # Tune writes the plan into the run folder, where a password must not be.
-        experiment=experiment.model_copy(update={"redis": None, "workers": workers}),
+        experiment=experiment.model_copy(
+            update={"redis": None, "workers": workers, "real_games": run.real_games}
+        ),
         checkpoint=folder.latest_checkpoint(),
         first_stream=run.first_stream,
         gpu=experiment.learner.gpu

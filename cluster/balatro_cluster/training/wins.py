@@ -6,6 +6,7 @@ from balatro_cluster.leaderboard import BOARD_SIZE, Leaderboard
 from balatro_cluster.store import Store, StoreError, open_store
 from balatro_cluster.training.run_folder import RunFolder
 from balatro_envs import Episode
+from balatro_envs.replays.format import Origin
 
 _RETRY_SECONDS = 15
 
@@ -22,8 +23,8 @@ class WinKeeper:
         self.trouble: str | None = None
         """Why wins are waiting, if they are."""
 
-    def add(self, wins: list[Episode]) -> None:
-        if self._own.submit_episodes(wins, agent=self._folder.name):
+    def add(self, wins: list[Episode], origin: Origin = "engine") -> None:
+        if self._own.submit_episodes(wins, agent=self._folder.name, origin=origin):
             self._undelivered = True
             kept = {path.name for path in self._own.pull(self._folder.replays)}
             for path in self._folder.replays.glob("*.jsonl*"):

@@ -62,9 +62,6 @@ end
 
 local function lay_out(dealt)
   local pile, dollars = G.deck and #G.deck.cards, G.GAME.dollars
-  -- One table of hands for the whole run, so that `pairs` keeps its order.
-  for name, hand in pairs(G.GAME.hands and dealt.GAME.hands or {}) do G.GAME.hands[name] = hand end
-  dealt.GAME.hands = G.GAME.hands or dealt.GAME.hands
   for key in pairs(G.GAME) do
     if not FIXED[key] then G.GAME[key] = nil end
   end
@@ -146,9 +143,7 @@ end
 -- The sort order is chosen after a run has started, so the dealer hears of it with the first action.
 local function tell(kind, more)
   if not G.GAME.begun then
-    local hands = {}
-    for name in pairs(G.GAME.hands) do hands[#hands + 1] = '"' .. name .. '"' end
-    ask(('{"op":"begin","sort":"%s","hands":[%s]}'):format(G.hand.config.sort, table.concat(hands, ",")))
+    ask(('{"op":"begin","sort":"%s"}'):format(G.hand.config.sort))
     G.GAME.begun = true
   end
   return ask(question("act", kind, more))
@@ -259,6 +254,19 @@ local function update(_, dt)
   if G.STAGE == G.STAGES.RUN and not G.acting then report_moves() end
 end
 
+-- LuaJIT 2.1 walks a table in a new order at each launch, so the dealer decides the order of the hands.
+local function walk_hands_in(order)
+  local plain_pairs = pairs
+  _G.pairs = function(items)
+    if items ~= G.GAME.hands then return plain_pairs(items) end
+    local index = 0
+    return function()
+      index = index + 1
+      return order[index], items[order[index]]
+    end
+  end
+end
+
 return function(dealer)
   ask = dealer
   local setup = ask('{"op":"boot"}')
@@ -274,6 +282,7 @@ return function(dealer)
     GAME = {}, FUNCS = FUNCS, update = update,
   }
   G.STAGE, G.STATE = G.STAGES.MAIN_MENU, G.STATES.SPLASH
+  walk_hands_in(setup.hand_order)
   if setup.steamodded then
     SMODS, G.STATES.SMODS_BOOSTER_OPENED = { version = "1.0.0-standin" }, 999
   end
