@@ -31,7 +31,16 @@ C_FLAGS = [
 
 
 def engine_extensions():
-    from mypyc.build import mypycify
+    from mypyc import build
+
+    class WholeProgram(build.CompilerOptions):
+        """Groups that might be built apart must check every attribute read. Ours are built together."""
+
+        def __init__(self, **options):
+            super().__init__(**options)
+            self.global_opts = True
+
+    build.CompilerOptions = WholeProgram
 
     rules, lookahead = NATIVE["build_groups"](ENGINE)
     groups = [(rules, "balatro_engine.native_rules"), (lookahead, "balatro_engine.native_lookahead")]
@@ -39,7 +48,7 @@ def engine_extensions():
     cache = Path("build/mypy_cache")
     shutil.rmtree(cache, ignore_errors=True)
     os.environ["MYPYPATH"] = "envs"
-    extensions = mypycify(
+    extensions = build.mypycify(
         ["--config-file=", f"--cache-dir={cache}", *rules, *lookahead],
         opt_level="2",
         debug_level="0",
@@ -103,7 +112,7 @@ for name, folder in PACKAGE_DIRS.items():
 setup(
     packages=packages,
     package_dir=PACKAGE_DIRS,
-    package_data={name: ["py.typed"] for name in PACKAGE_DIRS},
+    package_data={"": ["py.typed", "*.json"]},
     ext_modules=engine_extensions(),
     cmdclass={"build_ext": BuildEngine, "build_py": BuildWithShippedFolders},
 )

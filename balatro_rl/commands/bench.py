@@ -12,8 +12,10 @@ from balatro_rl.commands.options import Json
 # Name -> "module:function". The function takes about how many seconds to spend on each figure,
 # and returns its figures by key.
 BENCHMARKS: dict[str, str] = {
+    "engine": "balatro_policies.benchmark:measure_engine",
     "env": "balatro_envs.benchmark:measure",
     "remote": "balatro_cluster.workers.benchmark:measure",
+    "assisted": "balatro_policies.benchmark:measure_assisted",
     "train": "balatro_cluster.training.benchmark:measure",
 }
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from balatro_engine.drivers.batch import Controls
 from balatro_envs.batched import Encoding, Observation
 from balatro_envs.settings import EnvSettings
@@ -12,6 +14,7 @@ from balatro_envs.settings import EnvSettings
 # Env id -> "module:name" of its Design. A line here registers the env, single and batched.
 DESIGNS: dict[str, str] = {
     "Balatro-v0": "balatro_envs.slots:DESIGN",
+    "BalatroAssisted-v0": "balatro_envs.assisted:DESIGN",
 }
 
 
@@ -27,6 +30,15 @@ class Design:
         """Some games' observations as arrays of their own, in the types that the space names."""
         spaces = self.encoding.observation_space.spaces
         return {key: views[key][rows].astype(space.dtype) for key, space in spaces.items()}
+
+
+def live_views(encoding: Encoding, sheets: object, games: int) -> Observation:
+    """Arrays over the vecs of `sheets`, which are named as the observations are. Its floats are doubles."""
+    views: Observation = {}
+    for key, space in encoding.observation_space.items():
+        stored: Any = np.float64 if space.dtype == np.float32 else space.dtype
+        views[key] = np.frombuffer(getattr(sheets, key), stored).reshape(games, *space.shape or ())
+    return views
 
 
 def design_of(env_id: str) -> Design:

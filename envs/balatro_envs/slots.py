@@ -1,7 +1,5 @@
 """`Balatro-v0`: select cards slot by slot, then commit a move."""
 
-from typing import Any
-
 import numpy as np
 from gymnasium import spaces
 
@@ -10,7 +8,7 @@ from balatro_engine.drivers.batch import Controls
 from balatro_engine.drivers.slots import hand, items, layout, position
 from balatro_engine.drivers.slots.controls import SlotControls, new_sheets
 from balatro_envs.batched import Encoding, Observation, Table
-from balatro_envs.design import Design
+from balatro_envs.design import Design, live_views
 from balatro_envs.settings import EnvSettings
 
 FEATURE_NAMES = {
@@ -66,13 +64,9 @@ ENCODING = Encoding(
 
 def _attach(settings: EnvSettings, games: int) -> tuple[list[Controls], Observation]:
     sheets = new_sheets(games)
-    views: Observation = {}
-    for key, space in ENCODING.observation_space.items():
-        stored: Any = np.float64 if key == "state" else space.dtype
-        views[key] = np.frombuffer(getattr(sheets, key), stored).reshape(games, *space.shape or ())
     return [
         SlotControls(sheets, n, settings.allow_restart, settings.max_free_moves) for n in range(games)
-    ], views
+    ], live_views(ENCODING, sheets, games)
 
 
 DESIGN = Design(ENCODING, EnvSettings, _attach)

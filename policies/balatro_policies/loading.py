@@ -11,6 +11,8 @@ from balatro_policies.agent import Agent
 # Name -> "module:callable", imported on use so that only networks need torch.
 AGENTS: dict[str, str] = {
     "random": "balatro_policies.random_agent:RandomAgent",
+    "greedy": "balatro_policies.search:GreedyAgent",
+    "search": "balatro_policies.search:SearchAgent",
 }
 
 

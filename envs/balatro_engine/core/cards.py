@@ -64,7 +64,9 @@ def smear(suits: i64) -> i64:
 
 
 def rank_chips(rank: i64) -> i64:
-    return 11 if rank == ACE else min(rank, 10)
+    if rank == ACE:
+        return 11
+    return min(rank, 10)
 
 
 def rank_set(*ranks: int) -> i64:
@@ -72,11 +74,22 @@ def rank_set(*ranks: int) -> i64:
 
 
 def count_bits(bits: i64) -> i64:
-    count: i64 = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
+    """For a number that is not negative. It adds up pairs of bits, then fours, then bytes, with no loop."""
+    bits -= bits >> 1 & 0x1555555555555555
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
+    bits = (bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F
+    bits += bits >> 8
+    bits += bits >> 16
+    return (bits + (bits >> 32)) & 0x7F
+
+
+# Each power of two below 2**66 leaves its own remainder when divided by 67.
+_POSITION_BY_REMAINDER: Final = vec[i64]([{2**n % 67: n for n in range(66)}.get(r, 0) for r in range(67)])
+
+
+def first_position(positions: i64) -> i64:
+    """The lowest position of a set that is not empty. `positions &= positions - 1` then drops it."""
+    return _POSITION_BY_REMAINDER[(positions & -positions) % 67]
 
 
 @final
@@ -110,7 +123,9 @@ class Card:
 
         chips = rank_chips(rank) + (30 if enhancement == BONUS else 0)
         rank_bit: i64 = 1 << rank
-        suits = ALL_SUITS if enhancement == WILD and not debuff else suit_bit(suit)
+        suits = suit_bit(suit)
+        if enhancement == WILD and not debuff:
+            suits = ALL_SUITS
         by_rank = (rank * 4 + 3 - suit) * 4 + 3 - first_suit
         by_suit = ((3 - suit) * 16 + rank) * 4 + 3 - first_suit
         if enhancement == STONE:
@@ -170,7 +185,9 @@ class Card:
 
     def appearance(self) -> i64:
         """Equal for cards that a player cannot tell apart, and rising like a hand sorted by suit."""
-        face = 64 if self.enhancement == STONE else self.suit * 16 + ACE - self.rank
+        face: i64 = 64
+        if self.enhancement != STONE:
+            face = self.suit * 16 + ACE - self.rank
         return (
             (((face * 16 + self.enhancement) * 8 + self.edition) * 8 + self.seal) << 32
         ) + self.bonus_chips

@@ -5,7 +5,7 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from balatro_engine.core.cards import ACE, Card, smear
+from balatro_engine.core.cards import ACE, Card, first_position, smear
 
 HIGH_CARD: Final = 0
 PAIR: Final = 1
@@ -74,7 +74,9 @@ def straight_ranks(ranks: i64, needed: i64, gaps: bool) -> i64:
         else:
             run = length = 0
         bit <<= 1
-    return run | (run & 2) << (ACE - 1) if length >= needed else 0
+    if length < needed:
+        return 0
+    return run | (run & 2) << (ACE - 1)
 
 
 def classify(cards: vec[Card], played: i64, bent: i64) -> tuple[i64, i64, i64]:
@@ -89,23 +91,20 @@ def classify(cards: vec[Card], played: i64, bent: i64) -> tuple[i64, i64, i64]:
     stones: i64 = 0
     highest: i64 = 0
     highest_order: i64 = -(1 << 60)
-    position: i64 = 0
-    while played >> position:
-        if played >> position & 1:
-            rank = cards[position].rank_bit
-            five |= four & rank
-            four |= thrice & rank
-            thrice |= twice & rank
-            twice |= once & rank
-            once |= rank
-            suits = cards[position].suits
-            suit_counts += smear(suits) if bent & SMEARED else suits
-            if not rank:
-                stones |= 1 << position
-            if cards[position].rank_order > highest_order:
-                highest_order = cards[position].rank_order
-                highest = 1 << position
-        position += 1
+    rest = played
+    while rest:
+        card = cards[first_position(rest)]
+        five |= four & card.rank_bit
+        four |= thrice & card.rank_bit
+        thrice |= twice & card.rank_bit
+        twice |= once & card.rank_bit
+        once |= card.rank_bit
+        suit_counts += smear(card.suits) if bent & SMEARED else card.suits
+        if not card.rank_bit:
+            stones |= rest & -rest
+        if card.rank_order > highest_order:
+            highest_order, highest = card.rank_order, rest & -rest
+        rest &= rest - 1
 
     needed: i64 = 4 if bent & FOUR_FINGERS else 5
     flush = (suit_counts + (8 - needed) * 0x1111) >> 3 & 0x1111
@@ -146,9 +145,10 @@ def classify(cards: vec[Card], played: i64, bent: i64) -> tuple[i64, i64, i64]:
     if hand == HIGH_CARD:
         return hand, contained, highest | stones
     scoring = stones
-    position = 0
-    while played >> position:
-        if played >> position & 1 and (cards[position].rank_bit & ranks or cards[position].suits & suit):
-            scoring |= 1 << position
-        position += 1
+    rest = played
+    while rest:
+        card = cards[first_position(rest)]
+        if card.rank_bit & ranks | card.suits & suit:
+            scoring |= rest & -rest
+        rest &= rest - 1
     return hand, contained, scoring

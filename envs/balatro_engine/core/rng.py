@@ -14,23 +14,33 @@ _PI: Final = 3.141592653589793
 _E: Final = 2.718281828459045
 _TWO_TO_52: Final = 4503599627370496.0
 _ALL_BITS: Final = 0xFFFFFFFFFFFFFFFF
+_FRACTION_BITS: Final = 0xFFFFFFFFFFFFF
+_BYTES: Final = vec[float]([float(byte) for byte in range(256)])
 
 
 def floor(x: float) -> float:
     """Rounds down a number that is not negative. Infinity and NaN pass through, as in Lua."""
-    return float(i64(x)) if x < _TWO_TO_52 else x
+    if not x < _TWO_TO_52:
+        return x
+    nearest = x + _TWO_TO_52 - _TWO_TO_52  # Doubles that large have no fraction.
+    return nearest - 1.0 if nearest > x else nearest
 
 
 def text_hash(text: str) -> float:
-    h = 1.0
-    position: i64 = len(text)
-    while position > 0:
+    return _hash_on(1.0, text, 0)
+
+
+def _hash_on(h: float, text: str, offset: i64) -> float:
+    """The game hashes a text from its end. This carries on through a part that starts at `offset`."""
+    index: i64 = len(text)
+    position = float(offset + index)
+    while index > 0:
         if h == 0.0:
             return math.nan  # The game divides by zero here and carries on.
-        byte: i64 = ord(text[position - 1])
-        h = 1.1239285023 / h * float(byte) * _PI + _PI * float(position)
+        index -= 1
+        h = 1.1239285023 / h * _BYTES[ord(text[index])] * _PI + _PI * position
         h -= floor(h)
-        position -= 1
+        position -= 1.0
     return h
 
 
@@ -74,14 +84,26 @@ def seeded_words(seed: float) -> Words:
     c = b * _PI + _E
     d = c * _PI + _E
     words = (_bit_pattern(a), _bit_pattern(b), _bit_pattern(c), _bit_pattern(d))
-    for _ in range(10):
+    thrown_away: i64 = 0
+    while thrown_away < 10:
         words = next_words(words)
+        thrown_away += 1
     return words
 
 
 def uniform(words: Words) -> float:
     a, b, c, d = words
-    return float(i64((a ^ b ^ c ^ d) & 0xFFFFFFFFFFFFF)) / _TWO_TO_52
+    return float(i64((a ^ b ^ c ^ d) & _FRACTION_BITS)) / _TWO_TO_52
+
+
+def below(words: Words, count: i64) -> i64:
+    """`floor(uniform(words) * count)`, in whole numbers wherever the product's rounding cannot matter."""
+    a, b, c, d = words
+    if count < 2048:
+        product = i64((a ^ b ^ c ^ d) & _FRACTION_BITS) * count
+        if product & _FRACTION_BITS < _FRACTION_BITS - 2048:
+            return product >> 52
+    return i64(uniform(words) * float(count))
 
 
 @final
@@ -89,13 +111,17 @@ class Stream:
     """A stream's name, in which `{A}` stands for the ante."""
 
     def __init__(self, template: str) -> None:
-        self.head, mark, self.tail = template.partition("{A}")
-        self.per_ante = bool(mark)
+        self.template = template
+        self.per_ante = "{A}" in template
+        self.usual_names = [template.replace("{A}", str(ante)) for ante in range(10)]
         # Saved games hold this number, so it must depend on the name alone.
         self.code: i64 = zlib.crc32(template.encode())
 
     def name(self, ante: i64, resample: i64) -> str:
-        name = self.head + str(ante) + self.tail if self.per_ante else self.head
+        if 0 <= ante < len(self.usual_names):
+            name = self.usual_names[ante]
+        else:
+            name = self.template.replace("{A}", str(ante))
         return name + "_resample" + str(resample) if resample else name
 
 
@@ -125,7 +151,8 @@ class Streams:
         if slot < 0:
             slot = len(keys)
             self.keys = append(keys, key)
-            self.values = append(self.values, text_hash(stream.name(ante, resample) + self.seed))
+            name = stream.name(ante, resample)
+            self.values = append(self.values, _hash_on(_hash_on(1.0, self.seed, len(name)), name, 0))
         value = advance(self.values[slot])
         self.values[slot] = value
         return seeded_words((value + self.seed_hash) / 2.0)

@@ -9,7 +9,7 @@ from balatro_engine.core.cards import ACE, ENHANCEMENT_KEYS, SPADES, Card
 from balatro_engine.core.items import Item, Joker
 from balatro_engine.core.kinds import NO_BOSS, BlindKind, Kind, PackKind, TagKind
 from balatro_engine.core.poker import HAND_TYPES, HIGH_CARD, NO_HAND
-from balatro_engine.core.rng import Stream, Streams
+from balatro_engine.core.rng import Stream, Streams, below, next_words
 from balatro_engine.core.row import EMPTY_ROW
 from balatro_engine.core.settings import Settings
 
@@ -298,7 +298,7 @@ class State:
 
     def pick(self, stream: Stream, count: i64) -> i64:
         """One of `count` positions."""
-        return i64(self.roll(stream) * float(count))
+        return below(next_words(self.streams.generator(stream, self.ante)), count)
 
     def chance(self, stream: Stream, odds: float) -> bool:
         """A chance of 1 in `odds`, before Oops! All 6s."""

@@ -82,7 +82,9 @@ class Batch:
         index: i64 = 0
         for action in actions:
             ledger, controls = self.ledgers[index], self.controls[index]
-            if _allowed(controls, action):
+            if ledger.done:  # It began at a position from which the controls' own moves ended it.
+                ledger.accept()
+            elif _allowed(controls, action):
                 ledger.accept()
                 move = controls.press(action)
                 if move is not None:

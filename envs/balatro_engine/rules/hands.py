@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from librt.vecs import append, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64
 
-from balatro_engine.core.cards import ENHANCEMENT_KEYS, GLASS, STONE, Card, cards_at, position_of
+from balatro_engine.core.cards import ENHANCEMENT_KEYS, GLASS, MAX_PLAYED, STONE, Card, cards_at, position_of
 from balatro_engine.core.kinds import AFTER_DISCARD, AFTER_PLAY, NO_BOSS
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.rng import Stream
@@ -75,7 +75,7 @@ def _follow(cards: vec[Card], hand: vec[Card]) -> i64:
 
 def _keep_card_changes(state: State, play: Play) -> None:
     """Stores what jokers did to the cards, and marks the played ones for The Pillar."""
-    marks = state.played_ids[:]
+    marks = extend(vec[i64](capacity=len(state.played_ids) + MAX_PLAYED), state.played_ids)
     position: i64 = 0
     for card in play.cards:
         if position >= len(state.hand):

@@ -47,12 +47,15 @@ class Play:
         self.rejected = False
 
     def begin(self, cards: vec[Card], played: i64) -> None:
+        self.begin_as(cards, played, classify(cards, played, self.state.row.bent))
+
+    def begin_as(self, cards: vec[Card], played: i64, classified: tuple[i64, i64, i64]) -> None:
         state = self.state
         size: i64 = len(cards)
         self.cards = cards
         self.played = played
         self.held = ((1 << size) - 1) & ~played
-        self.hand, self.contained, self.scoring = classify(cards, played, state.row.bent)
+        self.hand, self.contained, self.scoring = classified
         self.level = float(state.levels[self.hand])
         self.money = state.money
         self.chips = self.mult = self.earned = 0.0

@@ -4,7 +4,18 @@ from typing import Final, cast
 
 from mypy_extensions import i64
 
-from balatro_engine.core.cards import FOIL, GLASS, GOLD_SEAL, HOLO, LUCKY, MULT, POLYCHROME, RED_SEAL, STEEL
+from balatro_engine.core.cards import (
+    FOIL,
+    GLASS,
+    GOLD_SEAL,
+    HOLO,
+    LUCKY,
+    MULT,
+    POLYCHROME,
+    RED_SEAL,
+    STEEL,
+    first_position,
+)
 from balatro_engine.core.kinds import NO_BOSS, ConsumableKind
 from balatro_engine.core.poker import BASE_CHIPS, BASE_MULT, HAND_NAMES, LEVEL_CHIPS, LEVEL_MULT
 from balatro_engine.core.rng import Stream, floor
@@ -22,16 +33,15 @@ def score(play: Play) -> float:
     """Scores a play that has begun."""
     if not open_hand(play):
         return 0.0
-    position: i64 = 0
-    while play.scoring >> position:
-        if play.scoring >> position & 1:
-            score_card(play, position)
-        position += 1
-    position = 0
-    while play.held >> position:
-        if play.held >> position & 1:
-            score_held_card(play, position)
-        position += 1
+    rest = play.scoring
+    while rest:
+        score_card(play, first_position(rest))
+        rest &= rest - 1
+    if len(play.state.row.held) or play.state.census.enhanced[STEEL]:
+        rest = play.held
+        while rest:
+            score_held_card(play, first_position(rest))
+            rest &= rest - 1
     return close_hand(play)
 
 
@@ -70,7 +80,8 @@ def score_card(play: Play, position: i64) -> None:
     triggers: i64 = 2 if card.seal == RED_SEAL else 1
     for slot in state.row.retriggers:
         triggers += state.jokers[slot].rules.retriggers(play, card)
-    for _ in range(triggers):
+    while triggers:
+        triggers -= 1
         card = play.cards[position]  # Hiker may have changed it.
         play.chips += card.chips
         play.lucky_hit = 0.0
@@ -109,7 +120,8 @@ def score_held_card(play: Play, position: i64) -> None:
     play.position = position
     passes: i64 = state.row.held_repeats + (2 if card.seal == RED_SEAL else 1)
     acted = card.enhancement == STEEL
-    for _ in range(passes):
+    while passes:
+        passes -= 1
         if card.enhancement == STEEL:
             play.mult *= 1.5
             if play.log is not None:
@@ -117,7 +129,8 @@ def score_held_card(play: Play, position: i64) -> None:
         for slot in state.row.held:
             if state.jokers[slot].rules.held(play, card):
                 acted = True
-                play.note("held", state.jokers[slot].kind.key, slot)
+                if play.log is not None:
+                    play.note("held", state.jokers[slot].kind.key, slot)
         if not acted:
             return
 
@@ -129,7 +142,9 @@ def close_hand(play: Play) -> float:
     jokers = state.jokers
     slot: i64 = 0
     for joker in jokers:
-        edition = 0 if joker.debuff else joker.edition
+        edition = joker.edition
+        if joker.debuff:
+            edition = 0
         if edition == FOIL:
             play.chips += _FOIL_CHIPS
         elif edition == HOLO:

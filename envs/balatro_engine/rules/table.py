@@ -1,5 +1,7 @@
 """The playing cards: shuffling, drawing, sorting, and changing the deck."""
 
+from typing import Final
+
 from librt.vecs import append, extend, vec
 from mypy_extensions import i64
 
@@ -17,8 +19,10 @@ from balatro_engine.core.cards import (
 )
 from balatro_engine.core.kinds import NO_BOSS
 from balatro_engine.core.poker import ALL_FACES, SMEARED
-from balatro_engine.core.rng import Stream, next_words, uniform
+from balatro_engine.core.rng import Stream, below, next_words
 from balatro_engine.core.state import State
+
+_POSITIONS: Final = vec[i64](range(128))
 
 
 def looks_like_face(state: State, card: Card) -> bool:
@@ -49,23 +53,19 @@ def is_suit(state: State, card: Card, suit: i64) -> bool:
 
 
 def shuffled_order(state: State, count: i64, stream: Stream) -> vec[i64]:
-    order = vec[i64](capacity=count)
-    for position in range(count):
-        order = append(order, position)
+    order = _POSITIONS[:count] if count <= len(_POSITIONS) else vec[i64](range(int(count)))
     words = state.streams.generator(stream, state.ante)
     while count > 1:
         words = next_words(words)
-        other = i64(uniform(words) * float(count))
+        other = below(words, count)
         count -= 1
         order[count], order[other] = order[other], order[count]
     return order
 
 
 def shuffled(state: State, cards_by_id: vec[Card], stream: Stream) -> vec[Card]:
-    cards = vec[Card](capacity=len(cards_by_id))
-    for position in shuffled_order(state, len(cards_by_id), stream):
-        cards = append(cards, cards_by_id[position])
-    return cards
+    order = shuffled_order(state, len(cards_by_id), stream)
+    return vec[Card]([cards_by_id[position] for position in order])
 
 
 def shuffle_deck(state: State, stream: Stream) -> None:
@@ -98,7 +98,8 @@ def draw(state: State, count: i64, cause: i64) -> None:
         return
     boss = state.active_boss
     hand = extend(vec[Card](capacity=held + count), state.hand)
-    for _ in range(count):
+    while count > 0:
+        count -= 1
         state.pile_size -= 1
         card = state.pile[state.pile_size]
         if boss is not NO_BOSS:

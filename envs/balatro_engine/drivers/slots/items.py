@@ -8,7 +8,7 @@ from mypy_extensions import i64, u8
 
 from balatro_engine.core.cards import ACE, ENHANCEMENT_KEYS, RANK_LETTERS, SUIT_NAMES, face_key
 from balatro_engine.core.items import PERISHABLE_ROUNDS, CardOffer, Item, Joker
-from balatro_engine.core.kinds import KINDS
+from balatro_engine.core.kinds import KINDS, Kind
 from balatro_engine.core.poker import HAND_NAMES, HAND_TYPES
 from balatro_engine.core.state import State
 from balatro_engine.drivers.slots.layout import (
@@ -73,6 +73,10 @@ def id_count() -> int:
     return _FIRST_KIND_ID + len(KINDS)
 
 
+def id_of(kind: Kind) -> i64:
+    return _FIRST_KIND_ID + kind.index
+
+
 def area_size(state: State, area: i64) -> i64:
     return len(state.jokers) if area == JOKER_AREA else len(_items_in(state, area))
 
@@ -116,7 +120,7 @@ def write_item(sheet: vec[u8], row: i64, state: State, area: i64, position: i64)
             sheet[row + _SEAL + card.seal - 1] = ON
         if card.enhancement:
             return card.enhancement
-    return _FIRST_KIND_ID + item.kind.index
+    return id_of(item.kind)
 
 
 def _write_joker(sheet: vec[u8], row: i64, state: State, joker: Joker) -> None:

@@ -1,0 +1,71 @@
+"""`BalatroAssisted-v0`: look-ahead proposes candidate moves, and the action picks one."""
+
+from typing import Literal
+
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field
+
+from balatro_engine.drivers.assisted import controls, features
+from balatro_engine.drivers.batch import Controls
+from balatro_engine.drivers.slots import items, position
+from balatro_engine.lookahead import tuned_weights
+from balatro_engine.lookahead.planner import MAX_EFFORT, Lookahead
+from balatro_envs.batched import Encoding, Observation, Table
+from balatro_envs.design import Design, live_views
+from balatro_envs.settings import EnvSettings
+
+FEATURE_NAMES = {
+    "state": features.STATE.names,
+    "context": position.CONTEXT.names,
+    "build": items.COLUMNS.names,
+    "candidates": features.CANDIDATE.names,
+}
+
+
+class AssistedSettings(EnvSettings):
+    autoplay: Literal["none", "cards"] = Field(
+        default="none", description="`cards` lets look-ahead play the rounds."
+    )
+    effort: int = Field(default=1, ge=1, le=MAX_EFFORT, description="How hard look-ahead works.")
+
+
+def _floats(*shape: int) -> spaces.Box:
+    return spaces.Box(-features.BOUND, features.BOUND, shape, np.float32)
+
+
+def _ids(rows: int) -> spaces.Box:
+    return spaces.Box(0, items.id_count() - 1, (rows,), np.int16)
+
+
+ENCODING = Encoding(
+    name="BalatroAssisted-v0",
+    observation_space=spaces.Dict(
+        state=_floats(features.STATE_WIDTH),
+        context=spaces.Box(0, 255, (position.CONTEXT_WIDTH,), np.uint8),
+        build=spaces.Box(0, 255, (controls.BUILD_ROWS, items.WIDTH), np.uint8),
+        build_ids=_ids(controls.BUILD_ROWS),
+        candidates=_floats(controls.CANDIDATE_ROWS, features.WIDTH),
+        candidate_ids=_ids(controls.CANDIDATE_ROWS),
+        action_mask=spaces.MultiBinary(controls.ACTIONS),
+    ),
+    action_space=spaces.Discrete(controls.ACTIONS),
+    tables=(
+        Table("candidates", controls.FIRST_CANDIDATE_ACTION, 1, ids="candidate_ids"),
+        Table("build", controls.ACTIONS, 0, ids="build_ids"),
+    ),
+)
+
+
+def _attach(settings: AssistedSettings, games: int) -> tuple[list[Controls], Observation]:
+    sheets = controls.Sheets(games)
+    autoplay = settings.autoplay == "cards"
+    # One seed for all, so that a game's candidates do not depend on where in a batch it runs.
+    lookaheads = [Lookahead(tuned_weights(), settings.effort, 0) for _ in range(games)]
+    return [
+        controls.AssistedControls(sheets, index, lookahead, autoplay, settings.allow_restart)
+        for index, lookahead in enumerate(lookaheads)
+    ], live_views(ENCODING, sheets, games)
+
+
+DESIGN = Design(ENCODING, AssistedSettings, _attach)
