@@ -9,4 +9,4 @@ ppo:
 
 stop:
   steps: 5e5
-  seconds: 240
+  seconds: 180
