@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from balatro_cluster.experiment import DEFAULT_ENV
 from balatro_cluster.experiment_file import (
     MAX_BYTES,
     dump_experiment,
@@ -12,6 +11,7 @@ from balatro_cluster.experiment_file import (
     shipped_experiments,
 )
 from balatro_cluster.machine import usable_cpus
+from balatro_envs.design import DESIGNS
 from tests.support import ROOT, free_port
 
 PLAIN = "seed: abc\nenv:\n  goal: ante:2\nppo:\n  lr: 3e-4\nstop:\n  steps: 1e6\n"
@@ -134,10 +134,11 @@ def test_a_shipped_experiment_loads_and_survives_being_saved(load, name):
         assert load(dump_experiment(experiment)) == experiment
 
 
-def test_the_docs_list_every_key_with_its_default(load):
+@pytest.mark.parametrize("env_id", DESIGNS)
+def test_the_docs_list_every_key_with_its_default(load, env_id):
     table = dict(re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (ROOT / "docs/experiments.md").read_text(), re.M))
-    keys = key_types(DEFAULT_ENV)
+    keys = key_types(env_id)
     leaves = {".".join(key) for key in keys if not any(other[:-1] == key for other in keys)}
     assert leaves <= table.keys()
-    stated = [f"{key}={table[key].strip('`')}" for key in leaves - {"name"}]
-    assert load("{}", *stated) == load("{}")
+    stated = [f"{key}={table[key].strip('`')}" for key in leaves - {"name", "env_id"}]
+    assert load(f"env_id: {env_id}", *stated) == load(f"env_id: {env_id}")
