@@ -14,6 +14,7 @@ from balatro_rl.commands.options import Json
 BENCHMARKS: dict[str, str] = {
     "engine": "balatro_policies.benchmark:measure_engine",
     "env": "balatro_envs.benchmark:measure",
+    "sessions": "balatro_cluster.sessions.benchmark:measure",
     "remote": "balatro_cluster.workers.benchmark:measure",
     "assisted": "balatro_policies.benchmark:measure_assisted",
     "train": "balatro_cluster.training.benchmark:measure",

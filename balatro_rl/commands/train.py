@@ -91,6 +91,9 @@ def _train(arguments: list[str], resume: Path | None, out: Path, redis: str | No
     for run in runs:
         if run.recorder.wins.trouble:
             print(f"warning: {run.recorder.wins.trouble}", file=sys.stderr)
+            print(
+                f"  {command_line('train', '--resume', run.launch.folder.path)} sends them", file=sys.stderr
+            )
     if len(runs) > 1:
         _print_sweep(launches)
     if failures := [run.failure for run in runs if run.failure]:

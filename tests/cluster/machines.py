@@ -62,7 +62,9 @@ class Machine:
         """Those with these words in their command."""
         found = []
         commands = [psutil.Process(each.pid) for each in self._started if each.poll() is None]
-        for process in (child for parent in (self.init, *commands) for child in parent.children(recursive=True)):
+        for process in (
+            child for parent in (self.init, *commands) for child in parent.children(recursive=True)
+        ):
             with suppress(psutil.NoSuchProcess):
                 if words in " ".join(process.cmdline()):
                     found.append(process)

@@ -82,6 +82,18 @@ def test_wins_wait_on_disk_while_redis_is_away(folder, redis_server):
     assert [entry.score for entry in Leaderboard(store).entries()] == best
 
 
+def test_resuming_sends_the_wins_of_a_run_that_finished_while_redis_was_away(folder, redis_server, cli):
+    folder.begin(EXPERIMENT, [])
+    redis_server.kill()
+    store = open_store(folder.out, redis_server.url)
+    WinKeeper(folder, store).add([episode for episode in first_blinds(60) if episode.won])
+    folder.state.status, folder.state.steps = "finished", 1000
+    folder.save_state()
+    redis_server.start()
+    assert "has reached stop.steps" in cli("train", "--resume", folder.path, "--redis", redis_server.url).err
+    assert len(Leaderboard(store).entries()) == 5
+
+
 @pytest.mark.parametrize("url", ["redis://:hunter2@127.0.0.1", "redis://127.0.0.1?password=hunter2"])
 def test_a_redis_password_is_not_stored_so_resuming_asks_for_it(folder, url):
     folder.begin(EXPERIMENT.model_copy(update={"redis": url}), [f"redis={url}"])

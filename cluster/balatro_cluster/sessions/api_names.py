@@ -1,7 +1,7 @@
 """Translates actions between the wire and the engine. The wire may use the engine's names or the API's."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from balatro_cluster.sessions.protocol import Json
 from balatro_engine import Action, IllegalAction
@@ -25,6 +25,8 @@ def to_engine(action: Json, position: Position) -> list[Action]:
     Raises `IllegalAction` if it is malformed. Whether the moves are legal is for the engine to say.
     """
     name = action.get("type")
+    if isinstance(name, str) and name in _ENGINE_NAMES:
+        return [Action.from_dict({**action, "type": _ENGINE_NAMES[name]})]
     if not isinstance(name, str) or name not in _API:
         return [Action.from_dict(action)]
     arguments, translate = _API[name]
@@ -111,26 +113,18 @@ def _move_joker(action: Json, position: Position) -> list[Json]:
     return [{"type": "move", "area": "joker", "order": order}]
 
 
-_Translate = Callable[[Json, Position], list[Json]]
+def _buy_pack(action: Json, position: Position) -> list[Json]:
+    return [action | {"type": "buy", "area": "pack"}]
 
 
-def _with(**fields: Any) -> _Translate:
-    return lambda action, _: [action | fields]
-
-
-_API: dict[str, tuple[tuple[str, ...], _Translate]] = {
+# The API names whose arguments differ from the engine's, with those arguments.
+_API: dict[str, tuple[tuple[str, ...], Callable[[Json, Position], list[Json]]]] = {
     "SelectBlind": (("blind",), _blind),
     "SkipBlind": (("blind",), _blind),
-    "PlayHand": (("cards",), _with(type="play")),
-    "Discard": (("cards",), _with(type="discard")),
     "BuyJoker": (("joker_id", "slot"), _buy_joker),
     "SellJoker": (("slot",), _sell_joker),
     "MoveJoker": (("from", "to"), _move_joker),
-    "BuyPack": (("index",), _with(type="buy", area="pack")),
-    "UseConsumable": (("index", "cards"), _with(type="use")),
-    "Reroll": ((), _with(type="reroll")),
-    "EndRound": ((), _with(type="cash_out")),
-    "NextRound": ((), _with(type="next_round")),
+    "BuyPack": (("index",), _buy_pack),
 }
 _RENAMED = {
     "play": "PlayHand",
@@ -140,3 +134,4 @@ _RENAMED = {
     "cash_out": "EndRound",
     "next_round": "NextRound",
 }
+_ENGINE_NAMES = {api: engine for engine, api in _RENAMED.items()}

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from balatro_cluster.experiment import Experiment
-from balatro_cluster.experiment_file import find_experiment, load_trials
+from balatro_cluster.experiment_file import find_experiment, load_experiment, load_trials
 from balatro_cluster.store import Store, open_store
 from balatro_cluster.training.run_folder import HIDDEN_PASSWORD, RunFolder
 from balatro_cluster.training.sites import Site
 from balatro_cluster.training.storage import Storage
+from balatro_cluster.training.wins import WinKeeper
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,10 @@ def resumed_run(
     run: Path, overrides: Sequence[str], out: Path, redis: str | None, site: Site
 ) -> Iterator[list[Launch]]:
     with RunFolder.find(run, out) as folder:
+        if folder.state.status == "finished":
+            # It may have ended while the leaderboard was away, and may be refused below.
+            finished = _with_redis(load_experiment(folder.config, overrides), redis)
+            WinKeeper(folder, _reachable_store(finished, folder.out)).deliver()
         experiment = _with_redis(folder.continuation(overrides), redis)
         site.check(experiment)
         _check_storage(experiment)

@@ -4,6 +4,8 @@ import json
 import struct
 import zlib
 from collections.abc import Callable
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 from librt.vecs import vec
@@ -37,6 +39,8 @@ _COUNTS = ("levels", "plays", "played_ids", "orbital_hands")
 _ITEM_LISTS = ("consumables", "shop", "vouchers", "packs", "pack_cards")
 _KINDS = ("boss", "active_boss", "voucher", "pack", "last_consumable")
 _JOKER_FIELDS = ("value", "count", "rounds_left", "eternal", "rental", "debuff", "face_down", "adds_slot")
+_scalars_of = attrgetter(*_SCALARS)
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def _dump_card(card: Card) -> list[int]:
@@ -68,7 +72,7 @@ def _load_item(fields: list[Any]) -> Item:
 
 def dump_state(state: State) -> bytes:
     streams = state.streams
-    fields: dict[str, Any] = {name: getattr(state, name) for name in _SCALARS}
+    fields: dict[str, Any] = dict(zip(_SCALARS, _scalars_of(state), strict=True))
     fields |= {name: list(getattr(state, name)) for name in _COUNTS}
     fields |= {name: [_dump_item(item) for item in getattr(state, name)] for name in (*_ITEM_LISTS, "jokers")}
     fields |= {name: getattr(getattr(state, name), "key", None) for name in _KINDS}
@@ -80,8 +84,8 @@ def dump_state(state: State) -> bytes:
     fields["deck"] = [_dump_card(card) for card in state.deck]
     fields["pile"] = [card.id for card in state.pile[: state.pile_size]]
     fields["hand"] = [[card.id, card.debuff, card.face_down] for card in state.hand]
-    fields["excluded"] = [kind.key for kind, flag in zip(KINDS, bytes(state.excluded), strict=False) if flag]
-    text = json.dumps(fields, separators=(",", ":")).encode()
+    fields["excluded"] = [kind.key for kind in compress(KINDS, bytes(state.excluded))]
+    text = _to_json(fields).encode()
     count = len(streams.keys)
     body = text + struct.pack(f"<{count}q{count}d", *streams.keys, *streams.values)
     return _HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(body), len(text)) + body
