@@ -56,7 +56,7 @@ function Zmtp:open()
   self.tcp = assert((socket.tcp4 or socket.tcp)())
   self.tcp:settimeout(0)
   self.tcp:connect("127.0.0.1", self.port)
-  self.stage, self.opened_at = "connecting", self.clock()
+  self.stage, self.asked_at = "connecting", self.clock()
   self.unsent, self.unread = GREETING, ""
 end
 
@@ -84,7 +84,7 @@ function Zmtp:on_command(body)
   if name == "WELCOME" then
     self:command("INITIATE", property("Socket-Type", "DEALER") .. property("Identity", self.settings.name))
   elseif name == "READY" then
-    self.stage, self.pinged_at = "ready", self.clock()
+    self.stage = "ready"
     log("connected to " .. self.settings.connect)
   elseif name == "PING" then
     self:command("PONG", body:sub(8))
@@ -123,19 +123,20 @@ function Zmtp:read(messages)
     local flags, body = self:next_frame()
     if not flags then break end
     if flags >= COMMAND then self:on_command(body) else messages[#messages + 1] = body end
-    if self.stage == "ready" then self.heard_at = self.clock() end
+    if self.stage == "ready" then self.heard_at, self.asked_at = self.clock(), nil end
   end
   if reason and reason ~= "timeout" and self.stage ~= "closed" then
     self:drop(self.stage == "ready" and "Python closed the connection; reconnecting" or nil)
   end
 end
 
+-- Silence counts from an unanswered ping, so a long frame of our own is not taken for Python's.
 function Zmtp:keep_alive()
-  local now = self.clock()
-  if now - math.max(self.heard_at, self.opened_at) > self.settings.silence_seconds then
+  local now, patience = self.clock(), self.settings.silence_seconds
+  if self.asked_at and now - self.asked_at > patience then
     self:drop("Python has gone silent; reconnecting")
-  elseif self.stage == "ready" and now - self.pinged_at > math.min(PING_SECONDS, self.settings.silence_seconds / 3) then
-    self.pinged_at = now
+  elseif not self.asked_at and now - self.heard_at > math.min(PING_SECONDS, patience / 3) then
+    self.asked_at = now
     self:command("PING", "\0\0")
   end
 end
@@ -149,7 +150,7 @@ function Zmtp:poll()
     if writable and writable[1] then
       self.tcp:setoption("tcp-nodelay", true)
       self.stage = "greeting"
-    elseif self.clock() - self.opened_at > CONNECT_SECONDS then
+    elseif self.clock() - self.asked_at > CONNECT_SECONDS then
       self:drop()
     end
   end

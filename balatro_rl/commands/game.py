@@ -132,7 +132,7 @@ def evaluate(
 @app.command()
 def selftest(
     agent: Annotated[str, typer.Option("--agent", metavar="AGENT", help="Who plays the run.")] = "search",
-    seed: Annotated[str, typer.Option("--seed", metavar="SEED", help="The run's seed.")] = "2JW2IH4X",
+    seed: Annotated[str, typer.Option("--seed", metavar="SEED", help="The run's seed.")] = "48RG15RM",
     transport: Transport = "zmq",
     steamodded: Steamodded = None,
     attach: Attach = False,

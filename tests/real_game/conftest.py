@@ -15,6 +15,7 @@ from tests.support import require_program
 
 LOVELY = Path(__file__).with_name("lovely.py")
 PASSWORD = "open sesame"
+PRODUCT_VARIABLES = ("BALATRO_RL_GAME", "BALATRO_RL_PROTON", "BALATRO_RL_KEYS")
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +25,7 @@ def home(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
     for name in list(os.environ):
-        if name.startswith(("RLBRIDGE_", "LOVELY_", "XDG_DATA", "BALATRO_RL_GAME", "BALATRO_RL_PROTON")):
+        if name.startswith(("RLBRIDGE_", "LOVELY_", "XDG_DATA")) or name in PRODUCT_VARIABLES:
             monkeypatch.delenv(name)
     return folder
 

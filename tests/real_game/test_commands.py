@@ -50,7 +50,7 @@ def selftest(run, tmp_path):
     """Returns the status, the failed checks and the report."""
 
     def start(agent="random"):
-        status, out, _ = run("game", "selftest", "--agent", agent)
+        status, out, _ = run("game", "selftest", "--agent", agent, "--seed", "2JW2IH4X")
         report = json.loads((tmp_path / "my runs/real-games/selftest.json").read_text())
         failed = {check["name"]: check["detail"] for check in report["checks"] if not check["ok"]}
         assert all(f"FAIL  {name}" in out for name in failed)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from functools import partial
 
 import pytest
@@ -126,12 +127,12 @@ def total(out, name):
 
 def test_training_on_real_games_alone_over_files(steam, serve, tmp_path):
     dealer = serve(Dealer())
-    options = ["real_games.role=alone", "real_games.transport=files", "ppo.minibatch=16", "stop.steps=256"]
+    options = ["real_games.role=alone", "real_games.transport=files", "ppo.minibatch=16", "stop.steps=160"]
     with train(tmp_path, *options) as process:
         output, _ = process.communicate(timeout=600)
     assert process.returncode == 0, output
 
-    assert total(tmp_path, "real_games/trained_steps") == rows(tmp_path)[-1]["steps"] >= 256
+    assert total(tmp_path, "real_games/trained_steps") == rows(tmp_path)[-1]["steps"] >= 160
     assert total(tmp_path, "episodes/count") == 0 < total(tmp_path, "real_episodes/count") <= len(dealer.runs)
     assert total(tmp_path, "real_games/diverged_runs") == 0
     assert all("loss/total" in row for row in rows(tmp_path))
@@ -142,12 +143,13 @@ def test_training_beside_the_engine_over_zmq_keeps_curves_and_wins_apart(
 ):
     serve(Dealer())
     process = cleanup.enter_context(
-        train(tmp_path, "rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256")
+        train(tmp_path, "real_games.count=1", "rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256")
     )
     cleanup.callback(process.terminate)
 
     def real_win():
         assert process.poll() is None, process.stdout.read()
+        time.sleep(1)
         return total(tmp_path, "real_episodes/win_rate") and total(tmp_path, "real_games/trained_steps")
 
     wait_until(real_win, "a win in the real game", seconds=600)

@@ -1,6 +1,7 @@
 """The mod in LÖVE against real pyzmq and watchdog, when things go wrong."""
 
 import json
+import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -127,11 +128,16 @@ def test_the_mod_gives_up_on_a_silent_peer_and_keeps_running(recorded, open_link
     assert open_link(address).wait_until_ready("game", 120).game == "1.0.1o-STANDIN"
 
 
-def test_heartbeats_keep_an_idle_connection_open(recorded, open_link, start_game, tmp_path):
+def test_heartbeats_keep_a_connection_open_through_idleness_and_a_long_frame(
+    recorded, open_link, start_game, tmp_path
+):
     link = open_link("zmq")
-    start_game(connect=link.address, silence_seconds=1.5)
+    game = start_game(connect=link.address, silence_seconds=2)
     link.wait_until_ready("game", 120)
-    until = time.monotonic() + 1.9  # Python's own first ping comes later, so only the mod's pings can do it.
+    game.send_signal(signal.SIGSTOP)
+    time.sleep(2.1)
+    game.send_signal(signal.SIGCONT)
+    until = time.monotonic() + 2.1
     wait_until(lambda: link.presence("game").heard_at > until, "another hello")
     assert "reconnecting" not in (tmp_path / "game.log").read_text()
 

@@ -150,7 +150,8 @@ class SelfTest:
             moves += 1
         rate = moves / (time.monotonic() - began)
         problem = table.shadow.difference if table.shadow else "the game had to be restarted"
-        summary = f"{moves} moves to ante {table.state['ante']} agree with the engine, at {rate:.1f} a second"
+        end = "a win" if table.state["won"] else f"ante {table.state['ante']}"
+        summary = f"{moves} moves to {end} agree with the engine, at {rate:.1f} a second"
         yield Check(name="lockstep", ok=not problem, detail=problem or summary)
 
     def _findings(self) -> Iterator[Check]:
