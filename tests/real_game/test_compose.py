@@ -12,7 +12,9 @@ from tests.real_game.dealer import Dealer
 from tests.support import ROOT, free_port, require_program
 
 
-def test_the_profile_mounts_the_users_game_and_serves_it_with_keys(steam, serve, tmp_path, monkeypatch, cleanup):
+def test_the_profile_mounts_the_users_game_and_serves_it_with_keys(
+    steam, serve, tmp_path, monkeypatch, cleanup
+):
     (tmp_path / "my smods/lovely").mkdir(parents=True)
     folders = {"BALATRO": steam / "common/Balatro", "PROTON": steam / "common/Proton 9.0 (Beta)"}
     for name, folder in (folders | {"STEAMODDED": tmp_path / "my smods"}).items():
@@ -37,7 +39,9 @@ def test_the_profile_mounts_the_users_game_and_serves_it_with_keys(steam, serve,
     arguments = [outside.get(word, word) for word in words[words.index("balatro-rl") + 1 :]]
     assert address in arguments
     command = [sys.executable, "-m", "balatro_rl", *arguments]
-    process = cleanup.enter_context(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True))
+    process = cleanup.enter_context(
+        subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+    )
     cleanup.callback(process.terminate)
     assert any(line.startswith("Serving at") for line in process.stdout)
 

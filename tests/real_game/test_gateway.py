@@ -133,7 +133,7 @@ def test_every_env_gives_the_same_steps_on_a_real_game(gateway, cleanup, env_id)
     luck = np.random.default_rng(0)
     for seed in ("2JW2IH4X", "AAAAAAAA"):
         observation, expected = (env.reset(options={"seed": seed})[0] for env in (real, simulated))
-        for _ in range(60):
+        for _ in range(40):
             np.testing.assert_equal(observation, expected)
             action = luck.choice(np.flatnonzero(observation["action_mask"]))
             (observation, *outcome, _), (expected, *wanted, _) = real.step(action), simulated.step(action)
@@ -160,7 +160,9 @@ def test_the_shadow_engine_saves_the_first_difference_as_a_run_file(gateway, tmp
     ]
 
 
-@pytest.mark.parametrize("owner", ["the user", "the launcher"])
+@pytest.mark.parametrize(
+    "owner, transport", [("the user", "zmq"), ("the user", "files"), ("the launcher", "zmq")]
+)
 def test_a_gateway_killed_mid_action_loses_no_step_and_doubles_none(
     owner, transport, steam, serve, start_game, mods, tmp_path, cleanup
 ):

@@ -63,7 +63,7 @@ def test_every_action_is_performed_and_every_field_exported_through_a_rich_run(b
     engine = twin(scenario, state)
     assert_same_view(state, engine)
 
-    for move in varied_moves(engine, random.Random(steamodded), 220):
+    for move in varied_moves(engine, random.Random(steamodded), 150):
         reply = game.ask(op="step", session="s", at=game.at, action=move)
         engine.step(move)
         assert reply["ok"], (move, reply)

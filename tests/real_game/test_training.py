@@ -143,7 +143,14 @@ def test_training_beside_the_engine_over_zmq_keeps_curves_and_wins_apart(
 ):
     serve(Dealer())
     process = cleanup.enter_context(
-        train(tmp_path, "real_games.count=1", "rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256")
+        train(
+            tmp_path,
+            "real_games.count=1",
+            "rollout.envs=128",
+            "rollout.steps=16",
+            "ppo.minibatch=256",
+            "env.deck=checkered",
+        )
     )
     cleanup.callback(process.terminate)
 

@@ -14,8 +14,8 @@ require("world")(ask)
 
 function love.update(dt)
   G:update(dt)
-  -- The end of the test closes the socket, and no stand-in outlives it.
-  if socket.select({ dealer }, nil, 0)[1] then os.exit(0) end
+  -- This also keeps to the frame cap. The end of the test closes the socket, and no stand-in outlives it.
+  if socket.select({ dealer }, nil, G.FPS_CAP and 1 / G.FPS_CAP or 0)[1] then os.exit(0) end
 end
 
 -- Like the real crash screen, this keeps the process alive.
