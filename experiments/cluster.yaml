@@ -1,16 +1,16 @@
-# Learn to beat two antes on a cluster, with the games on its engine workers:
+# Learn whole runs on a cluster, with the games on its engine workers:
 #   balatro-rl cluster up
 #   balatro-rl train cluster --address 127.0.0.1
 # It fits two cores. Raise rollout.runners and learner.cpus as machines join.
 backend: workers
+env_id: BalatroAssisted-v0
 
 env:
-  goal: ante:2
+  goal: run
   allow_restart: false
-  max_free_moves: 0
 
 rollout:
   runners: 1
 
 stop:
-  steps: 2e7
+  steps: 1e7

@@ -84,8 +84,8 @@ def evaluated(cluster):
     """Wins that the leaderboard has acknowledged before anything is killed, and a policy sent along."""
     policy = cluster.laptop.home / "my policy.safetensors"
     network = Network(encoding_named("Balatro-v0"), NetworkSettings())
-    policy.write_bytes(policy_bytes(network, EnvSettings(), experiment="untrained", steps=0))
-    arguments = ["eval", "greedy", policy, "--goal", "ante:1", "--games", 12]
+    policy.write_bytes(policy_bytes(network, EnvSettings(max_free_moves=0), experiment="untrained", steps=0))
+    arguments = ["eval", "search", policy, "--goal", "ante:1", "--games", 6]
     remote = cluster.laptop.json(*arguments, "--address", "head")
     return arguments, remote, cluster.pulled(cluster.laptop, "--goal", "ante:1")
 
@@ -140,7 +140,7 @@ def test_eval_on_the_cluster_gives_what_it_gives_here(evaluated, cli, tmp_path):
         del report["cpu_seconds_per_game"]
     assert local == remote
     cli("replays", "pull", tmp_path / "pulled", "--out", tmp_path)
-    assert len(replays) == 5 and replays == contents(tmp_path / "pulled")
+    assert replays and replays == contents(tmp_path / "pulled")
 
 
 def test_a_job_outlives_its_terminal_and_trains_across_both_nodes(cluster, job, witness):

@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import numpy as np
@@ -62,6 +63,9 @@ def measure(seconds: float) -> dict[str, object]:
     runs = [_Run(seed) for seed in seed_list("tuning", _RUNS)]
     with private_redis() as url, connect(url) as client:
         figures = _in_process(client, runs, SESSIONS, seconds)
+        with _unflushed(client):
+            unflushed = _in_process(client, runs, SESSIONS, seconds)
+        figures |= {f"{key}_no_fsync": value for key, value in unflushed.items() if "sync" in key}
         many = _in_process(client, runs, MANY_SESSIONS, seconds)
         figures |= {f"{key}_{MANY_SESSIONS}": value for key, value in many.items() if "_p" in key}
         return {f"session_{k}": v for k, v in (figures | _over_zeromq(url, client, runs, seconds)).items()}
@@ -113,20 +117,28 @@ def _over_zeromq(url: str, client: redis.Redis, runs: list[_Run], seconds: float
     return _percentiles({"round_trip_ms": waits}) | {"memory_kb": grown / SESSIONS / 1000}
 
 
+@contextmanager
+def _unflushed(client: redis.Redis) -> Iterator[None]:
+    """Redis writes its file without waiting for the disk."""
+    before = cast(Any, client.config_get("appendfsync"))["appendfsync"]
+    client.config_set("appendfsync", "no")
+    yield
+    client.config_set("appendfsync", before)
+
+
 def _plant(client: redis.Redis, runs: list[_Run], count: int) -> list[int]:
     """Puts sessions into Redis at all stages of their runs, and returns each one's `at`."""
     client.flushall()
     luck, places = random.Random(0), []
-    with client.pipeline(transaction=False) as pipeline:
-        cache = SessionCache(pipeline, IDLE_SECONDS)
+    with _unflushed(client):
+        cache = SessionCache(client, IDLE_SECONDS)
         for number in range(count):
             run = runs[number % len(runs)]
             places.append(at := luck.randrange(len(run.games)))
             header = Header(created_with=run.config, config=run.config, seed=run.config["seed"], at=at)
             if at:
-                pipeline.rpush(session_keys(str(number))[1], *run.log[:at])
+                client.rpush(session_keys(str(number))[1], *run.log[:at])
             cache.save(str(number), b"", Session.of(header, run.games[at]).seal(), b"", new_game=False)
-        pipeline.execute()
     # Otherwise this burst has Redis compacting its file throughout the measurement.
     while cast(Any, client.info("persistence"))["aof_rewrite_in_progress"]:
         time.sleep(0.1)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import redis
+from redis.commands.core import Script
+from redis.exceptions import NoScriptError
 
 from balatro_cluster.sessions.protocol import Code, SessionError
 
@@ -60,8 +62,11 @@ def session_keys(name: str) -> list[str]:
 
 
 class SessionCache:
+    """`save` and `read` share a connection, so they are for one thread at a time."""
+
     def __init__(self, client: redis.Redis, idle_seconds: float) -> None:
         self._client = client
+        self._line: Any = client.connection_pool.make_connection()
         self._idle_ms = max(1, round(idle_seconds * 1000))
         self._save = client.register_script(_TOUCH + _SAVE)
         self._read = client.register_script(_TOUCH + _READ)
@@ -69,14 +74,22 @@ class SessionCache:
     def save(self, name: str, expected: bytes, record: Record, moves: bytes, new_game: bool) -> bool:
         """Writes the record and logs `moves`, if the stored stamp is `expected` (empty for no session)."""
         arguments: list[Any] = [self._idle_ms, expected, int(new_game), moves, *record, time.time()]
-        with redis_or_unavailable():
-            return bool(self._save(session_keys(name), arguments))
+        return bool(self._run(self._save, name, arguments))
 
     def read(self, name: str, known: bytes) -> Record | bool:
         """The record; or True if its stamp is `known`, and False if there is no such session."""
-        with redis_or_unavailable():
-            found = self._read(session_keys(name), [self._idle_ms, known])
+        found = self._run(self._read, name, [self._idle_ms, known])
         return Record(*(field or b"" for field in found)) if isinstance(found, list) else bool(found)
+
+    def _run(self, script: Script, name: str, arguments: list[Any]) -> Any:
+        keys = session_keys(name)
+        with redis_or_unavailable():
+            try:
+                # The client's pool and bookkeeping would take longer than the round trip itself.
+                self._line.send_command("EVALSHA", script.sha, len(keys), *keys, *arguments)
+                return self._line.read_response()
+            except (NoScriptError, redis.ConnectionError):
+                return script(keys, arguments)  # It loads the script into a Redis that has restarted.
 
     def log(self, name: str, steps: int) -> list[Any]:
         """The first entries of the log. Each is a JSON list of one step's moves."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import torch
 
 from balatro_cluster.keys import Keys
 from balatro_cluster.nodes.private_redis import private_redis
@@ -13,8 +14,11 @@ from balatro_cluster.nodes.services import redis_program
 from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.processes import child_workers
 from balatro_cluster.workers.remote_batch import RemoteBatch
-from balatro_envs import BatchedEnv, make_batch, settings_class
+from balatro_envs import BatchedEnv, Encoding, make_batch, settings_class
+from balatro_envs.batched import Observation
 from balatro_envs.design import DESIGNS
+from balatro_policies.network import Network, entropy, torch_threads
+from balatro_policies.network_settings import NetworkSettings
 
 GAMES = 256
 _TURNS = 10
@@ -68,14 +72,35 @@ def _compare(env_id: str, pool: Pool, seconds: float) -> dict[str, float]:
         "client_us": client / steps * 1e6,
         "worker_us": elsewhere / steps * 1e6,
         "bytes_a_step": sum(array.nbytes for array in observation.values()) / GAMES,
-    }
+    } | _network_costs(local.encoding, observation, seconds / 10)
+
+
+def _network_costs(encoding: Encoding, observation: Observation, seconds: float) -> dict[str, float]:
+    """The rest of the sizing model: what the default network costs a runner, and a learner for one epoch."""
+    network = Network(encoding, NetworkSettings())
+    tensors = {key: torch.from_numpy(array) for key, array in observation.items()}
+
+    def learn() -> None:
+        log_probabilities, values = network(tensors)
+        (entropy(log_probabilities) + values).mean().backward()
+
+    figures = {}
+    with torch_threads(1):
+        for name, work in ("inference_us", lambda: network.predict(observation)), ("epoch_us", learn):
+            work()
+            calls, began = 0, time.process_time()
+            while not calls or time.process_time() - began < seconds:
+                work()
+                calls += 1
+            figures[name] = (time.process_time() - began) / calls / GAMES * 1e6
+    return figures
 
 
 def _choose(mask: np.ndarray, luck: np.random.Generator) -> np.ndarray:
     return np.asarray(((luck.random(mask.shape) + 1) * mask).argmax(axis=1))
 
 
-def _step(env: BatchedEnv, actions: np.ndarray) -> dict[str, np.ndarray]:
+def _step(env: BatchedEnv, actions: np.ndarray) -> Observation:
     observation, *_ = env.step(actions)
     env.finished_episodes()
     return observation
