@@ -62,7 +62,7 @@ _MAX_INDEX: Final = 100_000
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Action:
     """A move. Get one from `Game.legal_actions` or `Action.from_dict`.
 
@@ -166,7 +166,7 @@ def _position(value: Any, name: str) -> int:
 
 
 def _positions(value: object, name: str) -> list[int]:
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, (list, tuple)):
         raise IllegalAction(f"`{name}` must be a list of positions, not {_shown(value)}")
     positions = [_position(item, name) for item in value]
     if len(set(positions)) != len(positions):

@@ -111,7 +111,7 @@ def test_a_nan_stream_rolls_as_in_luajit(lua):
 
 
 def test_a_seed_whose_own_hash_is_nan_makes_every_roll_the_same():
-    streams = Streams("A", math.nan, vec[i64](), vec[float]())
+    streams = Streams("A", vec[float]([math.nan] * 48), vec[i64](), vec[float]())
     assert {streams.roll(Stream(name), 1) for name in ("boss", "Tag{A}")} == {NAN_ROLL}
 
 

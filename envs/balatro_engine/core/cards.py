@@ -211,12 +211,12 @@ def cards_with(cards: vec[Card], card: Card) -> vec[Card]:
 
 
 def cards_at(cards: vec[Card], positions: i64) -> vec[Card]:
-    chosen = vec[Card](capacity=len(cards))
-    position: i64 = 0
-    for card in cards:
-        if positions >> position & 1:
-            chosen = append(chosen, card)
-        position += 1
+    size: i64 = len(cards)
+    positions &= (1 << size) - 1
+    chosen = vec[Card](capacity=count_bits(positions))
+    while positions:
+        chosen = append(chosen, cards[first_position(positions)])
+        positions &= positions - 1
     return chosen
 
 

@@ -15,6 +15,7 @@ _E: Final = 2.718281828459045
 _TWO_TO_52: Final = 4503599627370496.0
 _ALL_BITS: Final = 0xFFFFFFFFFFFFFFFF
 _FRACTION_BITS: Final = 0xFFFFFFFFFFFFF
+_NO_SEED_PARTS: Final = vec[float]([-1.0] * 48)  # No stream has a longer name.
 _BYTES: Final = vec[float]([float(byte) for byte in range(256)])
 
 
@@ -128,16 +129,21 @@ class Stream:
 @final
 @mypyc_attr(acyclic=True)
 class Streams:
-    """The current value of every stream that a run has used."""
+    """The current value of every stream that a run has used.
 
-    def __init__(self, seed: str, seed_hash: float, keys: vec[i64], values: vec[float]) -> None:
+    A stream starts from the hash of its name and the seed. The seed's part of that depends only on the
+    name's length, so `seed_parts` keeps it by length, for all copies; -1 is not yet worked out.
+    """
+
+    def __init__(self, seed: str, seed_parts: vec[float], keys: vec[i64], values: vec[float]) -> None:
         self.seed = seed
-        self.seed_hash = seed_hash
+        self.seed_hash = seed_parts[0]
         self.keys = keys
         self.values = values
+        self.seed_parts = seed_parts
 
     def copy(self) -> "Streams":
-        return Streams(self.seed, self.seed_hash, self.keys[:], self.values[:])
+        return Streams(self.seed, self.seed_parts, self.keys[:], self.values[:])
 
     def generator(self, stream: Stream, ante: i64, resample: i64 = 0) -> Words:
         """Advances a stream and returns the generator that it seeds."""
@@ -152,7 +158,10 @@ class Streams:
             slot = len(keys)
             self.keys = append(keys, key)
             name = stream.name(ante, resample)
-            self.values = append(self.values, _hash_on(_hash_on(1.0, self.seed, len(name)), name, 0))
+            length: i64 = len(name)
+            if self.seed_parts[length] == -1.0:
+                self.seed_parts[length] = _hash_on(1.0, self.seed, length)
+            self.values = append(self.values, _hash_on(self.seed_parts[length], name, 0))
         value = advance(self.values[slot])
         self.values[slot] = value
         return seeded_words((value + self.seed_hash) / 2.0)
@@ -162,4 +171,6 @@ class Streams:
 
 
 def fresh_streams(seed: str) -> Streams:
-    return Streams(seed, text_hash(seed), vec[i64](capacity=32), vec[float](capacity=32))
+    seed_parts = _NO_SEED_PARTS[:]
+    seed_parts[0] = text_hash(seed)
+    return Streams(seed, seed_parts, vec[i64](capacity=24), vec[float](capacity=24))

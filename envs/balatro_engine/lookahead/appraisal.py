@@ -178,7 +178,7 @@ class Appraiser:
                 changed = changed or rules.stores == "hand_size"
             elif isinstance(rules, FortuneTeller):
                 aged.tarots_used += int(steps)
-            elif isinstance(rules, Bull | Bootstraps):
+            elif isinstance(rules, (Bull, Bootstraps)):
                 aged.money = max(aged.money, min(aged.interest_cap, aged.money + int(2.0 * steps)))
             spent = steps < 0.0 and joker.value <= (1.0 if rules.stores_xmult else 0.0)
             if spent or (joker.rounds_left != NOT_PERISHABLE and float(joker.rounds_left) <= horizon):

@@ -137,7 +137,7 @@ class Valuer:
             if repeated.targets:
                 return self.tarot_in_store(repeated)
             return 0.0 if repeated is kind else self._try_using(trial, repeated)
-        if kind.group == PLANET or isinstance(kind, Hermit | Temperance | BlackHole):
+        if kind.group == PLANET or isinstance(kind, (Hermit, Temperance, BlackHole)):
             use_consumable(trial, Item(kind, 0), 0, FROM_PACK)
             return 0.0
         if kind.group == TAROT:
@@ -146,7 +146,7 @@ class Valuer:
             trial.money = 0
         elif isinstance(kind, Immolate):
             trial.money += kind.amount
-        elif isinstance(kind, Hex | Ankh) and len(trial.jokers) > 1:
+        elif isinstance(kind, (Hex, Ankh)) and len(trial.jokers) > 1:
             return -0.5 * float(len(trial.jokers))
         return self.outlook.weights.worth[kind.index] * max(0.3, self.outlook.future)
 

@@ -147,7 +147,7 @@ class Lookahead:
 
 
 def _changes_hand_surely(kind: ConsumableKind) -> bool:
-    return isinstance(kind, ChangesTargets | Death) and not isinstance(kind, Aura)
+    return isinstance(kind, (ChangesTargets, Death)) and not isinstance(kind, Aura)
 
 
 def _boss_lifters(fair: State) -> list[int]:

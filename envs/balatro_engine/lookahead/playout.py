@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from balatro_engine.actions import (
@@ -30,7 +31,6 @@ from balatro_engine.core.kinds import ConsumableKind
 from balatro_engine.core.state import (
     BLIND_SELECT,
     GAME_OVER,
-    IN_PACK,
     ROUND_EVAL,
     SELECTING_HAND,
     SHOP,
@@ -43,13 +43,11 @@ from balatro_engine.rules.legality import area_size, forced_mask, offers_in, ref
 from balatro_engine.rules.moves import apply
 from balatro_engine.rules.start import start_run
 
-_KINDS_OF_MOVE: Final = {
-    BLIND_SELECT: [SELECT_BLIND, SKIP_BLIND, REROLL_BOSS, SELL, USE],
-    SELECTING_HAND: [PLAY, DISCARD, SELL, USE],
-    ROUND_EVAL: [CASH_OUT, SELL, USE],
-    SHOP: [BUY, REROLL, NEXT_ROUND, SELL, USE],
-    IN_PACK: [PICK, SKIP_PACK, SELL, USE],
-}
+_AT_BLIND_SELECT: Final = vec[i64]([SELECT_BLIND, SKIP_BLIND, REROLL_BOSS, SELL, USE])
+_IN_ROUND: Final = vec[i64]([PLAY, DISCARD, SELL, USE])
+_AT_CASH_OUT: Final = vec[i64]([CASH_OUT, SELL, USE])
+_IN_SHOP: Final = vec[i64]([BUY, REROLL, NEXT_ROUND, SELL, USE])
+_IN_PACK: Final = vec[i64]([PICK, SKIP_PACK, SELL, USE])
 _TRIES: Final = 8
 
 
@@ -83,8 +81,6 @@ def _guess(state: State, dice: Dice, code: i64) -> Action | None:
         index = dice.below(len(items))
         return Action(code, NO_AREA, index, _random_targets(state, dice, items[index]))
     if code == SELL:
-        if not len(state.jokers) and not len(state.consumables):
-            return None
         place = JOKERS if dice.below(2) else CONSUMABLES
         return Action(SELL, place, dice.below(area_size(state, place)))
     if code == BUY:
@@ -93,12 +89,25 @@ def _guess(state: State, dice: Dice, code: i64) -> Action | None:
     return Action(code)
 
 
+def _kinds_of_move(phase: i64) -> vec[i64]:
+    if phase == SELECTING_HAND:
+        return _IN_ROUND
+    if phase == BLIND_SELECT:
+        return _AT_BLIND_SELECT
+    return _AT_CASH_OUT if phase == ROUND_EVAL else _IN_SHOP if phase == SHOP else _IN_PACK
+
+
 def random_move(state: State, dice: Dice) -> Action:
     """A legal move: first a kind of move, evenly, then its arguments. It never reorders or restarts."""
-    codes = _KINDS_OF_MOVE[state.phase]
+    codes = _kinds_of_move(state.phase)
+    kinds: i64 = len(codes)
+    if not len(state.jokers) and not len(state.consumables):
+        kinds -= 2  # There is nothing to sell or use.
     while True:
-        code: i64 = codes[dice.below(len(codes))]
-        for _ in range(_TRIES):
+        code = codes[dice.below(kinds)]
+        tries: i64 = 0
+        while tries < _TRIES:
+            tries += 1
             action = _guess(state, dice, code)
             if action is None:
                 break

@@ -207,7 +207,7 @@ def _build_signature(state: State) -> i64:
             mix(signature + flags, i64(min(1e15, abs(joker.value) * 1e6))),
             abs(joker.count) * 4096 + abs(joker.extra_sell),
         )
-        if isinstance(joker.rules, Bull | Bootstraps):
+        if isinstance(joker.rules, (Bull, Bootstraps)):
             signature = mix(signature, state.money + (1 << 50))
         elif isinstance(joker.rules, FortuneTeller):
             signature = mix(signature, state.tarots_used)

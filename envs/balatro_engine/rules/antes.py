@@ -1,7 +1,7 @@
 """What each ante brings: targets, the boss, skip tags, the voucher and the jokers' round targets."""
 
 import math
-from typing import Final, cast
+from typing import Final, cast, final
 
 from librt.vecs import append, extend, vec
 from mypy_extensions import i64
@@ -26,12 +26,20 @@ _IDOL: Final = Stream("idol{A}")
 _MAIL: Final = Stream("mail{A}")
 _ANCIENT: Final = Stream("anc{A}")
 _CASTLE: Final = Stream("cas{A}")
-_BOSSES_BY_KEY: Final[list[BlindKind]] = []
+
+
+@final
+class _Bosses:
+    def __init__(self) -> None:
+        self.by_key = vec[BlindKind]()
+
+
+_BOSSES: Final = _Bosses()
 
 
 def list_bosses() -> None:
     blinds = [cast(BlindKind, kind) for kind in GROUPS[BLIND]]
-    _BOSSES_BY_KEY.extend(sorted(blinds[BOSS:], key=lambda boss: boss.key))
+    _BOSSES.by_key = vec[BlindKind](sorted(blinds[BOSS:], key=lambda boss: boss.key))
 
 
 def base_target(ante: i64, stake: i64) -> float:
@@ -65,9 +73,9 @@ def draw_boss(state: State) -> None:
     """Picks among the fitting bosses that have been drawn least."""
     ante = max(1, state.ante)
     showdown = ante % FINAL_ANTE == 0
-    candidates: list[BlindKind] = []
+    candidates = vec[BlindKind](capacity=len(_BOSSES.by_key))
     fewest: i64 = len(state.bosses_drawn)
-    for boss in _BOSSES_BY_KEY:
+    for boss in _BOSSES.by_key:
         if boss.showdown == showdown and boss.min_ante <= ante:
             times: i64 = 0
             for earlier in state.bosses_drawn:
@@ -75,9 +83,9 @@ def draw_boss(state: State) -> None:
                     times += 1
             if times < fewest:
                 fewest = times
-                candidates.clear()
+                candidates = candidates[:0]
             if times == fewest:
-                candidates.append(boss)
+                candidates = append(candidates, boss)
     state.boss = candidates[state.pick(_BOSS, len(candidates))]
     state.bosses_drawn = append(state.bosses_drawn[:], state.boss)
 
@@ -103,8 +111,10 @@ def draw_orbital_hands(state: State) -> None:
     """Three for each ante number, whatever its tags are. The boss's is never used."""
     if orbital_hand(state, 0) == NO_HAND:
         hands = visible_hands(state)
-        picks = [hands[state.pick(_ORBITAL, len(hands))] for _ in range(3)]
-        state.orbital_hands = extend(state.orbital_hands[:], vec[i64]([state.ante, picks[0], picks[1]]))
+        small = hands[state.pick(_ORBITAL, len(hands))]
+        big = hands[state.pick(_ORBITAL, len(hands))]
+        state.roll(_ORBITAL)
+        state.orbital_hands = extend(state.orbital_hands[:], vec[i64]([state.ante, small, big]))
 
 
 def draw_round_targets(state: State) -> None:

@@ -17,7 +17,7 @@ EIGHT_BALL: Final = Source("8ba")
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Discard:
     def __init__(self, cards: vec[Card], forced: bool) -> None:
         self.cards = cards

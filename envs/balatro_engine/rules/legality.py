@@ -170,7 +170,7 @@ def pick_refusal(state: State, index: i64, mask: i64) -> str:
     if not 0 <= index < len(state.pack_cards):
         return "the pack has no card at that index"
     item = state.pack_cards[index]
-    if isinstance(item, Joker | CardOffer):
+    if isinstance(item, (Joker, CardOffer)):
         return "it takes no `cards`" if mask else room_refusal(state, item)
     return use_refusal(state, item, mask, FROM_PACK)
 

@@ -18,7 +18,7 @@ _NOT_A_CARD: Final = -1
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Play:
     """While it is scored the state still stands as before the play: this hand is not yet counted or paid for.
 

@@ -2,7 +2,7 @@
 
 from typing import Final, cast, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64, u8
 
 from balatro_engine.core.cards import (
@@ -34,7 +34,7 @@ from balatro_engine.core.kinds import (
     Kind,
     TagKind,
 )
-from balatro_engine.core.poker import DUPLICATES, FIVE_OF_A_KIND
+from balatro_engine.core.poker import DUPLICATES, FIVE_OF_A_KIND, HAND_TYPES
 from balatro_engine.core.rng import MAX_RESAMPLE, Stream
 from balatro_engine.core.settings import ETERNAL_STAKE, PERISHABLE_STAKE, RENTAL_STAKE
 from balatro_engine.core.state import State
@@ -117,13 +117,13 @@ def is_available(state: State, kind: Kind) -> bool:
 
 def draw_kind(state: State, pool: list[Kind], stream: Stream) -> Kind:
     """Unavailable items keep their places, and landing on one means another pick on a further stream."""
-    first_available: Kind | None = None
-    for kind in pool:
-        if is_available(state, kind):
-            first_available = kind
-            break
     kind = pool[state.pick(stream, len(pool))]
-    if first_available is None:
+    if is_available(state, kind):
+        return kind
+    for first_available in pool:
+        if is_available(state, first_available):
+            break
+    else:
         return BY_KEY[_FALLBACKS[kind.group]]
     resample: i64 = 2
     while not is_available(state, kind):
@@ -219,6 +219,10 @@ def draw_playing_card(state: State, source: Source, enhanced: bool) -> Card:
     return draw_face(state, source.face, 1 + state.pick(source.enhancement, LUCKY) if enhanced else 0)
 
 
-def visible_hands(state: State) -> list[i64]:
+def visible_hands(state: State) -> vec[i64]:
     """In the order in which the game's own table lists them."""
-    return [hand for hand in state.settings.hand_order if hand < FIVE_OF_A_KIND or state.plays[hand] > 0]
+    hands = vec[i64](capacity=HAND_TYPES)
+    for hand in state.settings.hand_order:
+        if hand < FIVE_OF_A_KIND or state.plays[hand] > 0:
+            hands = append(hands, hand)
+    return hands

@@ -78,16 +78,21 @@ def pick_position(state: State, positions: i64, stream: Stream) -> i64:
     return position_of(state.hand, candidates[state.pick(stream, len(candidates))].id)
 
 
+def _sort_key(card: Card, by_suit: bool) -> i64:
+    return card.suit_order if by_suit else card.rank_order
+
+
 def sort_in_place(hand: vec[Card], by_suit: bool) -> None:
     end: i64 = 1
     while end < len(hand):
-        card = hand[end]
-        order = card.suit_order if by_suit else card.rank_order
-        place = end
-        while place > 0 and (hand[place - 1].suit_order if by_suit else hand[place - 1].rank_order) < order:
-            hand[place] = hand[place - 1]
-            place -= 1
-        hand[place] = card
+        order = _sort_key(hand[end], by_suit)
+        if _sort_key(hand[end - 1], by_suit) < order:
+            card = hand[end]
+            place = end
+            while place > 0 and _sort_key(hand[place - 1], by_suit) < order:
+                hand[place] = hand[place - 1]
+                place -= 1
+            hand[place] = card
         end += 1
 
 

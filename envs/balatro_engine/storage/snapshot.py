@@ -16,7 +16,7 @@ from balatro_engine.core.cards import Card
 from balatro_engine.core.items import CardOffer, Item, Joker
 from balatro_engine.core.joker_kind import JokerKind
 from balatro_engine.core.kinds import BY_KEY, KINDS, NO_BOSS, BlindKind, Kind, TagKind
-from balatro_engine.core.rng import Streams, fresh_streams, text_hash
+from balatro_engine.core.rng import fresh_streams
 from balatro_engine.core.row import Row
 from balatro_engine.core.state import State
 from balatro_engine.errors import InvalidGame
@@ -111,8 +111,8 @@ def load_state(data: bytes) -> State:
 def _load(fields: dict[str, Any], tail: bytes) -> State:
     count = len(tail) // 16
     numbers = struct.unpack(f"<{count}q{count}d", tail)
-    seed = normal_seed(fields["seed"])
-    streams = Streams(seed, text_hash(seed), vec[i64](numbers[:count]), vec[float](numbers[count:]))
+    streams = fresh_streams(normal_seed(fields["seed"]))
+    streams.keys, streams.values = vec[i64](numbers[:count]), vec[float](numbers[count:])
     state = State(make_settings(**fields["settings"]), streams)
     for name in _SCALARS:
         setattr(state, name, fields[name])
