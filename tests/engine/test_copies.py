@@ -28,6 +28,7 @@ def contents(thing):
     if hasattr(thing, "__len__"):
         return [contents(part) for part in thing]
     fields = {name: contents(getattr(thing, name)) for name in field_names(thing)}
+    fields.pop("seed_parts", None)  # Follows from the seed, and is worked out as needed.
     if isinstance(thing, State):
         fields["pile"] = fields["pile"][: thing.pile_size]
         fields["excluded"] = [place for place, flag in enumerate(fields["excluded"]) if flag]
