@@ -7,6 +7,7 @@ decides what it means: `1E5` is a number for `stop.steps` and text for `seed`.
 import difflib
 import itertools
 import math
+import pkgutil
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,12 +22,18 @@ from yaml._yaml import CParser
 import balatro_envs
 from balatro_cluster.experiment import DEFAULT_ENV, Experiment, split_list
 from balatro_envs.files import shipped_folder
+from balatro_envs.plugins import load_class
 
 MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
 MAX_TRIALS = 64
 _SWEEP = "sweep"
 _UNSWEPT = (("name",), ("redis",), ("checkpoint", "storage"))
+# The keys that name a user's class, with its base. The base is imported only if needed: one brings torch.
+_PLUGINS = {
+    ("env", "custom_reward"): "balatro_envs:RewardTerm",
+    ("network", "custom"): "balatro_policies.network:BaseNetwork",
+}
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 Key = tuple[str, ...]
@@ -170,6 +177,12 @@ def _build(entries: _Entries, path: Path) -> Experiment:
 
     tree["env"] = _validate(types["env",], tree.get("env", {}), ("env",), entries, path)
     experiment: Experiment = _validate(Experiment, tree, (), entries, path)
+    for key, base in _PLUGINS.items():
+        if (plugin := entries.by_key.get(key)) and isinstance(plugin.value, str):
+            try:
+                load_class(plugin.value, pkgutil.resolve_name(base))
+            except ValueError as error:
+                raise ValueError(f"{plugin.place}: {_dotted(key)}: {error}") from error
     return experiment
 
 

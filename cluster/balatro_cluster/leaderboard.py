@@ -60,7 +60,7 @@ class Entry(BaseModel):
 
 
 class Played(Protocol):
-    """A finished game, such as an `Episode`."""
+    """A finished game, such as an `Episode`. It may also have `notes`, one for each move."""
 
     goal: str
     won: bool
@@ -118,7 +118,10 @@ class Leaderboard:
             if self._could_place(board, win.config["seed"], rank):
                 # A real win that the engine plays differently cannot be verified, so it is passed over.
                 with suppress(*(IllegalAction, NotEligible) if origin == "real" else ()):
-                    replay = record(win.config, win.moves, goal=win.goal, agent=agent, origin=origin)
+                    notes = getattr(win, "notes", None)
+                    replay = record(
+                        win.config, win.moves, goal=win.goal, agent=agent, origin=origin, notes=notes
+                    )
                     placed += game_of(replay).standard_start and self.submit(replay)
         return placed
 

@@ -3,6 +3,7 @@
 import gymnasium
 
 from balatro_envs.batched import BatchedEnv, Encoding, Episode, Table
+from balatro_envs.custom_reward import RewardTerm
 from balatro_envs.decider import Decider
 from balatro_envs.design import DESIGNS, encoding_named, settings_class
 from balatro_envs.local import make_batch
@@ -14,6 +15,7 @@ __all__ = [
     "Encoding",
     "EnvSettings",
     "Episode",
+    "RewardTerm",
     "RewardWeights",
     "Table",
     "encoding_named",

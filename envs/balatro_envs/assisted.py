@@ -1,6 +1,6 @@
 """`BalatroAssisted-v0`: look-ahead proposes candidate moves, and the action picks one."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
@@ -68,4 +68,11 @@ def _attach(settings: AssistedSettings, games: int) -> tuple[list[Controls], Obs
     ], live_views(ENCODING, sheets, games)
 
 
-DESIGN = Design(ENCODING, AssistedSettings, _attach)
+def _option(seat: controls.AssistedControls, action: int) -> dict[str, Any]:
+    if action == controls.RESTART_ACTION:
+        return {"moves": [{"type": "restart_run"}]}
+    candidate = seat.candidates[action - controls.FIRST_CANDIDATE_ACTION]
+    return {"moves": [move.to_dict() for move in candidate.moves]}
+
+
+DESIGN = Design(ENCODING, AssistedSettings, _attach, _option)

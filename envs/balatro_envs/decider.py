@@ -1,6 +1,7 @@
 """Plays an env's policy on any `Game`: an evaluation's, a scenario's, or one rebuilt from the real game."""
 
 from collections.abc import Callable
+from typing import Any
 
 from balatro_engine import Action, Game, IllegalAction
 from balatro_envs.batched import Observation
@@ -17,6 +18,10 @@ class Decider:
 
     def reset(self) -> None:
         self._controls.reset()
+
+    def option(self, action: int) -> dict[str, Any]:
+        """What an allowed action means in the observation that `choose` has just been given."""
+        return self._design.option(self._controls, action)
 
     def decide(self, game: Game, choose: Callable[[Observation], int]) -> Action:
         """Asks `choose`, with a batch of one observation, until its actions make a whole move."""

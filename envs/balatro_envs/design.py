@@ -20,11 +20,15 @@ DESIGNS: dict[str, str] = {
 
 @dataclass(frozen=True)
 class Design:
-    """`attach(settings, n)` makes the controls of `n` games, and live views of the arrays that they write."""
+    """`attach(settings, n)` makes the controls of `n` games, and live views of the arrays that they write.
+
+    `option(controls, action)` says what an allowed action means, as an option in a replay.
+    """
 
     encoding: Encoding
     settings_class: type[EnvSettings]
     attach: Callable[[Any, int], tuple[list[Controls], Observation]]
+    option: Callable[[Any, int], dict[str, Any]]
 
     def copied(self, views: Observation, rows: Any = slice(None)) -> Observation:
         """Some games' observations as arrays of their own, in the types that the space names."""

@@ -9,6 +9,7 @@ from balatro_engine import ENGINE_VERSION, Action, Game
 from balatro_engine.drivers.batch import Batch
 from balatro_engine.drivers.ledger import Ledger, Terms
 from balatro_envs.batched import Episode, Observation
+from balatro_envs.custom_reward import CustomReward
 from balatro_envs.design import Design
 from balatro_envs.goals import Goal
 from balatro_envs.seeds import TrainingSeeds, training_seed
@@ -51,6 +52,9 @@ class Games:
         controls, self._views = design.attach(settings, count)
         terms = Terms(settings.reward.model_dump(), goal.first_blind, settings.max_retries)
         self.batch = Batch(controls, terms, settings.strict, None if table is None else table.step)
+        custom = settings.custom_reward
+        self._custom = None if custom is None else CustomReward(custom, settings.reward.custom)
+        self._custom_paid: dict[int, float] = {}  # For the episodes that the latest step ended.
 
     def reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
         options = options or {}
@@ -76,6 +80,18 @@ class Games:
             self.table_config = game.config()
             game = self._table.start(game.config())
         self.batch.start(index, game)
+        if self._custom is not None:
+            self._custom.start(index, self.batch.ledgers[index])
+
+    def step(self, actions: list[int]) -> list[int]:
+        """Returns which episodes ended. Each game's reward is then in `batch.rewards`."""
+        ended = self.batch.step(actions)
+        if self._custom is not None:
+            rewards = self.batch.rewards
+            for index, ledger in enumerate(self.batch.ledgers):
+                rewards[index] += self._custom.pay(index, ledger)
+            self._custom_paid = {index: self._custom.paid[index] for index in ended}
+        return ended
 
     def observation(self, rows: Any = slice(None)) -> Observation:
         return self._design.copied(self._views, rows)
@@ -91,7 +107,7 @@ class Games:
             steps=ledger.steps,
             illegal_actions=ledger.illegal_actions,
             hand_types=ledger.hand_types(),
-            rewards=ledger.rewards(),
+            rewards=ledger.rewards() | ({"custom": self._custom_paid[index]} if self._custom else {}),
             config=config or ledger.game.config(),
             moves=ledger.spelled_moves(),
         )
@@ -102,6 +118,8 @@ class Games:
             for ledger, controls in zip(self.batch.ledgers, self.batch.controls, strict=True)
         ]
         saved = {"identity": self._identity(), "seeds": self._positions, "games": games}
+        if self._custom is not None:
+            saved["custom"] = [self._custom.paid[index] for index in range(self._count)]
         return zlib.compress(json.dumps(saved).encode(), 1)
 
     def restore(self, snapshot: bytes) -> None:
@@ -117,6 +135,8 @@ class Games:
         games = [Game.from_bytes(base64.b64decode(game)) for game, _, _ in saved["games"]]
         for index, (game, (_, accounts, controls)) in enumerate(zip(games, saved["games"], strict=True)):
             self.batch.resume(index, game, accounts, controls)
+            if self._custom is not None:
+                self._custom.start(index, self.batch.ledgers[index], saved["custom"][index])
         self._positions = saved["seeds"]
 
     def _deal(self, seeds: TrainingSeeds) -> None:

@@ -54,13 +54,14 @@ class BalatroEnv(gymnasium.Env[Observation, np.int64]):
         ledger = _ledgers(self._games)[0]
         if ledger.ended():
             raise ResetNeeded("the episode is over; call reset()")
-        self._games.batch.step([operator.index(action)])
+        self._games.step([operator.index(action)])
         info: dict[str, Any] = {"retry_count": ledger.retry_count}
         if ledger.ended():
             info |= {"won": ledger.won, "summary": self._games.summarise(0, ledger, self._games.table_config)}
         if ledger.truncation:
             info["truncation"] = ledger.truncation
-        return self._observe(), ledger.reward, ledger.done, bool(ledger.truncation), info
+        reward = self._games.batch.rewards[0]
+        return self._observe(), reward, ledger.done, bool(ledger.truncation), info
 
     def render(self) -> Any:
         text = None if self.render_mode is None else render_view(self.game.view())
@@ -107,7 +108,7 @@ class LocalBatch(BatchedEnv):
 
     def step(self, actions: NDArray[Any]) -> BatchStep:
         games, ledgers = self._games, _ledgers(self._games)
-        ended = games.batch.step(self._checked_actions(actions).tolist())
+        ended = games.step(self._checked_actions(actions).tolist())
         rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
         self._finished = [(index, ledgers[index], games.table_config) for index in ended]
         endings = [(index, ledger.won, ledger.truncation or None) for index, ledger, _ in self._finished]

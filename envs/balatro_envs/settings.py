@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from balatro_engine import catalogue
 from balatro_envs.goals import Goal
+from balatro_envs.plugins import ClassName
 
 
 class _Settings(BaseModel):
@@ -28,6 +29,7 @@ class RewardWeights(_Settings):
     )
     hands_saved: float = Field(default=0.02, description="Per hand left when a new furthest blind is beaten.")
     retries: float = Field(default=-0.01, description="Times `retry_count`, for each illegal action.")
+    custom: float = Field(default=1.0, description="Times the amount of `custom_reward`, if there is one.")
 
 
 REWARD_TERMS = tuple(RewardWeights.model_fields)
@@ -40,6 +42,7 @@ class EnvSettings(_Settings):
     deck: str = Field(default="b_red", description="A deck's key or name.")
     stake: int = Field(default=1, description="1 to 8, or a stake's name.")
     reward: RewardWeights = RewardWeights()
+    custom_reward: ClassName | None = Field(default=None, description="A `RewardTerm`, as `module:Class`.")
     allow_restart: bool = Field(default=True, description="False masks `restart_run`.")
     max_free_moves: int = Field(
         default=40,

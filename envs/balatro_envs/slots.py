@@ -69,4 +69,9 @@ def _attach(settings: EnvSettings, games: int) -> tuple[list[Controls], Observat
     ], live_views(ENCODING, sheets, games)
 
 
-DESIGN = Design(ENCODING, EnvSettings, _attach)
+def _option(_: Controls, action: int) -> dict[str, str]:
+    verb, _bracket, row = ACTION_NAMES[action].replace("_", " ").partition("[")
+    return {"label": f"{verb} #{int(row[:-1]) + 1}" if row else verb}
+
+
+DESIGN = Design(ENCODING, EnvSettings, _attach, _option)

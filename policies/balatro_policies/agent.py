@@ -1,8 +1,10 @@
 """What an agent is."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from balatro_engine import Action, Game
+
+LEADING_OPTIONS = 4
 
 
 class Agent(Protocol):
@@ -16,3 +18,8 @@ class Agent(Protocol):
 
     def act(self, game: Game) -> Action:
         """A legal move for `game.step`. The game is left as it was."""
+
+
+def notes_of(agent: Agent) -> dict[str, Any]:
+    """The `value` and `options` behind the latest move, from an agent that has a method `notes`."""
+    return dict(agent.notes()) if hasattr(agent, "notes") else {}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from balatro_envs import Encoding, Table
+from balatro_envs.plugins import load_class
 from balatro_policies.network_settings import NetworkSettings
 
 MASK = "action_mask"
@@ -18,7 +19,34 @@ MASK = "action_mask"
 _ILLEGAL = -1e9
 
 
-class Network(nn.Module):
+class BaseNetwork(nn.Module):
+    """What training and saved policies need of a network. `network.custom` names a subclass."""
+
+    def __init__(self, encoding: Encoding, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.encoding = encoding
+        self.settings = settings
+
+    def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """Log-probabilities [batch, actions], with none left for illegal actions, and values [batch]."""
+        raise NotImplementedError
+
+    def masked(self, logits: Tensor, observation: Mapping[str, Tensor]) -> Tensor:
+        """Log-probabilities over the legal actions."""
+        return logits.add(1 - observation[MASK].float(), alpha=_ILLEGAL).log_softmax(dim=1)
+
+    @torch.inference_mode()
+    def predict(self, observation: Mapping[str, NDArray[Any]]) -> tuple[Tensor, Tensor]:
+        """`forward` on an env's arrays, without gradients."""
+        return self.forward({key: torch.from_numpy(array) for key, array in observation.items()})
+
+
+def build_network(encoding: Encoding, settings: NetworkSettings) -> BaseNetwork:
+    kind = Network if settings.custom is None else load_class(settings.custom, BaseNetwork)
+    return kind(encoding, settings)
+
+
+class Network(BaseNetwork):
     """Reads each table row by row, joins the rows' means with the flat features, and scores the actions.
 
     A row's actions are scored from that row and the whole position, by weights that all rows share.
@@ -26,9 +54,7 @@ class Network(nn.Module):
     """
 
     def __init__(self, encoding: Encoding, settings: NetworkSettings) -> None:
-        super().__init__()
-        self.encoding = encoding
-        self.settings = settings
+        super().__init__(encoding, settings)
         tables = encoding.tables
         not_flat = {MASK, *(table.key for table in tables), *(table.ids for table in tables)}
         self._flat_keys = sorted(set(encoding.observation_space) - not_flat)
@@ -44,7 +70,6 @@ class Network(nn.Module):
         self.head = _quiet(nn.Linear(settings.width, 1 + self._plain_actions))
 
     def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """Log-probabilities [batch, actions], with none left for illegal actions, and values [batch]."""
         tables = [table for table in self.tables if isinstance(table, _Rows)]
         read = [table.read(observation) for table in tables]
         flat = [_features(observation[key]) for key in self._flat_keys]
@@ -56,13 +81,7 @@ class Network(nn.Module):
         for table, (filled, hidden, _) in zip(tables, read, strict=True):
             if table.table.actions_per_row:
                 logits[:, table.actions] = table.score(filled, hidden, position)
-        illegal = 1 - observation[MASK].float()
-        return logits.add(illegal, alpha=_ILLEGAL).log_softmax(dim=1), head[:, 0]
-
-    @torch.inference_mode()
-    def predict(self, observation: Mapping[str, NDArray[Any]]) -> tuple[Tensor, Tensor]:
-        """`forward` on an env's arrays, without gradients."""
-        return self.forward({key: torch.from_numpy(array) for key, array in observation.items()})
+        return self.masked(logits, observation), head[:, 0]
 
 
 class _Rows(nn.Module):

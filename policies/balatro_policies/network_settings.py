@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from balatro_envs.plugins import ClassName
+
 
 class NetworkSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -10,3 +12,4 @@ class NetworkSettings(BaseModel):
     depth: int = Field(default=2, ge=1, le=16)
     row_width: int = Field(default=32, ge=1, le=4096)
     row_depth: int = Field(default=1, ge=1, le=16)
+    custom: ClassName | None = None

@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from balatro_engine import Game
@@ -11,7 +11,7 @@ from balatro_envs.games import GameTable
 from balatro_envs.goals import Goal
 from balatro_envs.replays.record import record
 from balatro_envs.replays.words import blind_name
-from balatro_policies.agent import Agent
+from balatro_policies.agent import Agent, notes_of
 
 # Far above any real run, endless ones included.
 MOST_MOVES = 20_000
@@ -31,9 +31,10 @@ class PlayedGame:
     config: dict[str, Any]
     moves: list[dict[str, Any]]
     replay: bytes | None = None
+    notes: list[dict[str, Any]] = field(default_factory=list)  # The agent's, on each move.
 
     def without_moves(self) -> "PlayedGame":
-        return replace(self, moves=[], replay=None)
+        return replace(self, moves=[], replay=None, notes=[])
 
 
 def play(
@@ -50,10 +51,12 @@ def play(
     game = Game(seed, deck=settings.deck, stake=settings.stake, **goal.game_arguments())
     playthrough = goal.follow(game if table is None else table.start(game.config()))
     agent.reset(zlib.crc32(seed.encode()))
-    failure = None
+    failure, notes = None, []
     try:
         for _ in range(MOST_MOVES):
-            playthrough.step(agent.act(playthrough.game), None if table is None else table.step)
+            action = agent.act(playthrough.game)
+            notes.append(notes_of(agent))
+            playthrough.step(action, None if table is None else table.step)
             if playthrough.done:
                 break
         else:
@@ -72,9 +75,11 @@ def play(
         cpu_seconds=time.process_time() - started,
         config=game.config(),
         moves=moves,
+        notes=notes[: len(moves)],
     )
     if with_replay:
-        played.replay = record(played.config, moves, goal=goal.name, agent=agent.name).to_bytes()
+        replay = record(played.config, moves, goal=goal.name, agent=agent.name, notes=played.notes)
+        played.replay = replay.to_bytes()
     return played
 
 

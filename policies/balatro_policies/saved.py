@@ -14,7 +14,8 @@ import balatro_envs
 from balatro_engine import Action, Game
 from balatro_envs import Encoding, EnvSettings
 from balatro_envs.batched import Observation
-from balatro_policies.network import Network, torch_threads
+from balatro_policies.agent import LEADING_OPTIONS
+from balatro_policies.network import MASK, BaseNetwork, build_network, torch_threads
 from balatro_policies.network_settings import NetworkSettings
 
 FORMAT_VERSION = 1
@@ -36,26 +37,39 @@ class PolicyHeader(BaseModel):
 class SavedPolicy:
     """Plays the network's likeliest action, under the env settings that it was trained with."""
 
-    def __init__(self, name: str, network: Network, settings: EnvSettings) -> None:
+    def __init__(self, name: str, network: BaseNetwork, settings: EnvSettings) -> None:
         self.name = name
         self.network = network
         self.settings = settings
         self._decider = balatro_envs.Decider(network.encoding.name, settings)
+        self._notes: dict[str, Any] = {}
 
     def reset(self, seed: int) -> None:
         self._decider.reset()
 
     def act(self, game: Game) -> Action:
+        self._notes = {}
         return self._decider.decide(game, self._choose)
+
+    def notes(self) -> dict[str, Any]:
+        """The position's value, and the options at the action that completed the move."""
+        return self._notes
 
     def _choose(self, observation: Observation) -> int:
         # On one position, more threads only spin.
         with torch_threads(1):
-            log_probabilities, _ = self.network.predict(observation)
+            log_probabilities, value = self.network.predict(observation)
+        chances = log_probabilities[0].softmax(dim=0).numpy()
+        allowed = observation[MASK][0].nonzero()[0]
+        self._notes.setdefault("value", round(float(value[0]), 3))
+        self._notes["options"] = [
+            self._decider.option(int(action)) | {"probability": round(float(chances[action]), 3)}
+            for action in allowed[(-chances[allowed]).argsort(kind="stable")[:LEADING_OPTIONS]]
+        ]
         return int(log_probabilities.argmax())
 
 
-def policy_bytes(network: Network, settings: EnvSettings, *, experiment: str, steps: int) -> bytes:
+def policy_bytes(network: BaseNetwork, settings: EnvSettings, *, experiment: str, steps: int) -> bytes:
     header = PolicyHeader(
         version=FORMAT_VERSION,
         encoding=network.encoding.name,
@@ -85,15 +99,17 @@ def load_policy(path: Path) -> SavedPolicy:
             )
         settings = balatro_envs.settings_class(header.encoding).model_validate(header.env)
         # Sizes come from the file, so nothing is allocated until the weights are known to fit them.
-        with torch.device("meta"):
-            network = Network(encoding, header.network)
+        # A user's own network may hold tensors that the file does not, so it is built for real.
+        built_in = header.network.custom is None
+        with torch.device("meta" if built_in else "cpu"):
+            network = build_network(encoding, header.network)
         if _shapes(weights) != _shapes(network.state_dict()):
             raise ValueError("its weights do not fit the network that it names")
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise ValueError("some of its weights are not finite")
     except (ValueError, safetensors.SafetensorError) as error:
         raise ValueError(f"{file} is not a usable policy: {error}") from error
-    network.load_state_dict(weights, assign=True)
+    network.load_state_dict(weights, assign=built_in)
     return SavedPolicy(
         file.resolve().parent.name if file.name == BEST_POLICY else file.stem, network, settings
     )

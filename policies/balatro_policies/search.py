@@ -1,8 +1,13 @@
 """The two agents that need no training: both choose among look-ahead's candidates."""
 
+import heapq
+from typing import Any
+
 from balatro_engine import Action, Game
 from balatro_engine.lookahead import tuned_weights
+from balatro_engine.lookahead.candidates import Candidate, best_of
 from balatro_engine.lookahead.planner import Lookahead
+from balatro_policies.agent import LEADING_OPTIONS
 
 SEARCH_EFFORT = 12
 
@@ -18,9 +23,27 @@ class SearchAgent:
 
     def reset(self, seed: int) -> None:
         self._lookahead = Lookahead(tuned_weights(), self._effort, seed)
+        self._candidates: list[Candidate] = []
+        self._in_round = False
 
     def act(self, game: Game) -> Action:
-        return self._lookahead.best_move(game)
+        if game.over:
+            raise ValueError("the game is over, so there is no move to make")
+        self._candidates = self._lookahead.candidates(game)
+        self._in_round = game.phase == "selecting_hand"
+        return best_of(self._candidates).moves[0]
+
+    def notes(self) -> dict[str, Any]:
+        """Its `value` is the chance to beat the blind, so it has one only in a round."""
+        leading = heapq.nlargest(LEADING_OPTIONS, self._candidates, key=lambda candidate: candidate.value)
+        options: list[dict[str, Any]] = [
+            {"moves": [move.to_dict() for move in candidate.moves], "worth": round(candidate.value, 3)}
+            | ({"clear": round(candidate.clear, 3)} if self._in_round else {})
+            for candidate in leading
+        ]
+        if self._in_round:
+            return {"options": options, "value": options[0]["clear"]}
+        return {"options": options} if len(options) > 1 else {}
 
 
 class GreedyAgent(SearchAgent):

@@ -24,7 +24,7 @@ def test_gymnasium_accepts_the_env(goal):
 
 
 def test_every_weight_is_a_term():
-    assert tuple(RewardWeights.model_fields) == TERMS
+    assert tuple(RewardWeights.model_fields) == (*TERMS, "custom")
 
 
 def test_a_given_seed_deck_and_stake_are_played():

@@ -17,7 +17,7 @@ from balatro_cluster.sessions.protocol import Code
 from balatro_cluster.training.reports import RealTally, Tally
 from balatro_cluster.training.rollout import Collector, Fragment
 from balatro_envs.seeds import seed_list
-from balatro_policies.network import Network
+from balatro_policies.network import BaseNetwork
 
 _RETRY_SECONDS = 1.0
 _FAILURES_IN_A_ROW = 3
@@ -37,7 +37,7 @@ class _Harvest:
 class RealFeed:
     """The share of an experiment's real games that falls to one runner, numbered from 0."""
 
-    def __init__(self, experiment: Experiment, network: Network, runner: int) -> None:
+    def __init__(self, experiment: Experiment, network: BaseNetwork, runner: int) -> None:
         self._experiment, self._settings, self._network = experiment, experiment.real_games, network
         assert self._settings.gateway
         self._harvests: queue.SimpleQueue[_Harvest] = queue.SimpleQueue()
@@ -88,7 +88,7 @@ class RealFeed:
         for game in self._games:
             game.release()
 
-    def _keep_playing(self, game: RealGame, network: Network, number: int) -> None:
+    def _keep_playing(self, game: RealGame, network: BaseNetwork, number: int) -> None:
         seeds = itertools.count(number, self._settings.games)
         with game:
             while not self._closing.is_set():
@@ -101,7 +101,7 @@ class RealFeed:
                     self._harvests.put(_Harvest(0, trouble=error))
                     self._closing.wait(_RETRY_SECONDS)
 
-    def _collect(self, game: RealGame, network: Network) -> None:
+    def _collect(self, game: RealGame, network: BaseNetwork) -> None:
         experiment = self._experiment
         env = balatro_envs.make_batch(experiment.env_id, 1, experiment.env, table=game)
         collector = Collector(env, network, experiment, stream=None)
@@ -110,7 +110,7 @@ class RealFeed:
             fragment, tally = collector.collect(self._settings.steps)
             self._hand_in(game, _Harvest(version, tally, fragment))
 
-    def _evaluate(self, game: RealGame, network: Network, seed: str) -> None:
+    def _evaluate(self, game: RealGame, network: BaseNetwork, seed: str) -> None:
         """One whole game with the likeliest actions, as `eval` plays a saved policy."""
         harvest = _Harvest(self._refresh(network))
         env = gymnasium.make(self._experiment.env_id, table=game, **self._experiment.env.model_dump())
@@ -123,7 +123,7 @@ class RealFeed:
         harvest.tally.count([info["summary"]])
         self._hand_in(game, harvest)
 
-    def _refresh(self, network: Network) -> int:
+    def _refresh(self, network: BaseNetwork) -> int:
         version, weights = self._latest
         network.load_state_dict(weights)
         return version

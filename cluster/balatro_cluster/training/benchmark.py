@@ -18,7 +18,7 @@ from balatro_cluster.training.launch import Launch, new_runs
 from balatro_cluster.training.recorder import Progress
 from balatro_cluster.training.rollout import Collector, make_env, training_batch
 from balatro_cluster.training.sites import ThisMachine
-from balatro_policies.network import Network, entropy, torch_threads
+from balatro_policies.network import build_network, entropy, torch_threads
 
 # The first iteration includes start-up, and the second a checkpoint.
 _WARM_UP_ITERATIONS = 2
@@ -52,7 +52,7 @@ class _BareLoop:
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
         env = make_env(experiment)
-        self._network = Network(env.encoding, experiment.network)
+        self._network = build_network(env.encoding, experiment.network)
         self._optimiser = torch.optim.Adam(self._network.parameters(), lr=experiment.ppo.lr)
         self._collector = Collector(env, self._network, experiment, stream=0)
 

@@ -19,7 +19,7 @@ from balatro_cluster.experiment import Experiment
 from balatro_cluster.real.feed import RealFeed
 from balatro_cluster.training.reports import Tally
 from balatro_cluster.training.rollout import Collector, Fragment, make_env, training_batch
-from balatro_policies.network import Network, entropy
+from balatro_policies.network import build_network, entropy
 from balatro_policies.network_settings import NetworkSettings
 
 TALLIES = "tallies"
@@ -94,7 +94,7 @@ class MaskedCategorical:
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
     def setup(self) -> None:
         encoding = balatro_envs.encoding_named(self.model_config["encoding"])
-        self.network = Network(encoding, NetworkSettings(**self.model_config["network"]))
+        self.network = build_network(encoding, NetworkSettings(**self.model_config["network"]))
         self.action_dist_cls = MaskedCategorical
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:

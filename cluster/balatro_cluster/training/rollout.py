@@ -18,7 +18,7 @@ from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_envs import BatchedEnv
 from balatro_envs.batched import Observation
-from balatro_policies.network import Network, draw_actions
+from balatro_policies.network import BaseNetwork, draw_actions
 
 Floats = NDArray[np.float32]
 
@@ -60,7 +60,9 @@ class Collector:
     the actions are seeded at random.
     """
 
-    def __init__(self, env: BatchedEnv, network: Network, experiment: Experiment, stream: int | None) -> None:
+    def __init__(
+        self, env: BatchedEnv, network: BaseNetwork, experiment: Experiment, stream: int | None
+    ) -> None:
         self._env = env
         self._network = network
         self._ppo = experiment.ppo

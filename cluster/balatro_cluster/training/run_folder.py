@@ -19,6 +19,7 @@ from balatro_engine import ENGINE_VERSION
 from balatro_envs.files import write_atomically
 
 HIDDEN_PASSWORD = "***"
+_LOCK_SECONDS = 0.5  # The web pages take the lock for an instant, to see whether a trainer holds it.
 # Changing these would make the checkpoint useless, or the curves and the best policy incomparable.
 _FIXED_KEYS = ("name", "seed", "env_id", "env", "network")
 
@@ -63,7 +64,7 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.error = path / "error.txt"
         self._state_file = path / "run.json"
-        self._lock = FileLock(path / ".lock", blocking=False)
+        self._lock = FileLock(path / ".lock", timeout=_LOCK_SECONDS)
         self.state = RunState()
 
     @classmethod

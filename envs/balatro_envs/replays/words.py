@@ -3,7 +3,7 @@
 It reads only the file's own states, so a replay from another engine version can still be told.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from balatro_engine.catalogue import name_of
@@ -11,6 +11,8 @@ from balatro_engine.core.settings import STAKE_NAMES
 from balatro_envs.replays.format import ReplayHeader, Run, Score
 
 State = dict[str, Any]
+# What a move raises when it does not fit the state that a file gives for it.
+MISFITS = (LookupError, TypeError, AttributeError, ValueError, OverflowError)
 
 _SUITS = {"S": "♠", "H": "♥", "C": "♣", "D": "♦"}
 _LISTS = {
@@ -53,7 +55,7 @@ def tell(run: Run) -> Iterator[str]:
             yield from ("", f"Ante {ante}")
         try:
             yield f"{index:>4}. {move_in_words(step.action or {}, before)}{_outcome(step.action, step.after)}"
-        except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
+        except MISFITS:
             raise ValueError(
                 f"line {run.line_of(index)}: the move does not fit the state before it"
             ) from None
@@ -72,6 +74,22 @@ def move_in_words(action: dict[str, Any], before: State) -> str:
     field = {"use": "consumables", "pick": "pack_cards"}.get(kind) or _LISTS[action["area"]]
     verb = "buy and use" if action.get("use") else kind
     return f"{verb} {_card_at(before, field, action['index'])}" + (f" on {targets}" if targets else "")
+
+
+def moves_in_words(moves: Sequence[dict[str, Any]], before: State) -> str:
+    """Moves in a row, of which all but the last only reorder cards or make room."""
+    state, told = dict(before), []
+    for move in moves:
+        if move["type"] == "move":
+            field = _LISTS[move["area"]]
+            told.append(f"reorder the {field}")
+            state[field] = [state[field][index] for index in move["order"]]
+            continue
+        told.append(move_in_words(move, state))
+        if move["type"] == "sell":
+            field = _LISTS[move["area"]]
+            state[field] = [card for index, card in enumerate(state[field]) if index != move["index"]]
+    return ", then ".join(told)
 
 
 def card_in_words(card: dict[str, Any]) -> str:
