@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from balatro_rl.commands import bench, cluster, doctor, evaluate, game, replays, train, worker
+from balatro_rl.commands import bench, cluster, doctor, evaluate, game, replays, train, web, worker
 from balatro_rl.terminal import printable
 
 DEBUG_SWITCH = "BALATRO_RL_DEBUG"
@@ -21,6 +21,7 @@ app.command("worker")(worker.worker)
 app.command("keys")(worker.keys)
 app.add_typer(cluster.app, name="cluster")
 app.add_typer(replays.app, name="replays")
+app.command("web")(web.web)
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)
 app.add_typer(game.app, name="game")

@@ -1,6 +1,7 @@
 """`replays`: the leaderboard and replay files."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,13 +12,21 @@ from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
     from balatro_cluster.leaderboard import Leaderboard
+    from balatro_envs.replays.format import Run
 
-app = typer.Typer(help="List, pull, show, verify and play replays.", rich_markup_mode=None)
+app = typer.Typer(help="List, pull, show, export, import, verify and play replays.", rich_markup_mode=None)
 
 GoalFilter = Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="Only this goal's boards.")]
 DeckFilter = Annotated[str | None, typer.Option("--deck", metavar="DECK", help="Only this deck's boards.")]
 StakeFilter = Annotated[
     str | None, typer.Option("--stake", metavar="STAKE", help="Only this stake's boards.")
+]
+Choice = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[FILE|SEED]",
+        help="A run file, a folder of them, or a seed on the leaderboard. Default: each board's best.",
+    ),
 ]
 
 
@@ -77,13 +86,7 @@ def pull(
 
 @app.command()
 def show(
-    replay: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[FILE|SEED]",
-            help="A run file, a folder of them, or a seed on the leaderboard. Default: each board's best.",
-        ),
-    ] = None,
+    replay: Choice = None,
     goal: GoalFilter = None,
     deck: DeckFilter = None,
     stake: StakeFilter = None,
@@ -91,25 +94,54 @@ def show(
     redis: Redis = None,
 ) -> None:
     """Print the seed and each move in words, to follow in the real game."""
-    from balatro_envs.replays.format import find_runs, read_run
     from balatro_envs.replays.words import tell
 
-    if replay is not None and (Path(replay).exists() or not replay.isalnum()):
-        runs = ((str(path), read_run(path)) for path in find_runs([Path(replay)]))
-    else:
-        leaderboard = _leaderboard(out, redis)
-        entries = leaderboard.entries(goal, deck, stake)
-        chosen = [e for e in entries if (e.place == 1 if replay is None else e.seed == replay.upper())]
-        if not chosen:
-            missing = f"{replay!r} is neither a file nor a seed in {leaderboard.store.location}"
-            raise ValueError(_nothing_in(leaderboard) if replay is None else missing)
-        runs = ((entry.file_name, leaderboard.replay(entry)) for entry in chosen)
-    for index, (name, run) in enumerate(runs):
+    for index, (name, run) in enumerate(_chosen(replay, goal, deck, stake, out, redis)):
         try:
             story = "\n".join(map(printable, tell(run)))
         except ValueError as error:
             raise ValueError(f"{name}, {error}") from None
         print(f"\n{story}" if index else story)
+
+
+@app.command()
+def export(
+    html: Annotated[
+        Path, typer.Option("--html", metavar="OUT", help="The page to write, or a folder for several.")
+    ],
+    replay: Choice = None,
+    goal: GoalFilter = None,
+    deck: DeckFilter = None,
+    stake: StakeFilter = None,
+    out: Out = DEFAULT_OUT,
+    redis: Redis = None,
+) -> None:
+    """Write a replay as one web page, which works offline."""
+    from balatro_rl.web.pages import export_pages
+
+    for path in export_pages(_chosen(replay, goal, deck, stake, out, redis), html):
+        print(printable(str(path)))
+
+
+@app.command("import")
+def import_file(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A replays.json.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the replays.")],
+) -> None:
+    """Turn the replays.json of angelvalentin80/balatro-rl into replay files."""
+    from balatro_envs.replays.foreign import import_replays
+    from balatro_envs.replays.format import write_run
+
+    entries = import_replays(file)
+    for number, entry in enumerate(entries, 1):
+        if entry.run is None:
+            print(printable(f"FAIL  entry {number}, seed {entry.seed:.20}: {entry.problem}"))
+        else:
+            path = folder / f"{number:02}-{entry.run.header.seed}.jsonl.gz"
+            write_run(entry.run, path)
+            print(printable(f"ok    {path}"))
+    if any(entry.run is None for entry in entries):
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -155,6 +187,22 @@ def verify(
         raise unreadable[0]
     if passed < len(paths):
         raise typer.Exit(1)
+
+
+def _chosen(
+    replay: str | None, goal: str | None, deck: str | None, stake: str | None, out: Path, redis: str | None
+) -> "Iterator[tuple[str, Run]]":
+    from balatro_envs.replays.format import find_runs, read_run
+
+    if replay is not None and (Path(replay).exists() or not replay.isalnum()):
+        return ((str(path), read_run(path)) for path in find_runs([Path(replay)]))
+    leaderboard = _leaderboard(out, redis)
+    entries = leaderboard.entries(goal, deck, stake)
+    chosen = [e for e in entries if (e.place == 1 if replay is None else e.seed == replay.upper())]
+    if not chosen:
+        missing = f"{replay!r} is neither a file nor a seed in {leaderboard.store.location}"
+        raise ValueError(_nothing_in(leaderboard) if replay is None else missing)
+    return ((entry.file_name, leaderboard.replay(entry)) for entry in chosen)
 
 
 def _leaderboard(out: Path, redis: str | None) -> "Leaderboard":

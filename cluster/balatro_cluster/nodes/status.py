@@ -45,14 +45,19 @@ def cluster_status(head: Head, redis_url: str, local: NodeState | None) -> dict[
         addresses = live_workers(client)
     except redis.RedisError as error:
         problems.append(f"cannot use {location_of(client)}: {error}")
-    with ThreadPoolExecutor(32) as threads:
-        workers = list(threads.map(lambda address: _worker_status(address, head.keys), addresses))
+    workers = worker_statuses(addresses, head.keys)
     return report | {"redis": location_of(client), "workers": workers, "problems": problems}
 
 
-def _worker_status(address: str, keys: Keys) -> dict[str, Any]:
+def worker_statuses(addresses: list[str], keys: Keys | None) -> list[dict[str, Any]]:
+    with ThreadPoolExecutor(32) as threads:
+        return list(threads.map(lambda address: _worker_status(address, keys), addresses))
+
+
+def _worker_status(address: str, keys: Keys | None) -> dict[str, Any]:
+    folder = keys.folder if keys else None
     try:
-        with Client(address, keys=keys.folder, timeout=_WORKER_SECONDS, patience=_WORKER_SECONDS) as client:
+        with Client(address, keys=folder, timeout=_WORKER_SECONDS, patience=_WORKER_SECONDS) as client:
             reply = client.request({"op": "status"})
     except SessionError:
         return {"address": address, "answers": False, "sessions": None, "batch_games": None}

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, NamedTuple
 
 import redis
@@ -95,6 +96,16 @@ class SessionCache:
         """The first entries of the log. Each is a JSON list of one step's moves."""
         with redis_or_unavailable():
             return list(self._client.lrange(session_keys(name)[1], 0, steps - 1)) if steps else []
+
+    def headers(self, most: int) -> dict[str, bytes]:
+        """Of some sessions, by name. Looking does not keep them alive."""
+        prefix = session_keys("")[0]
+        with redis_or_unavailable(), self._client.pipeline(transaction=False) as pipeline:
+            keys = list(islice(self._client.scan_iter(f"{prefix}*", count=1000), most))
+            for key in keys:
+                pipeline.hget(key, "header")
+            found = zip(keys, pipeline.execute(), strict=True)
+        return {key.decode().removeprefix(prefix): header for key, header in found if header}
 
     def delete(self, name: str) -> bool:
         with redis_or_unavailable():

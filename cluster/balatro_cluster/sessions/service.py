@@ -5,7 +5,9 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import redis
@@ -18,7 +20,7 @@ from balatro_cluster.sessions.cache import Record, SessionCache
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Create, Json, Request, Reset, SessionError, Step
 from balatro_cluster.sessions.session import Header, Session, digest, new_game, replayed_game, stored_game
-from balatro_engine import Action, IllegalAction
+from balatro_engine import Action, Game, IllegalAction
 
 MAX_SESSIONS = 20_000
 IDLE_SECONDS = 3600.0
@@ -70,6 +72,29 @@ class SessionService:
             finally:
                 if request.session in self._sessions and not isinstance(request, Create):
                     (self.metrics.misses if self._loaded else self.metrics.hits).inc()
+
+    def copy_of(self, name: str) -> tuple[Header, Game]:
+        """For use in this process only: both hold what a player may not see."""
+        with self._lock:
+            self.expire()
+            try:
+                session = self._existing(name)
+            except _Overtaken:
+                session = self._existing(name)
+            return session.header, session.game.clone()
+
+    def listing(self, most: int) -> list[Json]:
+        """Up to `most` sessions, each with its `at` and the config that its client gave."""
+        headers: dict[str, Header] = {}
+        if self._cache:
+            for name, stored in self._cache.headers(most).items():
+                with suppress(ValidationError):
+                    headers[name] = Header.model_validate_json(stored)
+        else:
+            with self._lock:
+                self.expire()
+                headers = {name: held.header for name, held in islice(reversed(self._sessions.items()), most)}
+        return [{"session": name, "at": h.at, "config": h.config} for name, h in sorted(headers.items())]
 
     def expire(self) -> None:
         """Forgets idle sessions. Redis expires its own."""

@@ -61,7 +61,7 @@ class ReplayHeader(Header):
 
 
 class Step(BaseModel):
-    """Other fields, such as an agent's `probabilities`, `value` and `reward`, are kept."""
+    """Other fields, such as an agent's `value` and `options`, are kept."""
 
     model_config = ConfigDict(strict=True, extra="allow")
 
@@ -98,8 +98,13 @@ def write_run(run: Run, path: Path) -> None:
 
 
 def read_run(path: Path) -> Run:
+    return _parse(read_text(path), str(path))
+
+
+def read_text(path: Path) -> str:
+    """A plain or gzipped file's text, within the size limit."""
     with path.open("rb") as file:
-        return _parse(_unpack(file, str(path)), str(path))
+        return _unpack(file, str(path))
 
 
 def run_from_bytes(data: bytes, name: str = "the replay") -> Run:
@@ -156,6 +161,10 @@ def _parse(text: str, name: str) -> Run:
         position = line.start()
         try:
             if run is None:
+                if line[0].startswith("["):
+                    raise ValueError(
+                        "each line must be one JSON object; for a replays.json, use `replays import`"
+                    )
                 run = Run(_header(_json_object(line[0])), [])
             else:
                 run.steps.append(_step(_json_object(line[0]), first=not run.steps))

@@ -1,0 +1,1 @@
+"""The web pages and the REST API. What they show is worked out in the layers below."""

@@ -1,0 +1,138 @@
+"""Game sessions, with the operations and replies of the engine workers' protocol, and what is going on."""
+
+import secrets
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from balatro_cluster.overview import Overview
+from balatro_cluster.sessions import protocol
+from balatro_cluster.sessions.protocol import At, Json, Names
+from balatro_cluster.sessions.service import SessionService
+from balatro_rl.web.replies import reply
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Create(_Body):
+    session: str = Field(
+        default_factory=lambda: secrets.token_hex(8),
+        description="Drawn if left out. With a name of your own, a resent request is harmless.",
+        examples=["s1"],
+    )
+    config: Json = Field(
+        default={},
+        description="Any arguments of `Game`. Without a seed, one is drawn and kept secret.",
+        examples=[{"seed": "7LB2WVPK", "deck": "red", "stake": 1}],
+    )
+
+
+class Act(_Body):
+    action: Json = Field(examples=[{"type": "select_blind"}])
+    at: At | None = Field(default=None, description="The session's `at`, which makes a resent move harmless.")
+    names: Names | None = None
+
+
+class Reset(_Body):
+    config: Json = Field(default={}, description="What to change.")
+    at: At | None = None
+
+
+class State(BaseModel):
+    ok: bool
+    session: str
+    at: int = Field(description="The count of accepted moves and resets.")
+    state: Json = Field(description="What a player sees.")
+    hash: str
+    retry_count: int
+
+
+class Actions(BaseModel):
+    ok: bool
+    session: str
+    at: int
+    actions: list[Json]
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class Refusal(BaseModel):
+    ok: bool
+    error: Problem
+
+
+_REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Refused"}}
+
+
+def session_routes(service: SessionService) -> APIRouter:
+    router = APIRouter(prefix="/api/sessions", tags=["sessions"], responses=_REFUSALS)
+
+    def answer(op: str, **fields: Any) -> Response:
+        request = protocol.parse({"v": protocol.VERSION, "op": op, **fields})
+        return reply(protocol.encode(service.handle(request)))
+
+    @router.get("")
+    def list_sessions(limit: Annotated[int, Query(ge=1, le=10_000)] = 100) -> Response:
+        return reply(service.listing(limit))
+
+    @router.post("", response_model=State)
+    def create(body: Create | None = None) -> Response:
+        return answer("create", **vars(body or Create()))
+
+    # A session's name may hold slashes.
+    @router.get("/{session:path}/legal_actions", response_model=Actions)
+    def legal_actions(session: str, names: Names | None = None) -> Response:
+        return answer("legal_actions", session=session, names=names)
+
+    @router.post("/{session:path}/act", response_model=State)
+    def act(session: str, body: Act) -> Response:
+        at = service.copy_of(session)[0].at if body.at is None else body.at
+        return answer("step", session=session, **vars(body) | {"at": at})
+
+    @router.post("/{session:path}/reset", response_model=State)
+    def reset(session: str, body: Reset | None = None) -> Response:
+        return answer("reset", session=session, **vars(body or Reset()))
+
+    @router.get("/{session:path}", response_model=State)
+    def state(session: str) -> Response:
+        return answer("state", session=session)
+
+    @router.delete("/{session:path}")
+    def destroy(session: str) -> Response:
+        return answer("destroy", session=session)
+
+    return router
+
+
+def overview_routes(overview: Overview) -> APIRouter:
+    router = APIRouter(prefix="/api", tags=["overview"], responses=_REFUSALS)
+
+    @router.get("/leaderboard")
+    def leaderboard() -> Response:
+        """Every board's wins, best first."""
+        return reply(overview.wins())
+
+    @router.get("/leaderboard/{file}", response_class=Response)
+    def download(file: str) -> Response:
+        """A win's gzipped replay, by its `file`."""
+        data = overview.replay(file).to_bytes()
+        disposition = {"Content-Disposition": f'attachment; filename="{file}"'}
+        return Response(data, media_type="application/gzip", headers=disposition)
+
+    @router.get("/runs")
+    def runs() -> Response:
+        """The training runs, the latest first."""
+        return reply(overview.runs())
+
+    @router.get("/workers")
+    def workers() -> Response:
+        """The engine workers that are listed in Redis."""
+        return reply(overview.workers())
+
+    return router

@@ -1,0 +1,43 @@
+"""Files of each stored format, which every later version must open. State bytes are in tests/engine."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from balatro_cluster.experiment_file import load_experiment
+from balatro_cluster.leaderboard import Leaderboard
+from balatro_cluster.store import open_store
+from balatro_engine import Game
+from balatro_envs.replays.format import read_run
+from balatro_envs.replays.scenes import story
+from balatro_envs.replays.verify import verify
+from balatro_policies import load
+
+HERE = Path(__file__).parent
+
+
+def test_the_replay_verifies_and_shows():
+    run = read_run(HERE / "replay-1.jsonl.gz")
+    assert verify(run) is None
+    assert story(run, "the sample")["scenes"][1]["options"][0]["label"] == "play J♠ J♥ J♣ J♦"
+
+
+def test_the_policy_judges_a_position_as_it_did():
+    agent, game = load(HERE / "policy-1.safetensors"), Game("OOOO155")
+    game.step({"type": "select_blind"})
+    assert agent.act(game).to_dict() == {"type": "discard", "cards": [2]}
+    assert agent.notes()["value"] == pytest.approx(2.69, abs=0.002)
+
+
+def test_the_experiment_means_what_it_did():
+    experiment = load_experiment(HERE / "experiment-1.yaml")
+    assert (experiment.env.goal, experiment.ppo.lr, experiment.stop.steps) == ("ante:2", 3e-4, 2_000_000)
+
+
+def test_the_store_gives_its_win(tmp_path):
+    shutil.copy(HERE / "store-1.sqlite", tmp_path / "leaderboard.sqlite")
+    leaderboard = Leaderboard(open_store(tmp_path))
+    (entry,) = leaderboard.entries()
+    assert (entry.goal, entry.seed, entry.place) == ("ante:1", "OOOO155", 1)
+    assert leaderboard.replay(entry) == read_run(HERE / "replay-1.jsonl.gz")

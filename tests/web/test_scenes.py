@@ -1,0 +1,83 @@
+"""What the viewer is given, and `replays export`."""
+
+import copy
+import math
+
+import pytest
+
+from balatro_envs.replays.format import read_run, write_run
+from balatro_envs.replays.scenes import story
+from balatro_envs.replays.words import moves_in_words
+
+
+def test_every_score_is_the_product_of_its_last_step(won_run):
+    run = won_run[1]
+    told = story(run, "run")
+    assert (told["playable"], told["difference"]) == (len(run.steps), None)
+    plays = [(scene, run.steps[n + 1]) for n, scene in enumerate(told["scenes"]) if "scoring" in scene]
+    assert len(plays) >= 8
+    for scene, step in plays:
+        last = scene["scoring"][-1]
+        assert math.floor(last["chips"] * last["mult"]) == step.after["last_hand"]["score"]
+        assert scene["options"][0]["moves"][0] == step.action
+
+
+def test_a_replay_from_another_engine_shows_its_own_states(won_run):
+    run = copy.deepcopy(won_run[1])
+    for step in run.steps[10:]:
+        step.after["money"] += 1000
+        step.after["a_retired_field"] = 1
+    told = story(run, "run")
+    assert told["playable"] == 10
+    assert "(step 10)" in told["difference"]
+    assert [scene["state"]["money"] for scene in told["scenes"]] == [s.after["money"] for s in run.steps]
+
+
+def test_a_file_cut_off_between_lines_says_so(won_run):
+    run = copy.deepcopy(won_run[1])
+    del run.steps[5:]
+    assert "cut off after line 6" in story(run, "run")["difference"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda step: step.after.update(jokers=7), "line 5: `after.jokers`"),
+        (lambda step: step.action.update(type="play", cards=[99]), "line 5: the move does not fit"),
+    ],
+)
+def test_an_edit_that_cannot_be_shown_names_its_line(won_run, cli, tmp_path, change, message):
+    run = copy.deepcopy(won_run[1])
+    change(run.steps[3])
+    write_run(run, tmp_path / "edited.jsonl")
+    refused = cli("replays", "export", tmp_path / "edited.jsonl", "--html", tmp_path / "page.html")
+    assert (refused.status, (tmp_path / "page.html").exists()) == (2, False)
+    assert message in refused.err
+
+
+def test_export_takes_a_folder_or_a_seed_and_spares_its_input(won_run, cli, tmp_path):
+    out, run = won_run
+    for name in "a.jsonl", "a.jsonl.gz":
+        write_run(run, tmp_path / "files" / name)
+    assert cli("replays", "export", tmp_path / "files", "--html", tmp_path / "pages").status == 0
+    assert cli("replays", "export", run.header.seed, "--out", out, "--html", tmp_path / "pages").status == 0
+    assert len(list((tmp_path / "pages").glob("*.html"))) == 3
+    file = tmp_path / "files/a.jsonl"
+    assert cli("replays", "export", file, "--html", file).status == 2
+    assert read_run(file) == run
+
+
+def test_a_recording_of_each_source_can_be_shown(shared_game):
+    sources = {
+        path.name.partition("-")[0]: path for path in sorted((shared_game / "runs").glob("*.jsonl.gz"))
+    }
+    assert len(sources) > 1
+    for path in sources.values():
+        run = read_run(path)
+        assert len(story(run, path.name)["scenes"]) == len(run.steps)
+
+
+def test_an_option_of_several_moves_names_the_cards_where_they_then_are():
+    state = {"hand": [{"key": "S_A"}, {"key": "H_2"}]}
+    moves = [{"type": "move", "area": "hand", "order": [1, 0]}, {"type": "play", "cards": [0]}]
+    assert moves_in_words(moves, state) == "reorder the hand, then play 2♥"
