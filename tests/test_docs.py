@@ -1,0 +1,54 @@
+"""The manual's Python examples run, and its links lead somewhere."""
+
+import re
+import shutil
+import textwrap
+from contextlib import ExitStack
+
+import pytest
+
+from balatro_cluster.workers.processes import child_workers
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return [textwrap.dedent(code) for code in found]
+
+
+EXAMPLES = [
+    pytest.param(code, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, code in enumerate(blocks(page, "python"), 1)
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_an_example_runs(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for run in re.findall(r'"(runs/[\w-]+)"', code):
+        (tmp_path / run).mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / "tests/samples/policy-1.safetensors", tmp_path / run / "best.safetensors")
+    with ExitStack() as stack:
+        if "tcp://" in code:
+            # A worker of the test's own takes the address's place. A gateway speaks the same protocol.
+            (worker,) = stack.enter_context(child_workers(1, None))
+            code = re.sub(r"tcp://[\w.]+:\d+", worker.address, code)
+        exec(compile(code, "the example", "exec"), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], target
+
+
+def test_the_joker_in_the_guide_is_the_real_definition():
+    (code,) = blocks(ROOT / "docs/contributing.md", "py")
+    assert code in (ROOT / "envs/balatro_engine/content/jokers_counting.py").read_text(encoding="utf-8")
