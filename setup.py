@@ -112,7 +112,7 @@ for name, folder in PACKAGE_DIRS.items():
 setup(
     packages=packages,
     package_dir=PACKAGE_DIRS,
-    package_data={"": ["py.typed", "*.json"], "balatro_rl.web": ["assets/*"]},
+    package_data={"": ["py.typed", "*.json", "*.html", "*.css", "*.js"]},
     ext_modules=engine_extensions(),
     cmdclass={"build_ext": BuildEngine, "build_py": BuildWithShippedFolders},
 )

@@ -5,9 +5,15 @@ import math
 
 import pytest
 
-from balatro_envs.replays.format import read_run, write_run
+from balatro_envs import encoding_named, settings_class
+from balatro_envs.design import DESIGNS
+from balatro_envs.replays.format import read_run, run_from_bytes, write_run
 from balatro_envs.replays.scenes import story
 from balatro_envs.replays.words import moves_in_words
+from balatro_policies.network import Network
+from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.play import play
+from balatro_policies.saved import SavedPolicy
 
 
 def test_every_score_is_the_product_of_its_last_step(won_run):
@@ -81,3 +87,15 @@ def test_an_option_of_several_moves_names_the_cards_where_they_then_are():
     state = {"hand": [{"key": "S_A"}, {"key": "H_2"}]}
     moves = [{"type": "move", "area": "hand", "order": [1, 0]}, {"type": "play", "cards": [0]}]
     assert moves_in_words(moves, state) == "reorder the hand, then play 2♥"
+
+
+@pytest.mark.parametrize("env_id", DESIGNS)
+def test_a_saved_policys_replay_has_its_value_and_options(env_id):
+    settings = settings_class(env_id)(goal="first_blind", allow_restart=False, max_free_moves=0)
+    agent = SavedPolicy("mine", Network(encoding_named(env_id), NetworkSettings(width=8)), settings)
+    played = play(agent, "7LB2WVPK", settings, with_replay=True)
+    first = story(run_from_bytes(played.replay), "run")["scenes"][0]
+    assert played.failure is None
+    assert math.isfinite(first["value"])
+    assert first["options"][0]["label"].split()[0] == first["words"].split()[0]
+    assert sum(option["probability"] for option in first["options"]) == pytest.approx(1, abs=0.01)

@@ -42,7 +42,9 @@ function countersOf(card) {
     ([name, value]) => lookUp(COUNTERS, name)?.(value) ?? [figure(value), "plain", name.replace("_", " ")],
   );
   if (card.bonus_chips) counted.push(COUNTERS.chips(card.bonus_chips));
-  if (card.target) counted.push([card.target === "T" ? "10" : shortName(card.target), "plain", ""]);
+  const [sign, suit] = Object.values(SUITS).find(([, name]) => name === card.target) ?? [];
+  if (suit) counted.push([`${sign}\uFE0E`, "plain", suit]);
+  else if (card.target) counted.push([card.target === "T" ? "10" : shortName(card.target), "plain", ""]);
   return counted;
 }
 
