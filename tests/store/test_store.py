@@ -109,3 +109,9 @@ def test_a_newer_sqlite_store_is_refused(tmp_path):
     database.close()
     with pytest.raises(StoreError, match=r"store version 2.*upgrade"):
         open_store(tmp_path).boards()
+
+
+@pytest.mark.parametrize("ending", ["/one", "/0?pasword=hunter2", "/0#1"])
+def test_a_url_that_is_only_partly_understood_is_refused(tmp_path, redis_url, ending):
+    with pytest.raises(ValueError, match="must look like redis://"):
+        open_store(tmp_path, redis_url.removesuffix("/0") + ending).boards()

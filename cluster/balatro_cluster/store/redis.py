@@ -1,8 +1,10 @@
 """The store in Redis."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
+from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
@@ -57,6 +59,7 @@ def connect(url: str, seconds: float | None = None, keys: Keys | None = None) ->
             socket_timeout=seconds or _REPLY_SECONDS,
             retry=Retry(NoBackoff(), 1),
         )
+        _check_understood(url, client)
     except (ValueError, TypeError):
         # The URL and the parser's message may both hold a password.
         raise ValueError("the Redis URL must look like redis://[:PASSWORD@]HOST[:PORT][/DB]") from None
@@ -65,6 +68,14 @@ def connect(url: str, seconds: float | None = None, keys: Keys | None = None) ->
         # A server that has no password accepts any for its default user.
         settings |= {"username": settings.get("username") or "default", "password": keys.redis_password}
     return client
+
+
+def _check_understood(url: str, client: redis.Redis) -> None:
+    """redis-py takes a mistyped database for 0, and meets an unknown option only when it connects."""
+    parts = urlsplit(url)
+    if parts.scheme != "unix" and (parts.fragment or not re.fullmatch(r"/?[0-9]*/?", parts.path)):
+        raise ValueError
+    client.connection_pool.connection_class(**client.get_connection_kwargs())
 
 
 def location_of(client: redis.Redis) -> str:
