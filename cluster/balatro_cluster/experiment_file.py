@@ -78,8 +78,11 @@ class _Entries:
         key = tuple(name.split("."))
         # Giving a swept key one value takes it out of the sweep, and `sweep=null` takes them all out.
         unswept = key if key[0] == _SWEEP else (_SWEEP, *key)
+        # An override replaces all that is under its key, so `stop=null` clears the section.
         self.by_key = {
-            other: entry for other, entry in self.by_key.items() if other[: len(unswept)] != unswept
+            other: entry
+            for other, entry in self.by_key.items()
+            if other[: len(unswept)] != unswept and other[: len(key)] != key
         }
         self.by_key[key] = _Entry(None if text in _NULLS else text, "command line")
 

@@ -65,6 +65,11 @@ def test_overrides_win_over_the_file_and_the_last_wins(load):
     assert found.env.goal == "ante:2"
 
 
+def test_null_puts_a_whole_section_back_to_its_defaults(load):
+    found = load(PLAIN, "stop=null", "stop.seconds=5")
+    assert (found.stop.steps, found.stop.seconds, found.ppo.lr) == (None, 5, 0.0003)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
