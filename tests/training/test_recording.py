@@ -42,6 +42,12 @@ def test_a_name_stays_inside_the_runs_folder(tmp_path, name, expected):
     assert RunFolder.create(tmp_path, name).path == tmp_path / expected
 
 
+def test_a_long_name_keeps_its_swept_values_and_fits_the_file_system(tmp_path):
+    name = "first-blind,lr=3e-4,entropy=0.003,gae_lambda=0.95,hand_quality=0.05,seed=2"
+    assert RunFolder.create(tmp_path, name).name == f"{name}-1"
+    assert RunFolder.create(tmp_path, "札" * 100).name == "札" * 66 + "-1"
+
+
 def test_the_best_policy_is_the_one_that_won_most_over_enough_games(folder):
     recorder = Recorder(folder, EXPERIMENT, open_store(folder.out))
     for number, (wins, games) in enumerate([(10, 10), (290, 990), (800, 1000), (500, 1000), (10, 10)], 1):

@@ -20,6 +20,7 @@ from balatro_envs.files import write_atomically
 
 HIDDEN_PASSWORD = "***"
 _LOCK_SECONDS = 0.5  # The web pages take the lock for an instant, to see whether a trainer holds it.
+_LONGEST_STEM_BYTES = 200  # File systems allow a name 255.
 # Changing these would make the checkpoint useless, or the curves and the best policy incomparable.
 _FIXED_KEYS = ("name", "seed", "env_id", "env", "network")
 
@@ -70,7 +71,8 @@ class RunFolder:
     @classmethod
     def create(cls, out: Path, name: str) -> Self:
         """Makes `NAME-1`, or the first number after those that exist."""
-        stem = re.sub(r"[^\w.,=-]+", "-", name).strip(".-")[:60] or "run"
+        safe = re.sub(r"[^\w.,=-]+", "-", name).strip(".-")
+        stem = safe.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "run"
         out.mkdir(parents=True, exist_ok=True)
         taken = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.name) for path in out.iterdir())
         number = max((int(match[1]) for match in taken if match), default=0)
