@@ -79,7 +79,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(read):
 
 
 def test_folders_are_searched_for_run_files(tmp_path):
-    for name in ["b.jsonl.gz", "deep/a.JSONL", "notes.txt", "._b.jsonl.gz"]:
+    for name in ["b.jsonl.gz", "deep/a.JSONL", "notes.txt", "metrics.jsonl", "._b.jsonl.gz"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert find_runs([tmp_path, tmp_path / "b.jsonl.gz"]) == [

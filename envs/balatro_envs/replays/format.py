@@ -127,6 +127,8 @@ def find_runs(paths: Iterable[Path]) -> list[Path]:
 
 
 def _is_run_file(path: Path) -> bool:
+    if path.name == "metrics.jsonl":  # A training run's curves, beside its replays.
+        return False
     return path.name.lower().endswith(SUFFIXES) and not path.name.startswith(".") and path.is_file()
 
 
