@@ -28,7 +28,9 @@ def read_seeds(path: Path) -> list[str]:
     seeds: dict[str, None] = {}
     for number, line in enumerate(text.splitlines(), 1):
         words = _WORD.findall(_LABEL.sub("", _BULLET.sub("", line.partition("#")[0])))
-        if not seeds and len(words) == 1 and words[0].lower() in ("seed", "seeds"):
+        if not seeds and any(word.lower() in ("seed", "seeds") for word in words):
+            if len(words) > 1:
+                raise ValueError(f"{path}, line {number}: this looks like a table; keep only the seeds")
             continue
         for word in words:
             try:
