@@ -25,8 +25,14 @@ _TRAINED = "Default: what a saved policy was trained for, else"
 
 
 def evaluate(
-    agent: Annotated[str, typer.Argument(help="An agent's name, a saved policy or a run folder.")],
-    rival: Annotated[str | None, typer.Argument(help="A second agent, to compare on the same seeds.")] = None,
+    agents: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="AGENT...",
+            help="Agents' names, saved policies or runs. All play the same seeds, and the first is compared "
+            "with the second.",
+        ),
+    ],
     games: Annotated[
         int | None, typer.Option(min=1, metavar="N", help=f"Default: {DEFAULT_GAMES}, or all of --seeds.")
     ] = None,
@@ -67,7 +73,7 @@ def evaluate(
     chosen = seed_list("evaluation", games or DEFAULT_GAMES) if seeds is None else read_seeds(seeds)
     if games is not None and games > len(chosen):
         raise ValueError(f"--games is {games}, but {seeds} holds only {len(chosen)} different seeds")
-    agents = [agent] if rival is None else [agent, rival]
+    agents = [_or_run(agent, out) for agent in agents]
     evaluation = Evaluation(agents, chosen[:games], goal=goal, deck=deck, stake=stake, save=save)
     runner: Runner = LocalRunner(workers)
     if address is not None:
@@ -77,6 +83,14 @@ def evaluate(
             raise ValueError("--workers counts this machine's processes, so it does not go with --address")
         runner = ClusterRunner(head_at(address, keys))
     run_and_print(evaluation, runner, out, redis, as_json, save)
+
+
+def _or_run(agent: str, out: Path) -> str:
+    """A run may go by its name under `out`, as it does for `train --resume`."""
+    from balatro_policies.loading import AGENTS
+
+    is_run = agent not in AGENTS and not Path(agent).exists() and (out / agent).is_dir()
+    return str(out / agent) if is_run else agent
 
 
 def run_and_print(
@@ -125,7 +139,7 @@ def _as_json(report: "Report") -> dict[str, object]:
     result: dict[str, object] = asdict(report.agents[0]) | settings
     if report.comparison is not None:
         result |= {"rival": asdict(report.agents[1]), "comparison": asdict(report.comparison)}
-    return result | {"baselines": [asdict(summary) for summary in report.baselines]}
+    return result | {"baselines": [asdict(summary) for summary in (*report.agents[2:], *report.baselines)]}
 
 
 def _print(report: "Report") -> None:

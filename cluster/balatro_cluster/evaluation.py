@@ -1,4 +1,4 @@
-"""Plays one or two agents on the same seeds, and keeps their wins."""
+"""Plays agents on the same seeds, and keeps their wins."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,7 +13,6 @@ from balatro_envs.files import write_atomically
 from balatro_envs.goals import Goal
 from balatro_envs.replays.format import Origin, replay_file_name
 from balatro_policies import load
-from balatro_policies.loading import AGENTS
 from balatro_policies.play import PlayedGame
 from balatro_policies.results import Comparison, Summary
 
@@ -26,7 +25,7 @@ class Report:
     settings: EnvSettings
     agents: list[Summary]
     baselines: list[Summary]
-    comparison: Comparison | None
+    comparison: Comparison | None  # Of the first two agents.
     store_failure: str | None  # The results stand even if the store went away meanwhile.
 
 
@@ -42,17 +41,18 @@ class Evaluation:
         deck: str | None = None,
         stake: int | str | None = None,
         save: Path | None = None,
+        with_baselines: bool = True,
     ) -> None:
-        if len(set(agents)) < len(agents):
-            raise ValueError(f"{agents[0]!r} is named twice; compare two different agents")
+        if repeated := [agent for agent in agents if agents.count(agent) > 1]:
+            raise ValueError(f"{repeated[0]!r} is named twice; compare different agents")
         loaded = {agent: load(agent) for agent in agents}
         self._names = {agent: player.name for agent, player in loaded.items()}
         trained: list[EnvSettings] = [p.settings for p in loaded.values() if hasattr(p, "settings")]
         asked = {"goal": goal, "deck": deck, "stake": stake}
         defaults = trained[0].model_dump(include=set(asked)) if trained else {}
         self.settings = EnvSettings.of(defaults | {key: v for key, v in asked.items() if v is not None})
-        wanted = _FIRST_BLIND_BASELINES if trained and Goal.parse(self.settings.goal).first_blind else ()
-        self._baselines = [name for name in wanted if name in AGENTS and name not in agents]
+        wanted = with_baselines and trained and Goal.parse(self.settings.goal).first_blind
+        self._baselines = [name for name in _FIRST_BLIND_BASELINES if wanted and name not in agents]
         self._save = save
         self._jobs = [job for agent in agents for job in plan(agent, self.settings, seeds, save is not None)]
         self._jobs += [job for agent in self._baselines for job in plan(agent, self.settings, seeds)]
@@ -90,7 +90,7 @@ class Evaluation:
             settings=self.settings,
             agents=[Summary.of(agent, played[agent]) for agent in self._names],
             baselines=[Summary.of(agent, played[agent]) for agent in self._baselines],
-            comparison=Comparison.of(*outcomes) if len(outcomes) == 2 else None,
+            comparison=Comparison.of(*outcomes[:2]) if len(outcomes) > 1 else None,
             store_failure=store_failure,
         )
 

@@ -4,8 +4,8 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from multiprocessing.connection import Connection, wait
@@ -82,8 +82,9 @@ def _play_in_processes(
         for _ in range(workers):
             ours, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(theirs,), daemon=True)
-            process.start()
-            processes.append(process)
+            with _ignoring_ctrl_c():
+                process.start()
+                processes.append(process)
             theirs.close()
             hand_out(ours)
         while playing:
@@ -101,8 +102,17 @@ def _play_in_processes(
             process.join()
 
 
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A process started here ignores it from birth, even while it imports. Its parent ends it instead."""
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
 def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent ends its workers.
     os.environ["OMP_NUM_THREADS"] = "1"  # Read when torch is imported: each worker has one core.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):

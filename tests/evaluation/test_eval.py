@@ -94,6 +94,21 @@ def test_a_trained_policy_plays_its_own_goal_beside_the_baselines(evaluate):
     assert (report["goal"], report["deck"], report["baselines"]) == ("ante:1", "b_blue", [])
 
 
+def test_any_number_of_agents_stand_side_by_side(evaluate):
+    arguments = ("mine", "random", "best", "greedy", "--games", 2)
+    report = json.loads(evaluate(*arguments, "--json").out)
+    assert [each["agent"] for each in (report, report["rival"], *report["baselines"])] == list(arguments[:4])
+    assert "Seeds won only by random" in evaluate(*arguments).out
+    assert "'random' is named twice" in evaluate("best", "random", "random").err
+
+
+def test_a_run_goes_by_its_name_under_out(evaluate, tmp_path):
+    folder = tmp_path / "runs" / "mine-1"
+    folder.mkdir(parents=True)
+    (folder / "best.safetensors").write_text("not weights")
+    assert str(folder / "best.safetensors") in evaluate("mine-1").err
+
+
 def test_several_processes_play_the_same_games_as_one(evaluate, tmp_path):
     for workers in (1, 2):
         assert (
@@ -124,6 +139,31 @@ def test_stopping_leaves_no_process(tmp_path, how):
         process.wait()
     assert len(children) >= 2
     wait_until(lambda: not any(map(is_alive, children)), "the workers to end")
+
+
+def test_ctrl_c_while_the_workers_start_prints_no_traceback(tmp_path):
+    command = [sys.executable, "-m", "balatro_rl", "eval", "random", "--games", "20000", "--workers", "2"]
+    process = subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+
+    def importing():
+        workers = [c for c in psutil.Process(process.pid).children() if "spawn_main" in " ".join(c.cmdline())]
+        return workers if len(workers) == 2 and all(w.cpu_times().user > 0.05 for w in workers) else None
+
+    try:
+        wait_until(importing, "the workers to start")
+        # The workers hear of it first, so that the parent cannot end them before they would complain.
+        for worker in importing():
+            worker.send_signal(signal.SIGINT)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1)
+        os.killpg(process.pid, signal.SIGINT)
+        _, err = process.communicate(timeout=120)
+    finally:
+        process.kill()
+        process.wait()
+    assert process.returncode == 130 and "Traceback" not in err
 
 
 def is_alive(process):
@@ -193,6 +233,13 @@ def test_a_seed_file_is_played_and_its_mistakes_are_named(evaluate, tmp_path):
     assert "holds only 2" in evaluate("random", "--seeds", path, "--games", 3).err
     path.write_text("AAA\nWAYTOOLONG")
     assert "seeds.txt, line 2" in evaluate("random", "--seeds", path).err
+
+
+@pytest.mark.parametrize("text", ["seed,deck,stake\nAAA,red,1", "Deck;Seed\nred;AAA", "seed AAA\nseed BBB"])
+def test_a_tables_other_columns_are_not_taken_for_seeds(tmp_path, text):
+    (tmp_path / "seeds.csv").write_text(text)
+    with pytest.raises(ValueError, match=r"line 1: .* only the seeds"):
+        read_seeds(tmp_path / "seeds.csv")
 
 
 def test_random_sees_nothing_hidden_and_never_gives_up():
