@@ -1,4 +1,15 @@
-from balatro_rl.cli import main
+import sys
+
+
+def start() -> None:
+    """Ctrl-C is as quiet while the command line loads as it is afterwards."""
+    try:
+        from balatro_rl.cli import main
+
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
 
 if __name__ == "__main__":
-    main()
+    start()

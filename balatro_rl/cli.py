@@ -53,6 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if isinstance(error, OSError) and error.filename is not None:
             _refuse(f"{error.filename}: {error.strerror}", BAD_INPUT)
         _refuse(str(error), BAD_INPUT)
+    except RuntimeError as error:
+        if "home directory" not in str(error):  # pathlib has no error of its own for this.
+            raise
+        _refuse("a path starts with ~NAME, and there is no such user; your own home is ~/", BAD_INPUT)
     except typer.Abort:
         sys.exit(1)
     sys.exit(status if isinstance(status, int) else 0)

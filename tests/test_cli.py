@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 import sys
 
@@ -18,6 +20,7 @@ def test_help_loads_none_of_the_heavy_packages():
     [
         (["benhc"], "benhc"),
         (["bench", "--jsn"], "--jsn"),
+        (["keys", "~no-such-user/keys"], "no such user"),
         (["bench", "--seconds", "soon"], "--seconds"),
         (["bench", "--only", "[red]nothing"], "[red]nothing"),
         (["bench", "--\x1b[2J"], "\\x1b[2J"),
@@ -27,6 +30,34 @@ def test_bad_input_exits_2_with_one_line_that_names_it(cli, arguments, culprit):
     status, out, err = cli(*arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert culprit in err
+
+
+@pytest.mark.parametrize(("group", "command"), [("cluster", "up"), ("game", "install"), ("replays", "pull")])
+def test_a_group_without_a_command_prints_its_help(cli, group, command):
+    status, out, err = cli(group)
+    assert (status, err) == (0, "") and f"\n  {command} " in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["--join", "127.0.0.1", "--port", 9000], "--join HOST:PORT"), (["--redis", "nowhere"], "redis://")],
+)
+def test_cluster_up_refuses_options_that_could_not_work(cli, tmp_path, arguments, message):
+    status, _, err = cli("cluster", "up", "--no-ray", "--workers", 0, "--dir", tmp_path / "node", *arguments)
+    assert status == 2 and message in err
+    assert not (tmp_path / "node").exists()
+
+
+def test_ctrl_c_while_the_command_line_loads_is_quiet(tmp_path):
+    (tmp_path / "typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    done = subprocess.run(
+        [sys.executable, "-m", "balatro_rl", "--help"],
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert (done.returncode, done.stderr) == (130, b"")
 
 
 def test_doctor_fails_when_the_runs_folder_cannot_be_made(cli, tmp_path):

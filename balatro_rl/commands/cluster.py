@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from balatro_rl.commands.options import Json, KeysFolder
+from balatro_rl.commands.options import Json, KeysFolder, command_group
 from balatro_rl.terminal import command_line, print_table, printable
 
 if TYPE_CHECKING:
     from balatro_cluster.nodes.head import Head
     from balatro_cluster.nodes.services import NodePlan
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run Ray, Redis and engine workers.")
+app = command_group("Run Ray, Redis and engine workers.")
 
 _FOLDER_VARIABLE, _DEFAULT_FOLDER = "BALATRO_RL_CLUSTER", Path("~/.balatro-rl/cluster")
 Folder = Annotated[

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis
+from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis, command_group
 from balatro_rl.terminal import printable
 
 if TYPE_CHECKING:
     from balatro_cluster.real.settings import GameSettings
 
-app = typer.Typer(help="Install the mod, and run the real game.", rich_markup_mode=None)
+app = command_group("Install the mod, and run the real game.")
 
 Mods = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The Mods folder of your own game; found if left out.")
@@ -29,12 +29,6 @@ Transport = Annotated[Literal["zmq", "files"], typer.Option(help="How launched g
 Steamodded = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Load this Steamodded in launched games.")
 ]
-
-
-@app.callback(invoke_without_command=True)
-def _help_without_a_command(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        print(context.get_help())
 
 
 @app.command()
@@ -121,7 +115,8 @@ def evaluate(
     from balatro_envs.seeds import seed_list
     from balatro_rl.commands.evaluate import run_and_print
 
-    evaluation = Evaluation([agent], seed_list("evaluation", games), goal=goal, deck=deck, stake=stake)
+    seeds = seed_list("evaluation", games)
+    evaluation = Evaluation([agent], seeds, goal=goal, deck=deck, stake=stake, with_baselines=False)
     with (
         _real_games(count=count, gateway=gateway, attach=attach, mods=mods) as settings,
         reach_games(settings, out) as address,

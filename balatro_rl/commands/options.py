@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""What several commands share."""
 
 import os
 from pathlib import Path
@@ -45,3 +45,15 @@ KeysFolder = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def command_group(summary: str) -> typer.Typer:
+    """Prints its help when it is given no command."""
+    group = typer.Typer(help=summary, rich_markup_mode=None)
+
+    @group.callback(invoke_without_command=True)
+    def help_without_a_command(context: typer.Context) -> None:
+        if context.invoked_subcommand is None:
+            print(context.get_help())
+
+    return group

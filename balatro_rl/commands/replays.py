@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Redis
+from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Redis, command_group
 from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
     from balatro_cluster.leaderboard import Leaderboard
     from balatro_envs.replays.format import Run
 
-app = typer.Typer(help="List, pull, show, export, import, verify and play replays.", rich_markup_mode=None)
+app = command_group("List, pull, show, export, import, verify and play replays.")
 
 GoalFilter = Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="Only this goal's boards.")]
 DeckFilter = Annotated[str | None, typer.Option("--deck", metavar="DECK", help="Only this deck's boards.")]
@@ -28,12 +28,6 @@ Choice = Annotated[
         help="A run file, a folder of them, or a seed on the leaderboard. Default: each board's best.",
     ),
 ]
-
-
-@app.callback(invoke_without_command=True)
-def _help_without_a_command(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        print(context.get_help())
 
 
 @app.command("list")

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from balatro_cluster.keys import Keys
 from balatro_cluster.machine import usable_cpus
-from balatro_cluster.nodes.address import Address
+from balatro_cluster.nodes.address import DEFAULT_PORT, Address
 from balatro_cluster.nodes.head import Head
 from balatro_cluster.nodes.services import NodePlan, redis_program
 from balatro_cluster.nodes.supervisor import NodeState
+from balatro_cluster.store.redis import connect
 from balatro_cluster.workers.registry import own_address_towards
 from balatro_cluster.workers.sockets import is_loopback
 
@@ -29,6 +30,10 @@ def plan_node(
 ) -> NodePlan:
     if os.name != "posix":
         raise ValueError("a cluster's machines must run Linux or macOS")
+    if join is not None and port != DEFAULT_PORT:
+        raise ValueError("--port is for a head; name the head's port as --join HOST:PORT")
+    if redis is not None:
+        connect(redis).close()  # Only reads the URL: that Redis may start later.
     if NodeState.read(folder):
         raise ValueError(f"a cluster is already up in {folder}; `cluster down` stops it")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
