@@ -1,6 +1,6 @@
 """Tunes look-ahead's weights on the tuning seeds, from the priors. docs/agents.md describes the method.
 
-    python benchmarks/tune_search.py --generations 200 --state tuning.json
+    python benchmarks/tune_search.py --generations 188 --state tuning.json
 
 It can be stopped and run again with the same `--state`. The result does not depend on `--workers`.
 """
@@ -74,7 +74,7 @@ def try_pair(seed: str, number: int, centre: Vector) -> tuple[Vector, Vector, in
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--generations", type=int, default=200)
+    parser.add_argument("--generations", type=int, default=188)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--state", type=Path, required=True, help="Where progress is kept.")
     parser.add_argument("--out", type=Path, default=TUNED_FILE, help="Where the weights go.")

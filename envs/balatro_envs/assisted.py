@@ -27,7 +27,7 @@ class AssistedSettings(EnvSettings):
     autoplay: Literal["none", "cards"] = Field(
         default="none", description="`cards` lets look-ahead play the rounds."
     )
-    effort: int = Field(default=1, ge=1, le=MAX_EFFORT, description="How hard look-ahead works.")
+    effort: int = Field(default=0, ge=0, le=MAX_EFFORT, description="How hard look-ahead works.")
 
 
 def _floats(*shape: int) -> spaces.Box:

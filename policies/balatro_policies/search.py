@@ -9,7 +9,7 @@ from balatro_engine.lookahead.candidates import Candidate, best_of
 from balatro_engine.lookahead.planner import Lookahead
 from balatro_policies.agent import LEADING_OPTIONS
 
-SEARCH_EFFORT = 12
+SEARCH_EFFORT = 16
 
 
 class SearchAgent:

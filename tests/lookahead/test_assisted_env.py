@@ -118,10 +118,10 @@ def test_a_build_too_large_to_show_truncates_and_says_so():
 
 def test_a_policy_plays_any_game_through_the_same_encoding():
     game, decider = rich_game(0), Decider("BalatroAssisted-v0", AssistedSettings())
-    assert decider.decide(game, lambda observation: favourite(observation)[0]) == lookahead().best_move(game)
+    assert decider.decide(game, lambda observation: favourite(observation)[0]) == lookahead(0).best_move(game)
 
 
-@pytest.mark.parametrize(("setting", "value"), [("effort", 0), ("effort", 65), ("autoplay", "shop")])
+@pytest.mark.parametrize(("setting", "value"), [("effort", -1), ("effort", 65), ("autoplay", "shop")])
 def test_a_bad_setting_is_named(setting, value):
     with pytest.raises(ValueError, match=setting):
         gymnasium.make(ENV, **{setting: value})

@@ -23,7 +23,7 @@ def joker_keys(game):
 @pytest.mark.parametrize("number", range(120))
 def test_every_candidate_is_legal_and_no_game_stalls(number):
     """The numbers cover each pair of a deck and a stake."""
-    game, planner = rich_game(number, ante_end=3 + number % 2), lookahead()
+    game, planner = rich_game(number, ante_end=3 + number % 2), lookahead(number // 60)
     for _ in range(400):
         if game.over:
             return
@@ -51,9 +51,10 @@ def test_every_candidate_is_legal_and_no_game_stalls(number):
     ],
     ids=lambda fields: str(fields)[:40],
 )
-def test_extreme_positions_are_played_to_the_end(fields):
+@pytest.mark.parametrize("effort", [0, 1])
+def test_extreme_positions_are_played_to_the_end(fields, effort):
     game = rich_game(0, **fields)
-    lookahead().play_out(game, 600)
+    lookahead(effort).play_out(game, 600)
     assert game.over
 
 

@@ -244,7 +244,7 @@ class Appraiser:
             for other in GOALS:
                 if self.scores[other] > self.scores[goal]:
                     ahead += 1
-            if ahead < _MOST_GOALS and self.scores[goal] >= best - _GOAL_WINDOW:
+            if ahead < min(_MOST_GOALS, self.usual.count) and self.scores[goal] >= best - _GOAL_WINDOW:
                 goals |= 1 << goal
         return goals
 

@@ -40,13 +40,14 @@ class Lookahead:
     """
 
     def __init__(self, weights: Weights, effort: int, seed: int) -> None:
-        if not 1 <= effort <= MAX_EFFORT:
-            raise ValueError(f"effort must be from 1 to {MAX_EFFORT}, not {effort}")
+        if not 0 <= effort <= MAX_EFFORT:
+            raise ValueError(f"effort must be from 0 to {MAX_EFFORT}, not {effort}")
         self.weights = weights
         self.seed: i64 = seed % (1 << 60)
-        self.rollouts: i64 = 12 * effort
-        self.width: i64 = 2 if effort == 1 else 3 if effort < 4 else 5
-        self.swaps: i64 = 1 if effort == 1 else 2 if effort < 4 else 4
+        self.rollouts: i64 = max(4, 12 * effort)
+        self.width: i64 = 2 if effort < 2 else 3 if effort < 4 else 5
+        self.swaps: i64 = 1 if effort < 2 else 2 if effort < 4 else 4
+        self.tries_every_play = effort > 0
         self.shelf = SampleShelf(2 + effort, self.seed, weights.caution)
         self.standing = Standing()  # Of the latest position between rounds.
 
@@ -74,7 +75,7 @@ class Lookahead:
         """The play that scores most, or between rounds the move that adds most to the next round's score."""
         if state_of(game).phase == SELECTING_HAND:
             fair = fair_copy(state_of(game))
-            return RoundPlanner(fair, Outlook(fair, self.weights), self.seed).highest_play()
+            return RoundPlanner(fair, Outlook(fair, self.weights), self.seed, True).highest_play()
         candidates = self._some_candidates(game)
         best = candidates[0]  # It moves on.
         for candidate in candidates:
@@ -103,7 +104,7 @@ class Lookahead:
 
     def _in_round(self, fair: State, outlook: Outlook) -> list[Candidate]:
         seed = mix(self.seed, (fair.round * 64 + fair.hands_used) * 64 + fair.discards_used)
-        found = RoundPlanner(fair, outlook, seed).candidates(self.rollouts, self.width)
+        found = RoundPlanner(fair, outlook, seed, self.tries_every_play).candidates(self.rollouts, self.width)
         lifters = _boss_lifters(fair)
         if not len(fair.consumables) and not lifters:
             return found

@@ -46,7 +46,8 @@ class Trial:
 class RoundPlanner:
     """Works on a copy of a fair state, in which the hand and the jokers are put in their best order."""
 
-    def __init__(self, fair: State, outlook: Outlook, seed: i64) -> None:
+    def __init__(self, fair: State, outlook: Outlook, seed: i64, every_play: bool) -> None:
+        self.every_play = every_play and len(fair.hand) <= _MOST_CARDS_IN_FULL
         state = trial_copy(fair)
         self.card_order = hand_order(fair)
         state.hand = vec[Card]([fair.hand[position] for position in self.card_order])
@@ -114,7 +115,7 @@ class RoundPlanner:
 
     def _plays_to_try(self) -> vec[i64]:
         shapes = self.rollouts.routine.shapes
-        if len(self.state.hand) <= _MOST_CARDS_IN_FULL:
+        if self.every_play:
             return all_plays(len(self.state.hand))
         plays = vec[i64]()
         for index in range(shapes.made.count):
