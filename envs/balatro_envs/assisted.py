@@ -17,7 +17,7 @@ from balatro_envs.settings import EnvSettings
 
 FEATURE_NAMES = {
     "state": features.STATE.names,
-    "context": position.CONTEXT.names,
+    "context": position.CONTEXT.names[: position.SHARED_CONTEXT_WIDTH],
     "build": items.COLUMNS.names,
     "candidates": features.CANDIDATE.names,
 }
@@ -34,19 +34,19 @@ def _floats(*shape: int) -> spaces.Box:
     return spaces.Box(-features.BOUND, features.BOUND, shape, np.float32)
 
 
-def _ids(rows: int) -> spaces.Box:
-    return spaces.Box(0, items.id_count() - 1, (rows,), np.int16)
+def _ids(*shape: int) -> spaces.Box:
+    return spaces.Box(0, items.id_count() - 1, shape, np.int16)
 
 
 ENCODING = Encoding(
     name="BalatroAssisted-v0",
     observation_space=spaces.Dict(
         state=_floats(features.STATE_WIDTH),
-        context=spaces.Box(0, 255, (position.CONTEXT_WIDTH,), np.uint8),
+        context=spaces.Box(0, 255, (position.SHARED_CONTEXT_WIDTH,), np.uint8),
         build=spaces.Box(0, 255, (controls.BUILD_ROWS, items.WIDTH), np.uint8),
         build_ids=_ids(controls.BUILD_ROWS),
         candidates=_floats(controls.CANDIDATE_ROWS, features.WIDTH),
-        candidate_ids=_ids(controls.CANDIDATE_ROWS),
+        candidate_ids=_ids(controls.CANDIDATE_ROWS, controls.IDS_A_CANDIDATE),
         action_mask=spaces.MultiBinary(controls.ACTIONS),
     ),
     action_space=spaces.Discrete(controls.ACTIONS),

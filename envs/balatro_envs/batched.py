@@ -24,7 +24,7 @@ class Table:
     """An observation of shape [rows, features] whose rows own actions. Feature 0 is 0 in an empty row.
 
     Row `r` owns the `actions_per_row` actions from `first_action + r * actions_per_row`. `ids` names an
-    observation of shape [rows] that says which item each row is, for an embedding; 0 is none.
+    observation of shape [rows], or [rows, n], that says which items each row is about; 0 is none.
     """
 
     key: str

@@ -14,14 +14,21 @@ AGENTS: dict[str, str] = {
     "greedy": "balatro_policies.search:GreedyAgent",
     "search": "balatro_policies.search:SearchAgent",
 }
+_WITHOUT_EFFORT = ("random", "greedy")
 
 
-def load(name_or_path: str | PathLike[str]) -> Agent:
-    """A built-in agent, or a saved policy from its file or its run folder."""
+def load(name_or_path: str | PathLike[str], effort: int | None = None) -> Agent:
+    """A built-in agent, or a saved policy from its file or its run folder.
+
+    `effort` is look-ahead's, for `search`, `trained` and policies of the assisted env.
+    """
+    options = {} if effort is None else {"effort": effort}
     if isinstance(name_or_path, str) and name_or_path in AGENTS:
-        return cast(Agent, pkgutil.resolve_name(AGENTS[name_or_path])())
+        if options and name_or_path in _WITHOUT_EFFORT:
+            raise ValueError(f"{name_or_path} has no effort to set")
+        return cast(Agent, pkgutil.resolve_name(AGENTS[name_or_path])(**options))
     if name_or_path and (path := Path(name_or_path).expanduser()).exists():
-        return cast(Agent, pkgutil.resolve_name("balatro_policies.saved:load_policy")(path))
+        return cast(Agent, pkgutil.resolve_name("balatro_policies.saved:load_policy")(path, **options))
     text = str(name_or_path)
     nearest = difflib.get_close_matches(text.lower(), AGENTS, n=1)
     advice = f"did you mean {nearest[0]}?" if nearest else f"the agents are {', '.join(AGENTS)}"

@@ -1,8 +1,9 @@
 """The policy and value network. Its shape follows the env's `Encoding`, so one class serves every env."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -55,70 +56,119 @@ class Network(BaseNetwork):
 
     def __init__(self, encoding: Encoding, settings: NetworkSettings) -> None:
         super().__init__(encoding, settings)
-        tables = encoding.tables
-        not_flat = {MASK, *(table.key for table in tables), *(table.ids for table in tables)}
-        self._flat_keys = sorted(set(encoding.observation_space) - not_flat)
-        flat_size = sum(_box(encoding, key).shape[0] for key in self._flat_keys)
         self._actions = int(encoding.action_space.n)
         self._plain_actions = min(
-            (t.first_action for t in tables if t.actions_per_row), default=self._actions
+            (t.first_action for t in encoding.tables if t.actions_per_row), default=self._actions
         )
-
-        self.tables = nn.ModuleList(_Rows(table, encoding, settings) for table in tables)
-        self.trunk = _layers(flat_size + settings.row_width * len(tables), settings.width, settings.depth)
-        # The value, then the actions that no table owns.
-        self.head = _quiet(nn.Linear(settings.width, 1 + self._plain_actions))
+        self.tower = _Tower(encoding, settings)
+        self.scorers = nn.ModuleList(_Scorer(t, settings) for t in encoding.tables if t.actions_per_row)
+        self.head = _quiet(nn.Linear(settings.width, self._plain_actions))
+        self.value_tower = _Tower(encoding, settings) if settings.separate_value else None
+        self.value_head = _quiet(nn.Linear(settings.width, 1))
 
     def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        tables = [table for table in self.tables if isinstance(table, _Rows)]
-        read = [table.read(observation) for table in tables]
-        flat = [_features(observation[key]) for key in self._flat_keys]
-        position = self.trunk(torch.cat([*flat, *(mean for _, _, mean in read)], dim=1))
-        head = self.head(position)
+        flat, tables = _inputs(self.encoding, observation)
+        position, reads = self.tower(flat, tables)
+        logits = position.new_zeros(len(position), self._actions)
+        logits[:, : self._plain_actions] = self.head(position)
+        scorers = iter(self.scorers)
+        for table, rows, read in zip(self.encoding.tables, tables, reads, strict=True):
+            if table.actions_per_row:
+                scores = next(scorers)(rows, *read, position)
+                logits[:, table.first_action : table.first_action + scores.shape[1]] = scores
+        if self.value_tower is not None:
+            position, _ = self.value_tower(flat, tables)
+        return self.masked(logits, observation), self.value_head(position)[:, 0]
 
-        logits = head.new_zeros(len(head), self._actions)
-        logits[:, : self._plain_actions] = head[:, 1:]
-        for table, (filled, hidden, _) in zip(tables, read, strict=True):
-            if table.table.actions_per_row:
-                logits[:, table.actions] = table.score(filled, hidden, position)
-        return self.masked(logits, observation), head[:, 0]
+
+class _Filled(NamedTuple):
+    """A table's filled rows, from all the games of a batch."""
+
+    features: Tensor
+    ids: Tensor | None
+    places: Tensor  # Among all the batch's rows.
+    games: Tensor
+    counts: Tensor  # Of each game's rows, and at least 1.
+    rows_a_game: int
 
 
-class _Rows(nn.Module):
+def _inputs(encoding: Encoding, observation: Mapping[str, Tensor]) -> tuple[Tensor, list[_Filled]]:
+    tables = []
+    for table in encoding.tables:
+        rows = observation[table.key]
+        present = rows[:, :, 0] != 0
+        places = present.flatten().nonzero().squeeze(1)
+        ids = None
+        if table.ids is not None:
+            ids = observation[table.ids].reshape(present.numel(), -1).index_select(0, places).long()
+        features = _features(rows.flatten(0, 1).index_select(0, places))
+        counts = present.sum(dim=1, keepdim=True).clamp(min=1)
+        tables.append(_Filled(features, ids, places, places // rows.shape[1], counts, rows.shape[1]))
+    return torch.cat([_features(observation[key]) for key in _flat_keys(encoding)], dim=1), tables
+
+
+def _flat_keys(encoding: Encoding) -> list[str]:
+    not_flat = {MASK, *(key for table in encoding.tables for key in (table.key, table.ids))}
+    return sorted(set(encoding.observation_space) - not_flat)
+
+
+class _Tower(nn.Module):
+    """Sums up the position. It also gives what each table's `_Reader` made of its rows."""
+
+    def __init__(self, encoding: Encoding, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.readers = nn.ModuleList(_Reader(table, encoding, settings) for table in encoding.tables)
+        flat_size = sum(_box(encoding, key).shape[0] for key in _flat_keys(encoding))
+        pooled_size = settings.row_width * len(encoding.tables)
+        self.trunk = _layers(flat_size + pooled_size, settings.width, settings.depth)
+
+    def forward(self, flat: Tensor, tables: list[_Filled]) -> tuple[Tensor, list[tuple[Tensor, Tensor]]]:
+        reads = [reader(rows) for reader, rows in zip(self.readers, tables, strict=True)]
+        means = [
+            hidden.new_zeros(len(flat), hidden.shape[1]).index_add(0, rows.games, hidden) / rows.counts
+            for rows, (_, hidden) in zip(tables, reads, strict=True)
+        ]
+        return self.trunk(torch.cat([flat, *means], dim=1)), reads
+
+
+class _Reader(nn.Module):
     def __init__(self, table: Table, encoding: Encoding, settings: NetworkSettings) -> None:
         super().__init__()
-        self.table = table
-        self.rows, features = _box(encoding, table.key).shape
-        self.actions = slice(table.first_action, table.first_action + self.rows * table.actions_per_row)
         width = settings.row_width
-        self.features = nn.Linear(features, width)
-        self.items = None
+        self.features = nn.Linear(_box(encoding, table.key).shape[1], width)
+        self.items = nn.ModuleList()
         if table.ids is not None:
-            self.items = nn.Embedding(int(_box(encoding, table.ids).high.max()) + 1, width)
-            nn.init.normal_(self.items.weight, std=0.1)
+            ids = _box(encoding, table.ids)
+            for _ in range(math.prod(ids.shape[1:])):
+                items = nn.Embedding(int(ids.high.max()) + 1, width)
+                # An item that training seldom met should count for little, and not for something random.
+                nn.init.normal_(items.weight, std=0.02)
+                self.items.append(items)
         self.deeper = _layers(width, width, settings.row_depth - 1)
-        if table.actions_per_row:
-            self.context = nn.Linear(settings.width, width)
-            self.head = _quiet(nn.Linear(width, table.actions_per_row))
 
-    def read(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """The filled rows' places among all the batch's rows, their hidden vectors, and each game's mean."""
-        rows = observation[self.table.key]
-        present = rows[:, :, 0] != 0
-        filled = present.flatten().nonzero().squeeze(1)
-        hidden = self.features(_features(rows.flatten(0, 1).index_select(0, filled)))
-        if self.items is not None and self.table.ids is not None:
-            hidden = hidden + self.items(observation[self.table.ids].flatten()[filled].long())
-        hidden = self.deeper(hidden.relu())
-        total = hidden.new_zeros(len(rows), hidden.shape[1]).index_add(0, filled // self.rows, hidden)
-        return filled, hidden, total / present.sum(dim=1, keepdim=True).clamp(min=1)
+    def forward(self, rows: _Filled) -> tuple[Tensor, Tensor]:
+        """A linear view of each row, and its hidden vector."""
+        linear = self.features(rows.features)
+        if rows.ids is not None:
+            for column, items in enumerate(self.items):
+                linear = linear + items(rows.ids[:, column])
+        return linear, self.deeper(linear.relu())
 
-    def score(self, filled: Tensor, hidden: Tensor, position: Tensor) -> Tensor:
+
+class _Scorer(nn.Module):
+    """The position also scales the row's linear view, as it sets what a dollar or a point is worth."""
+
+    def __init__(self, table: Table, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.context = _quiet(nn.Linear(settings.width, 2 * settings.row_width))
+        self.head = _quiet(nn.Linear(settings.row_width, table.actions_per_row))
+
+    def forward(self, rows: _Filled, linear: Tensor, hidden: Tensor, position: Tensor) -> Tensor:
         """Logits [batch, rows * actions_per_row]."""
-        context = self.context(position).index_select(0, filled // self.rows)
-        scores: Tensor = self.head((hidden + context).relu())
-        every_row = scores.new_zeros(len(position) * self.rows, scores.shape[1])
-        return every_row.index_copy(0, filled, scores).view(len(position), -1)
+        shift, scale = self.context(position).index_select(0, rows.games).chunk(2, dim=1)
+        scores: Tensor = self.head((hidden + shift).relu() + linear * (1 + scale))
+        every_row = scores.new_zeros(len(position) * rows.rows_a_game, scores.shape[1])
+        return every_row.index_copy(0, rows.places, scores).view(len(position), -1)
 
 
 @contextmanager

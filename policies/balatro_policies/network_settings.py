@@ -12,4 +12,5 @@ class NetworkSettings(BaseModel):
     depth: int = Field(default=2, ge=1, le=16)
     row_width: int = Field(default=32, ge=1, le=4096)
     row_depth: int = Field(default=1, ge=1, le=16)
+    separate_value: bool = False
     custom: ClassName | None = None

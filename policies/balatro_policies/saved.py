@@ -83,8 +83,8 @@ def policy_bytes(network: BaseNetwork, settings: EnvSettings, *, experiment: str
     return safetensors.torch.save(weights, {_METADATA_KEY: header.model_dump_json()})
 
 
-def load_policy(path: Path) -> SavedPolicy:
-    """Loads a policy file, or the best policy of a run folder."""
+def load_policy(path: Path, effort: int | None = None) -> SavedPolicy:
+    """Loads a policy file, or the best policy of a run folder. `effort` replaces the one it trained at."""
     file = path / BEST_POLICY if path.is_dir() else path
     if not file.is_file():
         raise ValueError(f"{file}: no such policy file")
@@ -110,6 +110,10 @@ def load_policy(path: Path) -> SavedPolicy:
     except (ValueError, safetensors.SafetensorError) as error:
         raise ValueError(f"{file} is not a usable policy: {error}") from error
     network.load_state_dict(weights, assign=built_in)
+    if effort is not None:
+        if "effort" not in header.env:
+            raise ValueError(f"{file} is a policy for {header.encoding}, which has no effort to set")
+        settings = type(settings).of(header.env | {"effort": effort})
     return SavedPolicy(
         file.resolve().parent.name if file.name == BEST_POLICY else file.stem, network, settings
     )

@@ -54,7 +54,10 @@ def test_every_candidate_is_legal_and_no_game_stalls(number):
 @pytest.mark.parametrize("effort", [0, 1])
 def test_extreme_positions_are_played_to_the_end(fields, effort):
     game = rich_game(0, **fields)
-    lookahead(effort).play_out(game, 600)
+    planner = lookahead(effort)
+    for _ in range(600):
+        if not game.over:
+            game.step(planner.best_move(game))
     assert game.over
 
 

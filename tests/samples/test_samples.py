@@ -26,8 +26,8 @@ def test_the_replay_verifies_and_shows():
 def test_the_policy_judges_a_position_as_it_did():
     agent, game = load(HERE / "policy-1.safetensors"), Game("OOOO155")
     game.step({"type": "select_blind"})
-    assert agent.act(game).to_dict() == {"type": "discard", "cards": [2]}
-    assert agent.notes()["value"] == pytest.approx(2.69, abs=0.002)
+    assert agent.act(game).to_dict() == {"type": "play", "cards": [3, 4, 5, 6, 7]}
+    assert agent.notes()["value"] == pytest.approx(-0.046, abs=0.002)
 
 
 def test_the_experiment_means_what_it_did():

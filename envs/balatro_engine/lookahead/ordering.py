@@ -3,13 +3,18 @@
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
+from balatro_engine.actions import JOKERS, MOVE, Action
+from balatro_engine.content.blinds import Psychic
 from balatro_engine.content.jokers_cards import HangingChad, Photograph
 from balatro_engine.content.jokers_counting import Counting
 from balatro_engine.content.jokers_growing import Dagger
-from balatro_engine.core.cards import GLASS, HOLO, LUCKY, MULT, POLYCHROME
+from balatro_engine.core.cards import GLASS, HOLO, LUCKY, MAX_PLAYED, MULT, POLYCHROME, Card, count_bits
 from balatro_engine.core.items import Joker
+from balatro_engine.core.row import Row
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.fair import rising_order
+from balatro_engine.lookahead.preview import Previewer
+from balatro_engine.lookahead.shapes import Shapes
 from balatro_engine.rules.table import is_face
 
 
@@ -98,3 +103,46 @@ def hand_order(state: State) -> vec[i64]:
                 key = 1 if multiplies else 0
         keys = append(keys, key)
     return rising_order(keys)
+
+
+def order_jokers(state: State) -> list[Action]:
+    """Puts the jokers in the best order for this hand. Returns the move for that, if it gains anything."""
+    jokers, row = state.jokers, state.row
+    for joker in jokers:
+        if joker.face_down:
+            return []
+    orders = joker_orders(jokers)
+    if len(orders) == 1 and is_unchanged(orders[0]):
+        return []
+    best, best_total = orders[0], _spread_score(state) * 1.0001
+    improves = False
+    for order in orders:
+        state.jokers = in_order(jokers, order)
+        state.row = Row(state.jokers)
+        total = _spread_score(state)
+        if total > best_total:
+            best, best_total, improves = order, total, True
+    if not improves:
+        state.jokers, state.row = jokers, row
+        return []
+    state.jokers = in_order(jokers, best)
+    state.row = Row(state.jokers)
+    return [Action(MOVE, JOKERS, order=tuple(best))]
+
+
+def _spread_score(state: State) -> float:
+    """The summed score of the plays that the hand makes."""
+    size: i64 = len(state.deck) + 1
+    liking = vec[float]([0.0] * size)
+    for card in state.hand:
+        liking[card.id] = card.chips + 1e-3 * float(card.id)
+    shapes = Shapes(state.row.bent, liking, liking, vec[Card]())
+    shapes.read(state.hand)
+    previewer = Previewer(state)
+    total = 0.0
+    for index in range(shapes.made.count):
+        played = shapes.made.masks[index]
+        if isinstance(state.active_boss, Psychic):
+            played |= shapes.junk(shapes.everything & ~played, MAX_PLAYED - count_bits(played))
+        total += previewer.score(state.hand, played)
+    return total

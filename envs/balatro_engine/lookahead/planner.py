@@ -10,9 +10,9 @@ from balatro_engine.content.jokers_rules import Luchador
 from balatro_engine.content.spectrals import Aura
 from balatro_engine.content.tarots import ChangesTargets, Death
 from balatro_engine.core.kinds import FROM_TRAY, NO_BOSS, ConsumableKind
-from balatro_engine.core.state import BLIND_SELECT, GAME_OVER, IN_PACK, SELECTING_HAND, SHOP, State
+from balatro_engine.core.state import GAME_OVER, IN_PACK, ROUND_EVAL, SELECTING_HAND, SHOP, State
 from balatro_engine.game import Game, state_of
-from balatro_engine.lookahead.appraisal import Appraiser, SampleShelf, Standing
+from balatro_engine.lookahead.appraisal import Appraiser, SampleShelf
 from balatro_engine.lookahead.candidates import Candidate, best_of
 from balatro_engine.lookahead.dice import mix
 from balatro_engine.lookahead.fair import fair_copy, trial_copy
@@ -49,24 +49,24 @@ class Lookahead:
         self.swaps: i64 = 1 if effort < 2 else 2 if effort < 4 else 4
         self.tries_every_play = effort > 0
         self.shelf = SampleShelf(2 + effort, self.seed, weights.caution)
-        self.standing = Standing()  # Of the latest position between rounds.
+        self.valuer: Valuer | None = None  # Of the latest position, if that was between rounds.
 
     def candidates(self, game: Game) -> list[Candidate]:
         """At least one, unless the game is over."""
         phase = state_of(game).phase
+        self.valuer = None
         if phase == GAME_OVER:
             return []
+        if phase == ROUND_EVAL:
+            return [Candidate(Action(CASH_OUT))]
         fair = fair_copy(state_of(game))
         outlook = Outlook(fair, self.weights)
         if phase == SELECTING_HAND:
             return self._in_round(fair, outlook)
+        self.valuer = valuer = self._valuer(fair, outlook)
         if phase == SHOP:
-            return shop_candidates(self._valuer(fair, outlook), self.swaps)
-        if phase == IN_PACK:
-            return pack_candidates(self._valuer(fair, outlook), self.swaps)
-        if phase == BLIND_SELECT:
-            return blind_candidates(self._valuer(fair, outlook))
-        return [Candidate(Action(CASH_OUT))]
+            return shop_candidates(valuer, self.swaps)
+        return pack_candidates(valuer, self.swaps) if phase == IN_PACK else blind_candidates(valuer)
 
     def best_move(self, game: Game) -> Action:
         return best_of(self._some_candidates(game)).moves[0]
@@ -88,18 +88,9 @@ class Lookahead:
             raise ValueError("the game is over, so there is no move to make")
         return self.candidates(game)
 
-    def play_out(self, game: Game, most_moves: int) -> int:
-        """Plays the best moves until the game is over. Returns how many it made."""
-        moves = 0
-        while not game.over and moves < most_moves:
-            game.step(self.best_move(game))
-            moves += 1
-        return moves
-
     def _valuer(self, fair: State, outlook: Outlook) -> Valuer:
         appraiser = Appraiser(fair, outlook, self.shelf)
         appraiser.start()
-        self.standing = appraiser.base
         return Valuer(appraiser)
 
     def _in_round(self, fair: State, outlook: Outlook) -> list[Candidate]:

@@ -6,22 +6,19 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
-from balatro_engine.actions import DISCARD, HAND, JOKERS, MOVE, NO_AREA, PLAY, Action
-from balatro_engine.content.blinds import Psychic
+from balatro_engine.actions import DISCARD, HAND, MOVE, NO_AREA, PLAY, Action
 from balatro_engine.content.jokers_counting import Supernova
 from balatro_engine.content.jokers_rules import Burnt
 from balatro_engine.core.cards import GLASS, MAX_PLAYED, PURPLE_SEAL, Card, count_bits
 from balatro_engine.core.poker import HAND_TYPES
-from balatro_engine.core.row import Row
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.candidates import Candidate
 from balatro_engine.lookahead.fair import trial_copy
-from balatro_engine.lookahead.ordering import hand_order, in_order, is_unchanged, joker_orders
+from balatro_engine.lookahead.ordering import hand_order, is_unchanged, order_jokers
 from balatro_engine.lookahead.outlook import Outlook
 from balatro_engine.lookahead.preview import Previewer, all_plays
 from balatro_engine.lookahead.rollout import Rollouts, Tally, round_end_gain
 from balatro_engine.lookahead.routine import open_hands
-from balatro_engine.lookahead.shapes import Shapes
 from balatro_engine.rules.discarding import discard_cards
 from balatro_engine.rules.legality import forced_mask
 from balatro_engine.rules.table import is_face
@@ -51,7 +48,7 @@ class RoundPlanner:
         state = trial_copy(fair)
         self.card_order = hand_order(fair)
         state.hand = vec[Card]([fair.hand[position] for position in self.card_order])
-        self.reorderings: list[Action] = _order_jokers(state)
+        self.reorderings: list[Action] = order_jokers(state)
         self.state = state
         self.outlook = outlook
         self.rollouts = Rollouts(state, outlook, seed)
@@ -372,46 +369,3 @@ def _round_pay(state: State, hands: i64, discards: i64) -> float:
         pay += joker.rules.payout(joker, state)
     state.hands_left, state.discards_left = hands_left, discards_left
     return float(pay)
-
-
-def _order_jokers(state: State) -> list[Action]:
-    """Puts the jokers in the best order for this hand. Returns the move for that, if it gains anything."""
-    jokers, row = state.jokers, state.row
-    for joker in jokers:
-        if joker.face_down:
-            return []
-    orders = joker_orders(jokers)
-    if len(orders) == 1 and is_unchanged(orders[0]):
-        return []
-    best, best_total = orders[0], _spread_score(state) * 1.0001
-    improves = False
-    for order in orders:
-        state.jokers = in_order(jokers, order)
-        state.row = Row(state.jokers)
-        total = _spread_score(state)
-        if total > best_total:
-            best, best_total, improves = order, total, True
-    if not improves:
-        state.jokers, state.row = jokers, row
-        return []
-    state.jokers = in_order(jokers, best)
-    state.row = Row(state.jokers)
-    return [Action(MOVE, JOKERS, order=tuple(best))]
-
-
-def _spread_score(state: State) -> float:
-    """The summed score of the plays that the hand makes."""
-    size: i64 = len(state.deck) + 1
-    liking = vec[float]([0.0] * size)
-    for card in state.hand:
-        liking[card.id] = card.chips + 1e-3 * float(card.id)
-    shapes = Shapes(state.row.bent, liking, liking, vec[Card]())
-    shapes.read(state.hand)
-    previewer = Previewer(state)
-    total = 0.0
-    for index in range(shapes.made.count):
-        played = shapes.made.masks[index]
-        if isinstance(state.active_boss, Psychic):
-            played |= shapes.junk(shapes.everything & ~played, MAX_PLAYED - count_bits(played))
-        total += previewer.score(state.hand, played)
-    return total

@@ -6,12 +6,12 @@ from librt.vecs import vec
 from mypy_extensions import i16, i64, u8
 
 from balatro_engine.actions import CASH_OUT, RESTART_RUN, Action
-from balatro_engine.core.state import GAME_OVER, ROUND_EVAL, SELECTING_HAND, State
+from balatro_engine.core.poker import NO_HAND
+from balatro_engine.core.state import ROUND_EVAL, SELECTING_HAND, State
 from balatro_engine.drivers.assisted import features
 from balatro_engine.drivers.batch import Controls
 from balatro_engine.drivers.slots import items, position
 from balatro_engine.drivers.slots.layout import CONSUMABLE_AREA, JOKER_AREA, wipe
-from balatro_engine.drivers.slots.preview import Preview
 from balatro_engine.game import Game, state_of
 from balatro_engine.lookahead.candidates import Candidate, best_of
 from balatro_engine.lookahead.planner import Lookahead
@@ -19,6 +19,7 @@ from balatro_engine.rules.legality import refusal
 
 CANDIDATE_ROWS: Final = 32
 BUILD_ROWS: Final = 32
+IDS_A_CANDIDATE: Final = 2  # Its item, and the joker sold to make room.
 RESTART_ACTION: Final = 0
 FIRST_CANDIDATE_ACTION: Final = 1
 ACTIONS: Final = FIRST_CANDIDATE_ACTION + CANDIDATE_ROWS
@@ -30,11 +31,11 @@ class Sheets:
 
     def __init__(self, games: i64) -> None:
         self.state = vec[float]([0.0] * (games * features.STATE_WIDTH))
-        self.context = vec[u8](bytes(games * position.CONTEXT_WIDTH))
+        self.context = vec[u8](bytes(games * position.SHARED_CONTEXT_WIDTH))
         self.build = vec[u8](bytes(games * BUILD_ROWS * items.WIDTH))
         self.build_ids = vec[i16]([0] * (games * BUILD_ROWS))
         self.candidates = vec[float]([0.0] * (games * CANDIDATE_ROWS * features.WIDTH))
-        self.candidate_ids = vec[i16]([0] * (games * CANDIDATE_ROWS))
+        self.candidate_ids = vec[i16]([0] * (games * CANDIDATE_ROWS * IDS_A_CANDIDATE))
         self.action_mask = vec[u8](bytes(games * ACTIONS))
 
 
@@ -51,7 +52,6 @@ class AssistedControls(Controls):
         self.candidates: list[Candidate] = []
         self.pending: list[Action] = []
         self.build_rows: i64 = 0
-        self.hand_types = Preview()  # The shared context reads its best hand type from one of these.
         self.counts = position.new_counts()
 
     def reset(self) -> None:
@@ -72,14 +72,13 @@ class AssistedControls(Controls):
         shown: i64 = len(self.candidates)
         self.candidates = _shortlist(self.lookahead.candidates(game))
         best = best_of(self.candidates) if self.candidates else None
-        appraised = state.phase != SELECTING_HAND and state.phase != ROUND_EVAL and state.phase != GAME_OVER
-        standing = self.lookahead.standing if appraised else None
+        valuer = self.lookahead.valuer
         sheets = self.sheets
-        features.write_state(sheets.state, self.index * features.STATE_WIDTH, state, standing, best)
-        self.hand_types.best_hand = -1 if standing is None else standing.goal
-        context = self.index * position.CONTEXT_WIDTH
+        features.write_state(sheets.state, self.index * features.STATE_WIDTH, state, valuer, self.candidates)
+        context = self.index * position.SHARED_CONTEXT_WIDTH
         position.write_run_context(sheets.context, context, state)
-        position.write_round_context(sheets.context, context, state, self.hand_types, self.counts)
+        goal = NO_HAND if valuer is None else valuer.base.goal
+        position.write_round_context(sheets.context, context, state, goal, self.counts)
         self._write_candidates(state, shown, 0.0 if best is None else best.value)
         return self._write_build(state)
 
@@ -88,7 +87,7 @@ class AssistedControls(Controls):
         row = self.index * CANDIDATE_ROWS
         for place in range(row * features.WIDTH, (row + shown) * features.WIDTH):
             sheets.candidates[place] = 0.0
-        for place in range(row, row + shown):
+        for place in range(row * IDS_A_CANDIDATE, (row + shown) * IDS_A_CANDIDATE):
             sheets.candidate_ids[place] = 0
         action = self.index * ACTIONS
         wipe(sheets.action_mask, action, ACTIONS)
@@ -97,8 +96,9 @@ class AssistedControls(Controls):
         action += FIRST_CANDIDATE_ACTION
         for candidate in self.candidates:
             features.write_candidate(sheets.candidates, row * features.WIDTH, state, candidate, best_value)
-            if candidate.item is not None:
-                sheets.candidate_ids[row] = i16(items.id_of(candidate.item))
+            sheets.candidate_ids[row * IDS_A_CANDIDATE] = i16(features.item_id(state, candidate))
+            if candidate.sold is not None:
+                sheets.candidate_ids[row * IDS_A_CANDIDATE + 1] = i16(items.id_of(candidate.sold))
             sheets.action_mask[action] = 1
             row += 1
             action += 1

@@ -6,22 +6,29 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from balatro_engine.actions import ACTION_NAMES, PLAY
+from balatro_engine.actions import ACTION_NAMES, BUY, PICK, PLAY, SHELF
 from balatro_engine.core.cards import MAX_PLAYED, count_bits
+from balatro_engine.core.items import NOT_PERISHABLE, CardOffer, Item, Joker
 from balatro_engine.core.poker import HAND_TYPES, NO_HAND
 from balatro_engine.core.state import BOSS, SELECTING_HAND, State
+from balatro_engine.drivers.slots.items import id_of
 from balatro_engine.drivers.slots.layout import Columns
-from balatro_engine.lookahead.appraisal import Standing
-from balatro_engine.lookahead.candidates import Candidate
-from balatro_engine.rules.antes import blind_target
+from balatro_engine.lookahead.candidates import Candidate, best_of
+from balatro_engine.lookahead.fair import trial_copy
+from balatro_engine.lookahead.gauge import Gauge
+from balatro_engine.lookahead.offers import Valuer
+from balatro_engine.rules.antes import base_target, blind_target
+from balatro_engine.rules.rounds import interest_on
 
 BOUND: Final = 10.0
 
 STATE: Final = Columns()
 _ANTE: Final = STATE.add("ante")
+_NEAR_END: Final = STATE.add("nearness_of_end")
 _ANTES_LEFT: Final = STATE.add("antes_left")
 _STAKE: Final = STATE.add("stake")
 _MONEY: Final = STATE.add("money")
+_INTEREST: Final = STATE.add("interest")
 _INTEREST_CAP: Final = STATE.add("interest_cap")
 _HANDS_LEFT: Final = STATE.add("hands_left")
 _DISCARDS_LEFT: Final = STATE.add("discards_left")
@@ -36,7 +43,15 @@ _CHIPS: Final = STATE.add("chips_of_target")
 _CLEAR: Final = STATE.add("best_clear_chance")
 _NOW: Final = STATE.add("log_score_over_target")
 _NOW_BOSS: Final = STATE.add("log_score_over_boss_target")
-_LATER: Final = STATE.add("later_log_score")
+_NOW_NEXT_ANTE: Final = STATE.add("log_score_over_next_ante")
+_GROWTH: Final = STATE.add("log_score_growth")
+_LATER_FINAL: Final = STATE.add("later_log_score_over_last_ante")
+_GOAL_LEVEL: Final = STATE.add("log_goal_level")
+_CHIP: Final = STATE.add("log_worth_of_a_chip")
+_MULT: Final = STATE.add("log_worth_of_a_mult")
+_URGENCY: Final = STATE.add("log_urgency")
+_BEST_GAIN: Final = STATE.add("best_gain")
+_ON_SALE: Final = STATE.add("gains_on_sale")
 _RISK: Final = STATE.add("risk")
 _ASSETS: Final = STATE.add("assets")
 STATE_WIDTH: Final[i64] = len(STATE.names)
@@ -47,6 +62,10 @@ _MOVE: Final = CANDIDATE.add("move", len(ACTION_NAMES))
 _HAND: Final = CANDIDATE.add("hand_type", HAND_TYPES)
 _CARDS: Final = CANDIDATE.add("cards")
 _EDITION: Final = CANDIDATE.add("edition", 4)
+_SEAL: Final = CANDIDATE.add("seal", 4)
+_ETERNAL: Final = CANDIDATE.add("eternal")
+_PERISHABLE: Final = CANDIDATE.add("perishable")
+_RENTAL: Final = CANDIDATE.add("rental")
 _SELLS: Final = CANDIDATE.add("sells_a_joker")
 _SOLD_SLOT: Final = CANDIDATE.add("sold_joker_slot")
 _SCORE: Final = CANDIDATE.add("score_of_needed")
@@ -54,11 +73,14 @@ _CLEARS: Final = CANDIDATE.add("clear_chance")
 _PROGRESS: Final = CANDIDATE.add("progress")
 _HANDS_AFTER: Final = CANDIDATE.add("hands_left_after")
 _DOLLARS: Final = CANDIDATE.add("dollars")
+_MONEY_AFTER: Final = CANDIDATE.add("money_after")
+_INTEREST_CHANGE: Final = CANDIDATE.add("interest_change")
 _NOW_CHANGE: Final = CANDIDATE.add("log_score_change")
 _LATER_CHANGE: Final = CANDIDATE.add("later_log_score_change")
 _RISK_CHANGE: Final = CANDIDATE.add("risk_change")
 _WEALTH: Final = CANDIDATE.add("wealth_change")
 _LASTING: Final = CANDIDATE.add("lasting_gain")
+_GAIN: Final = CANDIDATE.add("gain")
 _REGRET: Final = CANDIDATE.add("value_below_best")
 _FINE_REGRET: Final = CANDIDATE.add("value_below_best_magnified")
 WIDTH: Final[i64] = len(CANDIDATE.names)
@@ -71,22 +93,30 @@ def _bounded(x: float) -> float:
     return 0.0 if x != x else math.copysign(BOUND - 25.0 / abs(x), x)
 
 
+def _softened(nats: float) -> float:
+    """Most choices turn on hundredths of a nat, and a few on whole ones."""
+    return _bounded(math.copysign(0.5 * math.log(1.0 + 10.0 * abs(nats)), nats))
+
+
 def _log(target: float) -> float:
     return math.log(target) if 1.0 <= target < 1e300 else 0.0 if target < 1.0 else 700.0
 
 
 def write_state(
-    sheet: vec[float], at: i64, state: State, standing: Standing | None, best: Candidate | None
+    sheet: vec[float], at: i64, state: State, valuer: Valuer | None, candidates: list[Candidate]
 ) -> None:
-    """`standing` is None in a round."""
+    """`valuer` is None except between rounds."""
     for column in range(STATE_WIDTH):
         sheet[at + column] = 0.0
     in_round = state.phase == SELECTING_HAND
     log_target = _log(state.target if in_round else blind_target(state, state.blind))
     sheet[at + _ANTE] = float(state.ante) / 8.0
     sheet[at + _ANTES_LEFT] = _bounded(float(state.settings.ante_end - state.ante) / 8.0)
+    rounds_left = 3 * (state.settings.ante_end - state.ante) + BOSS - state.blind
+    sheet[at + _NEAR_END] = 2.0 / float(1 + max(0, rounds_left))
     sheet[at + _STAKE] = float(state.settings.stake - 1) / 7.0
     sheet[at + _MONEY] = _bounded(float(state.money) / 25.0)
+    sheet[at + _INTEREST] = _bounded(float(interest_on(state, state.money)) / 5.0)
     sheet[at + _INTEREST_CAP] = float(state.interest_cap) / 50.0
     sheet[at + _HANDS_LEFT] = _bounded(float(state.hands_left) / 4.0)
     sheet[at + _DISCARDS_LEFT] = _bounded(float(state.discards_left) / 4.0)
@@ -97,15 +127,53 @@ def write_state(
     sheet[at + _REROLL_COST] = _bounded(float(state.reroll_cost) / 10.0)
     sheet[at + _PICKS_LEFT] = _bounded(float(state.picks_left) / 2.0)
     sheet[at + _TARGET] = _bounded(log_target / 10.0)
-    if in_round and best is not None:
+    if in_round:
         sheet[at + _CHIPS] = _bounded(state.chips / state.target)
-        sheet[at + _CLEAR] = best.clear
-    if standing is not None:
-        sheet[at + _NOW] = _bounded(standing.now - log_target)
-        sheet[at + _NOW_BOSS] = _bounded(standing.now - _log(blind_target(state, BOSS)))
-        sheet[at + _LATER] = _bounded((standing.later - 10.0) / 2.0)
-        sheet[at + _RISK] = _bounded(standing.risk)
-        sheet[at + _ASSETS] = _bounded(standing.assets)
+        sheet[at + _CLEAR] = best_of(candidates).clear
+    if valuer is not None:
+        _write_standing(sheet, at, valuer, log_target)
+        on_sale = 0.0
+        for candidate in candidates:
+            if candidate.move().code == BUY and candidate.value > 0.0:
+                on_sale += candidate.value
+        sheet[at + _BEST_GAIN] = _softened(best_of(candidates).value)
+        sheet[at + _ON_SALE] = _softened(on_sale)
+
+
+def _write_standing(sheet: vec[float], at: i64, valuer: Valuer, log_target: float) -> None:
+    fair, standing = valuer.fair, valuer.base
+    last_ante = max(fair.ante, fair.settings.ante_end)
+    sheet[at + _NOW] = _bounded(standing.now - log_target)
+    sheet[at + _NOW_BOSS] = _bounded(standing.now - _log(blind_target(fair, BOSS)))
+    sheet[at + _NOW_NEXT_ANTE] = _bounded(standing.now - _log_usual_boss(fair, min(last_ante, fair.ante + 1)))
+    sheet[at + _GROWTH] = _bounded(2.0 * (standing.later - standing.now))
+    sheet[at + _LATER_FINAL] = _bounded((standing.later - _log_usual_boss(fair, last_ante)) / 2.0)
+    sheet[at + _GOAL_LEVEL] = _bounded(_log(float(fair.levels[standing.goal])) / 2.0)
+    gauge = Gauge(trial_copy(fair), standing.goal)
+    sheet[at + _CHIP] = _bounded(math.log(max(1e-9, 150.0 * gauge.chip)))
+    sheet[at + _MULT] = _bounded(math.log(max(1e-9, 25.0 * gauge.mult)))
+    sheet[at + _URGENCY] = _bounded(_log(1.0 + standing.urgency) - 1.0)
+    sheet[at + _RISK] = _softened(standing.risk)
+    sheet[at + _ASSETS] = _bounded(standing.assets)
+
+
+def _log_usual_boss(state: State, ante: i64) -> float:
+    return _log(2.0 * state.settings.deck.target_scale * base_target(ante, state.settings.stake))
+
+
+def _offer(state: State, candidate: Candidate) -> Item | None:
+    """What it takes from the shelf or the pack."""
+    move = candidate.move()
+    if move.code == PICK:
+        return state.pack_cards[move.index]
+    return state.shop[move.index] if move.code == BUY and move.place == SHELF else None
+
+
+def item_id(state: State, candidate: Candidate) -> i64:
+    offer = _offer(state, candidate)
+    if isinstance(offer, CardOffer) and offer.card.enhancement:
+        return offer.card.enhancement
+    return 0 if candidate.item is None else id_of(candidate.item)
 
 
 def write_candidate(
@@ -120,6 +188,13 @@ def write_candidate(
     sheet[at + _CARDS] = float(count_bits(move.mask)) / float(MAX_PLAYED)
     if candidate.edition:
         sheet[at + _EDITION + candidate.edition - 1] = 1.0
+    offer = _offer(state, candidate)
+    if isinstance(offer, Joker):
+        sheet[at + _ETERNAL] = float(offer.eternal)
+        sheet[at + _PERISHABLE] = float(offer.rounds_left != NOT_PERISHABLE)
+        sheet[at + _RENTAL] = float(offer.rental)
+    elif isinstance(offer, CardOffer) and offer.card.seal:
+        sheet[at + _SEAL + offer.card.seal - 1] = 1.0
     if candidate.sold is not None:
         sheet[at + _SELLS] = 1.0
         sheet[at + _SOLD_SLOT] = _bounded(float(candidate.moves[0].index) / 4.0)
@@ -129,11 +204,17 @@ def write_candidate(
     sheet[at + _PROGRESS] = _bounded(candidate.progress)
     sheet[at + _HANDS_AFTER] = _bounded(candidate.hands_left / 4.0)
     sheet[at + _DOLLARS] = _bounded(candidate.dollars / 10.0)
-    sheet[at + _NOW_CHANGE] = _bounded(2.0 * candidate.now)
-    sheet[at + _LATER_CHANGE] = _bounded(2.0 * candidate.later)
-    sheet[at + _RISK_CHANGE] = _bounded(candidate.risk)
-    sheet[at + _WEALTH] = _bounded(5.0 * candidate.wealth)
-    sheet[at + _LASTING] = _bounded(5.0 * candidate.lasting)
+    money = state.money + i64(max(-1e9, min(1e9, candidate.dollars)))
+    sheet[at + _MONEY_AFTER] = _bounded(float(money) / 25.0)
+    interest = interest_on(state, money) - interest_on(state, state.money)
+    sheet[at + _INTEREST_CHANGE] = _bounded(float(interest) / 2.0)
+    sheet[at + _NOW_CHANGE] = _softened(2.0 * candidate.now)
+    sheet[at + _LATER_CHANGE] = _softened(2.0 * candidate.later)
+    sheet[at + _RISK_CHANGE] = _softened(candidate.risk)
+    sheet[at + _WEALTH] = _softened(2.0 * candidate.wealth)
+    sheet[at + _LASTING] = _softened(2.0 * candidate.lasting)
+    if state.phase != SELECTING_HAND:
+        sheet[at + _GAIN] = _softened(2.0 * candidate.value)
     regret = best_value - candidate.value
-    sheet[at + _REGRET] = _bounded(2.0 * regret)
+    sheet[at + _REGRET] = _bounded(10.0 * regret)
     sheet[at + _FINE_REGRET] = _bounded(math.log(1.0 + 1000.0 * regret) / 4.0)

@@ -130,7 +130,7 @@ class SlotControls(Controls):
         context = self.index * position.CONTEXT_WIDTH
         if not same_round:
             position.write_run_context(sheets.context, context, state)
-        position.write_round_context(sheets.context, context, state, preview, self.counts)
+        position.write_round_context(sheets.context, context, state, preview.best_hand, self.counts)
         wipe(sheets.hand, self._hand_row(0), self.hand_rows * hand.WIDTH)
         self.hand_rows = min(i64(len(state.hand)), HAND_ROWS)
         hand.write_hand(sheets.hand, self._hand_row(0), preview, self.forced)

@@ -63,11 +63,13 @@ _LEVELS: Final = CONTEXT.add("hand_level", HAND_TYPES)
 _PLAYS: Final = CONTEXT.add("hand_plays", HAND_TYPES)
 _ROUND_HANDS: Final = CONTEXT.add("played_this_round", HAND_TYPES)
 _BEST_HAND: Final = CONTEXT.add("best_hand_type", HAND_TYPES)
-_SELECTED_HAND: Final = CONTEXT.add("selection_hand_type", HAND_TYPES)
 _UNSEEN_RANKS: Final = CONTEXT.add("unseen_rank", 13)
 CONTEXT.add("unseen_suit", 4)
 CONTEXT.add("unseen_enhancement", 8)
 CONTEXT.add("unseen_seal", 4)
+# The assisted env selects no cards, and shows the columns up to here.
+SHARED_CONTEXT_WIDTH: Final[i64] = len(CONTEXT.names)
+_SELECTED_HAND: Final = CONTEXT.add("selection_hand_type", HAND_TYPES)
 CONTEXT_WIDTH: Final[i64] = len(CONTEXT.names)
 _TAG_KINDS: Final = 24
 
@@ -156,14 +158,14 @@ def write_run_context(sheet: vec[u8], start: i64, state: State) -> None:
         vouchers, place = vouchers >> 1, place + 1
 
 
-def write_round_context(sheet: vec[u8], start: i64, state: State, preview: Preview, counts: vec[i64]) -> None:
+def write_round_context(sheet: vec[u8], start: i64, state: State, best_hand: i64, counts: vec[i64]) -> None:
     """`counts` is scratch space, from `new_counts`."""
     sheet[start + _BOSS_ACTIVE] = flag(state.active_boss is not NO_BOSS)
     for hand in range(i64(HAND_TYPES)):
         sheet[start + _LEVELS + hand] = _count_byte(state.levels[hand] - 1, 5)
         sheet[start + _PLAYS + hand] = _count_byte(state.plays[hand], 10)
         sheet[start + _ROUND_HANDS + hand] = u8((state.round_hands >> hand & 1) * ON)
-        sheet[start + _BEST_HAND + hand] = ON if hand == preview.best_hand else u8(0)
+        sheet[start + _BEST_HAND + hand] = ON if hand == best_hand else u8(0)
     _write_unseen(sheet, start, state, counts)
 
 
