@@ -3,6 +3,7 @@
 import gymnasium
 
 from balatro_envs.batched import BatchedEnv, Encoding, Episode, Table
+from balatro_envs.curriculum import Curriculum
 from balatro_envs.custom_reward import RewardTerm
 from balatro_envs.decider import Decider
 from balatro_envs.design import DESIGNS, encoding_named, settings_class
@@ -11,6 +12,7 @@ from balatro_envs.settings import EnvSettings, RewardWeights
 
 __all__ = [
     "BatchedEnv",
+    "Curriculum",
     "Decider",
     "Encoding",
     "EnvSettings",

@@ -12,6 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from balatro_envs.curriculum import Curriculum
 from balatro_envs.settings import EnvSettings
 
 Observation = dict[str, NDArray[Any]]
@@ -50,7 +51,7 @@ class Encoding:
 
 @dataclass(slots=True)
 class Episode:
-    """A finished episode, as plain data. `Game(**config)` and `moves` play it again."""
+    """A finished episode, as plain data. `Game(**config)` and `moves` replay any but a restart."""
 
     env_index: int
     goal: str
@@ -64,6 +65,7 @@ class Episode:
     rewards: dict[str, float]  # Each weighted term, summed over the episode.
     config: dict[str, Any]
     moves: list[dict[str, Any]]
+    restart: bool = False  # It began late in an earlier game, so it says nothing of whole runs.
 
 
 class BatchedEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]], ABC):
@@ -129,12 +131,16 @@ class BatchedEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]], ABC):
     def step(self, actions: NDArray[Any]) -> BatchStep: ...
 
     @abstractmethod
+    def set_curriculum(self, curriculum: Curriculum) -> None:
+        """Holds for the games that start from now on, through any `reset`. `Curriculum()` ends it."""
+
+    @abstractmethod
     def finished_episodes(self) -> list[Episode]:
         """The episodes that ended in the latest step."""
 
     @abstractmethod
     def snapshot(self) -> bytes:
-        """Everything that decides later steps, the seed stream included."""
+        """Everything that decides later steps, the seed stream and the curriculum included."""
 
     @abstractmethod
     def restore(self, snapshot: bytes) -> Observation:

@@ -9,9 +9,10 @@ from balatro_engine import ENGINE_VERSION, Action, Game
 from balatro_engine.drivers.batch import Batch
 from balatro_engine.drivers.ledger import Ledger, Terms
 from balatro_envs.batched import Episode, Observation
+from balatro_envs.curriculum import Curriculum
 from balatro_envs.custom_reward import CustomReward
+from balatro_envs.dealer import Deal, Dealer
 from balatro_envs.design import Design
-from balatro_envs.goals import Goal
 from balatro_envs.seeds import TrainingSeeds, training_seed
 from balatro_envs.settings import EnvSettings
 
@@ -40,21 +41,29 @@ class Games:
     ) -> None:
         if table is not None and count != 1:
             raise ValueError(f"a table holds one game, not {count}")
-        goal = Goal.parse(settings.goal)
         self._design = design
         self._settings = settings
         self._count = count
-        self._arguments = {"deck": settings.deck, "stake": settings.stake, **goal.game_arguments()}
+        self._dealer = Dealer(settings, count)
         self._table = table
         self.table_config: dict[str, Any] | None = None  # A game rebuilt from a view does not know its seed.
         self._first, self._total = part or (0, count)
         self._deal(TrainingSeeds())
         controls, self._views = design.attach(settings, count)
-        terms = Terms(settings.reward.model_dump(), goal.first_blind, settings.max_retries)
-        self.batch = Batch(controls, terms, settings.strict, None if table is None else table.step)
+        self._terms, self._first_blind_terms = (
+            Terms(settings.reward.model_dump(), first_blind, settings.max_retries)
+            for first_blind in (False, True)
+        )
+        self.batch = Batch(controls, self._terms, settings.strict, None if table is None else table.step)
         custom = settings.custom_reward
         self._custom = None if custom is None else CustomReward(custom, settings.reward.custom)
         self._custom_paid: dict[int, float] = {}  # For the episodes that the latest step ended.
+        self._played: dict[int, tuple[str, bool]] = {}  # Their goals, and which were restarts.
+
+    def set_curriculum(self, curriculum: Curriculum) -> None:
+        if curriculum.restarts and self._table is not None:
+            raise ValueError("a table starts its games from seeds, so it cannot play restarts")
+        self._dealer.follow(curriculum)
 
     def reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
         options = options or {}
@@ -62,30 +71,38 @@ class Games:
             raise ValueError(f"unknown reset option {unknown.pop()!r}; the options are seed, stream and game")
         if "game" in options and ("seed" in options or self._table is not None):
             raise ValueError("the reset option `game` goes with neither `seed` nor a table")
-        given = [Game(text, **self._arguments) for text in self._one_each(options, "seed", str)]
-        given += [game.clone() for game in self._one_each(options, "game", Game)]
-        if any(game.over for game in given):
+        given = [self._dealer.fresh(text) for text in self._one_each(options, "seed", str)]
+        given += [Deal(game.clone(), self._settings.goal) for game in self._one_each(options, "game", Game)]
+        if any(deal.game.over for deal in given):
             raise ValueError("cannot start an episode from a game that is over")
         if seed is not None or "stream" in options:
             self._deal(TrainingSeeds(seed, options.get("stream", 0)))
+        self._dealer.forget()
         for index in range(self._count):
             self.start(index, given[index] if given else None)
         for ledger in self.batch.ledgers:
             if ledger.truncation:
                 raise ValueError(f"cannot start from this game: {ledger.truncation}")
 
-    def start(self, index: int, game: Game | None = None) -> None:
-        game = game or Game(self._next_seed(index), **self._arguments)
+    def start(self, index: int, deal: Deal | None = None) -> None:
+        deal = deal or self._dealer.next(index, self._next_seed(index))
+        game = deal.game
         if self._table is not None:
             self.table_config = game.config()
             game = self._table.start(game.config())
+        self._dealer.seat(index, deal)
+        self._choose_terms(index)
         self.batch.start(index, game)
+        if deal.restart is not None:
+            deal.restart.carry_over(self.batch.ledgers[index])
         if self._custom is not None:
             self._custom.start(index, self.batch.ledgers[index])
 
     def step(self, actions: list[int]) -> list[int]:
         """Returns which episodes ended. Each game's reward is then in `batch.rewards`."""
         ended = self.batch.step(actions)
+        self._dealer.watch(self.batch.ledgers, ended)
+        self._played = {index: self._dealer.playing(index) for index in ended}
         if self._custom is not None:
             rewards = self.batch.rewards
             for index, ledger in enumerate(self.batch.ledgers):
@@ -97,9 +114,10 @@ class Games:
         return self._design.copied(self._views, rows)
 
     def summarise(self, index: int, ledger: Ledger, config: dict[str, Any] | None = None) -> Episode:
+        goal, restart = self._played[index]
         return Episode(
             env_index=index,
-            goal=self._settings.goal,
+            goal=goal,
             won=ledger.won,
             truncation=ledger.truncation or None,
             ante=ledger.ante,
@@ -110,6 +128,7 @@ class Games:
             rewards=ledger.rewards() | ({"custom": self._custom_paid[index]} if self._custom else {}),
             config=config or ledger.game.config(),
             moves=ledger.spelled_moves(),
+            restart=restart,
         )
 
     def snapshot(self) -> bytes:
@@ -118,6 +137,7 @@ class Games:
             for ledger, controls in zip(self.batch.ledgers, self.batch.controls, strict=True)
         ]
         saved = {"identity": self._identity(), "seeds": self._positions, "games": games}
+        saved["dealer"] = self._dealer.saved()
         if self._custom is not None:
             saved["custom"] = [self._custom.paid[index] for index in range(self._count)]
         return zlib.compress(json.dumps(saved).encode(), 1)
@@ -133,11 +153,18 @@ class Games:
         if differing:
             raise ValueError(f"the snapshot is of a batch with another {differing[0]}")
         games = [Game.from_bytes(base64.b64decode(game)) for game, _, _ in saved["games"]]
+        self._dealer.resume(saved["dealer"])
         for index, (game, (_, accounts, controls)) in enumerate(zip(games, saved["games"], strict=True)):
+            self._choose_terms(index)
             self.batch.resume(index, game, accounts, controls)
             if self._custom is not None:
                 self._custom.start(index, self.batch.ledgers[index], saved["custom"][index])
         self._positions = saved["seeds"]
+
+    def _choose_terms(self, index: int) -> None:
+        """A ledger keeps the terms that the batch has when its game is seated."""
+        goal, _ = self._dealer.playing(index)
+        self.batch.terms = self._first_blind_terms if goal == "first_blind" else self._terms
 
     def _deal(self, seeds: TrainingSeeds) -> None:
         """Slots take turns in the stream, so that no slot's seeds depend on when its neighbours end."""

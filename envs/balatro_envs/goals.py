@@ -34,6 +34,10 @@ class Goal:
     def first_blind(self) -> bool:
         return self.name == "first_blind"
 
+    @property
+    def last_ante(self) -> int:
+        return 1 if self.first_blind else HIGHEST_ANTE if self.name == "endless" else self.ante_end
+
     def game_arguments(self) -> dict[str, Any]:
         """The `Game` arguments that this goal decides."""
         return {"ante_end": self.ante_end, "endless": self.name == "endless"}

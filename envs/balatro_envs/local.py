@@ -11,8 +11,10 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from balatro_engine import Game
+from balatro_engine.drivers.batch import Controls
 from balatro_engine.drivers.ledger import Ledger
 from balatro_envs.batched import BatchedEnv, BatchStep, Episode, Observation
+from balatro_envs.curriculum import Curriculum
 from balatro_envs.design import design_of
 from balatro_envs.games import Games, GameTable
 from balatro_envs.rendering import render_view
@@ -97,6 +99,16 @@ class LocalBatch(BatchedEnv):
     @property
     def games(self) -> list[Game]:
         return [ledger.game for ledger in _ledgers(self._games)]
+
+    def seats(self) -> list[tuple[Ledger, Controls]]:
+        """Each game's live accounts and controls, for a teacher to read."""
+        return list(zip(_ledgers(self._games), self._games.batch.controls, strict=True))
+
+    def observation(self) -> Observation:
+        return self._games.observation()
+
+    def set_curriculum(self, curriculum: Curriculum) -> None:
+        self._games.set_curriculum(curriculum)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

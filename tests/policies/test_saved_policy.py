@@ -10,6 +10,7 @@ import balatro_envs
 import balatro_policies
 from balatro_engine import Game
 from balatro_envs import EnvSettings
+from balatro_policies.lessons import Teacher
 from balatro_policies.network import Network
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import policy_bytes
@@ -32,6 +33,21 @@ def file(network, tmp_path):
     path = tmp_path / "best.safetensors"
     path.write_bytes(policy_bytes(network, SETTINGS, experiment="test", steps=0))
     return path
+
+
+def test_a_saved_policy_teaches_its_own_probabilities_and_on_the_other_env_its_moves(network, file):
+    env = balatro_envs.make_batch("Balatro-v0", 4, SETTINGS)
+    observation, _ = env.reset(seed=1)
+    chances = network.predict(observation)[0].exp().numpy()
+    assert Teacher(env, file, temperature=1).targets() == pytest.approx(chances, abs=1e-5)
+    assert Teacher(env, file).targets().argmax(axis=1).tolist() == chances.argmax(axis=1).tolist()
+
+    other = balatro_envs.make_batch(
+        "BalatroAssisted-v0", 1, balatro_envs.settings_class("BalatroAssisted-v0")()
+    )
+    other.reset(seed=1)
+    (action,) = Teacher(other, file).targets()[0].nonzero()[0]
+    assert other.seats()[0][1].press(action) == balatro_policies.load(file).act(other.games[0])
 
 
 def test_a_saved_policy_makes_the_moves_that_its_network_makes_in_the_batched_env(network, file):

@@ -10,8 +10,9 @@ from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_cluster.workers.sockets import WorkerLost
 from balatro_engine import IllegalAction
-from balatro_envs import EnvSettings, make_batch, settings_class
+from balatro_envs import Curriculum, EnvSettings, make_batch, settings_class
 from balatro_envs.design import DESIGNS
+from balatro_policies.lessons import Teacher
 from tests.envs.support import ACTION, random_legal
 from tests.support import free_port
 
@@ -74,6 +75,33 @@ def test_a_batch_spread_over_workers_plays_as_the_local_one(serve, keys, redis_u
     twins.play(3)
     twins.reset(options={"seed": [f"S{number}" for number in range(GAMES)]})
     twins.play(3)
+
+
+def test_a_curriculum_outlives_snapshots_and_a_worker_that_forgets_the_batch(serve):
+    twins = Twins(Pool([serve().address for _ in range(2)]), "BalatroAssisted-v0", autoplay="cards")
+    teacher, batches = Teacher(twins.local, "search"), (twins.local, twins.remote)
+
+    def play(steps):
+        for _ in range(steps):
+            actions = teacher.targets().argmax(axis=1)
+            if twins.local.games[0].view()["ante"] == 2:
+                actions[:] = 0  # Giving up is the quickest loss.
+            assert_same(twins.remote.step(actions), twins.local.step(actions))
+            assert twins.remote.finished_episodes() == twins.local.finished_episodes()
+            twins.episodes += twins.local.finished_episodes()
+
+    for batch in batches:
+        batch.set_curriculum(Curriculum(stakes=[1, 2], restarts=0.9, restart_ante=2))
+        snapshot = batch.snapshot()
+        batch.set_curriculum(Curriculum(stakes=[8]))
+        batch.restore(snapshot)
+    play(1)
+    moved = twins.remote._shards[0]
+    with Client(moved.address) as client:
+        client.request({"op": "batch_close", "session": moved.name})
+    play(24)
+    assert {episode.config["stake"] for episode in twins.episodes} == {1, 2}
+    assert any(episode.restart for episode in twins.episodes)
 
 
 def test_batches_that_share_a_pool_take_different_workers_and_leave_nothing(serve, redis_url):

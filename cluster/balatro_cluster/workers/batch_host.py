@@ -15,7 +15,7 @@ from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
 from balatro_cluster.workers import batch_messages as messages
 from balatro_cluster.workers.sockets import Frames
 from balatro_engine import ENGINE_VERSION, IllegalAction
-from balatro_envs import settings_class
+from balatro_envs import Curriculum, settings_class
 from balatro_envs.local import LocalBatch
 
 # A client can bring a forgotten batch back, so one whose client was killed need not hold its room for long.
@@ -136,6 +136,7 @@ class BatchHost:
         env = _started(batch)
         if len(data) != (size := env.num_envs * messages.ACTIONS.itemsize):
             raise SessionError(Code.BAD_REQUEST, f"the actions take a frame of {size} bytes, not {len(data)}")
+        _follow_curriculum(batch, request)
         began = time.perf_counter()
         try:
             observation, rewards, _, _, info = env.step(np.frombuffer(data, messages.ACTIONS))
@@ -170,7 +171,16 @@ def _started(batch: _Batch) -> LocalBatch:
     return batch.env
 
 
+def _follow_curriculum(batch: _Batch, request: messages.Advance) -> None:
+    if request.curriculum is not None:
+        try:
+            batch.env.set_curriculum(Curriculum.model_validate(request.curriculum))
+        except ValueError as error:
+            raise SessionError(Code.INVALID_CONFIG, f"curriculum: {error}") from None
+
+
 def _reset(batch: _Batch, request: messages.Reset) -> Frames:
+    _follow_curriculum(batch, request)
     try:
         observation, _ = batch.env.reset(seed=request.seed, options=request.options)
     except (ValueError, TypeError) as error:

@@ -40,6 +40,8 @@ class Advance(Request):
     at: At
     observe: bool = True
     """False while the client is only catching a worker up."""
+    curriculum: Json | None = None
+    """It holds for the games that this request and later ones start."""
 
 
 class Reset(Advance):

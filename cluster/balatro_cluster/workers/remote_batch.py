@@ -18,7 +18,7 @@ from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.shard import Reply, Shard
 from balatro_cluster.workers.sockets import Frames
 from balatro_engine import ENGINE_VERSION, Game, IllegalAction
-from balatro_envs import BatchedEnv, EnvSettings, Episode, encoding_named
+from balatro_envs import BatchedEnv, Curriculum, EnvSettings, Episode, encoding_named
 from balatro_envs.batched import BatchStep, Observation
 
 # With fewer, a round trip costs more than the worker saves.
@@ -30,6 +30,7 @@ class _Snapshot(BaseModel):
 
     version: Literal[1] = 1
     shards: list[bytes]
+    curriculum: Curriculum
 
 
 class RemoteBatch(BatchedEnv):
@@ -49,11 +50,18 @@ class RemoteBatch(BatchedEnv):
         self._finished: list[Episode] = []
         self._mask: NDArray[Any] | None = None
         self._snapshot_due = 0.0
+        self._curriculum = Curriculum()
+        self._news: Json = {}  # It goes with the next reset or step, which a take-over repeats.
 
     @property
     def workers(self) -> list[str | None]:
         """Where each shard is now."""
         return [shard.address for shard in self._shards]
+
+    def set_curriculum(self, curriculum: Curriculum) -> None:
+        curriculum.check(self.settings)
+        self._curriculum = curriculum
+        self._news = {"curriculum": curriculum.model_dump(mode="json")}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -78,7 +86,7 @@ class RemoteBatch(BatchedEnv):
         each = [
             options | {"seed": given[r]} if isinstance(given, list | tuple) else options for r in self._rows
         ]
-        replies = self._all("batch_reset", [({"seed": seed, "options": own}, []) for own in each])
+        replies = self._advance("batch_reset", [({"seed": seed, "options": own}, []) for own in each])
         observation = self._begin([frames[0] for _, frames in replies])
         return observation, self._info(np.zeros(self.num_envs, np.int64))
 
@@ -90,7 +98,7 @@ class RemoteBatch(BatchedEnv):
         if time.monotonic() >= self._snapshot_due:
             self._snapshots("redis")
             self._snapshot_due = time.monotonic() + self._pool.snapshot_seconds
-        replies = self._all("batch_step", [({}, [numbers[rows].tobytes()]) for rows in self._rows])
+        replies = self._advance("batch_step", [({}, [numbers[rows].tobytes()]) for rows in self._rows])
 
         self._finished = [
             Episode(**episode | {"env_index": episode["env_index"] + rows.start})
@@ -109,13 +117,14 @@ class RemoteBatch(BatchedEnv):
     def snapshot(self) -> bytes:
         self._require_games()
         parts = [bytes(frames[0]) for _, frames in self._snapshots("client")]
-        return _Snapshot(shards=parts).model_dump_json().encode()
+        return _Snapshot(shards=parts, curriculum=self._curriculum).model_dump_json().encode()
 
     def restore(self, snapshot: bytes) -> Observation:
         try:
-            parts = _Snapshot.model_validate_json(snapshot).shards
+            saved = _Snapshot.model_validate_json(snapshot)
         except ValidationError:
-            parts = []
+            saved = _Snapshot(shards=[], curriculum=Curriculum())
+        parts = saved.shards
         if not 0 < len(parts) <= self.num_envs:
             raise ValueError("the snapshot is damaged, or is not of a remote batch of this size")
         before = self._shards, self._rows
@@ -128,6 +137,7 @@ class RemoteBatch(BatchedEnv):
             raise
         for shard in before[0]:
             shard.close()
+        self.set_curriculum(saved.curriculum)  # It may not have reached the workers before the snapshot.
         return self._begin(frames)
 
     def close_extras(self, **_: Any) -> None:
@@ -152,6 +162,11 @@ class RemoteBatch(BatchedEnv):
         for shard, (fields, binary) in zip(self._shards, requests, strict=True):
             shard.send(op, fields, binary)
         return [shard.receive() for shard in self._shards]
+
+    def _advance(self, op: str, requests: Sequence[tuple[Json, Frames]]) -> list[Reply]:
+        replies = self._all(op, [(fields | self._news, binary) for fields, binary in requests])
+        self._news = {}
+        return replies
 
     def _snapshots(self, to: str) -> list[Reply]:
         return self._all("batch_snapshot", [({"to": to}, [])] * len(self._shards))

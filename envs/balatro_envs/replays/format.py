@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
 SUFFIXES = (".jsonl", ".jsonl.gz")
 _GZIP_MAGIC = b"\x1f\x8b"
+_FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?+\s*+[^\r\n]++[\r\n]")
 
 Origin = Literal["engine", "real"]
 # JSON has no infinity, so a score that is not finite is spelled out, as in views.
@@ -101,6 +102,12 @@ def read_run(path: Path) -> Run:
     return _parse(read_text(path), str(path))
 
 
+def read_header(path: Path) -> ReplayHeader | RecordingHeader:
+    """Reads no further than it must."""
+    with path.open("rb") as file:
+        return _parse(_unpack(file, str(path), header_only=True), str(path), header_only=True).header
+
+
 def read_text(path: Path) -> str:
     """A plain or gzipped file's text, within the size limit."""
     with path.open("rb") as file:
@@ -132,7 +139,7 @@ def _is_run_file(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES) and not path.name.startswith(".") and path.is_file()
 
 
-def _unpack(file: "io.BufferedReader[Any]", name: str) -> str:
+def _unpack(file: "io.BufferedReader[Any]", name: str, header_only: bool = False) -> str:
     source = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
     data = bytearray()
 
@@ -142,8 +149,10 @@ def _unpack(file: "io.BufferedReader[Any]", name: str) -> str:
 
     try:
         # Unlike `read`, `read1` hands over everything before a cut, so the line can be named.
-        while chunk := source.read1(2**20):
+        while chunk := source.read1(2**12 if header_only and not data else 2**20):
             data += chunk
+            if header_only and (line := _FIRST_LINE.match(data)):
+                return line[0].decode("utf-8-sig")
             if len(data) > MAX_UNPACKED_BYTES:
                 raise BadRunFile(f"{name}: a run file may hold at most {MAX_UNPACKED_BYTES >> 20} MB")
         return data.decode("utf-8-sig")
@@ -155,7 +164,7 @@ def _unpack(file: "io.BufferedReader[Any]", name: str) -> str:
         raise refusal(error.start, "this is not UTF-8 text") from None
 
 
-def _parse(text: str, name: str) -> Run:
+def _parse(text: str, name: str, header_only: bool = False) -> Run:
     run: Run | None = None
     number, position = 1, 0
     for line in re.finditer(r"\S[^\r\n]*", text):
@@ -175,7 +184,7 @@ def _parse(text: str, name: str) -> Run:
             raise BadRunFile(f"{name}, line {number}: {error}") from None
     if run is None:
         raise BadRunFile(f"{name}: the file is empty")
-    if not run.steps:
+    if not run.steps and not header_only:
         raise BadRunFile(f"{name}, line {number}: the file is cut off after its header")
     return run
 
