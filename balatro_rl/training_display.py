@@ -62,8 +62,11 @@ class TrainingDisplay:
 
 
 def describe(progress: Progress) -> str:
-    parts = [f"{progress.steps:,} steps", f"{progress.steps_per_s:,.0f} steps/s"]
+    parts = [] if progress.stage is None else [progress.stage]
+    parts += [f"{progress.steps:,} steps", f"{progress.steps_per_s:,.0f} steps/s"]
     parts.append("win rate -" if progress.win_rate is None else f"win rate {progress.win_rate:.1%}")
+    if progress.validation is not None:
+        parts.append(f"validation {progress.validation:.1%}")
     if progress.seconds_left is not None:
         parts.append(f"{timedelta(seconds=round(min(progress.seconds_left, 1e9)))} left")
     return "  ".join(parts)

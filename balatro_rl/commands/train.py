@@ -41,7 +41,7 @@ def train(
     keys: KeysFolder = None,
     as_job: Annotated[bool, typer.Option(_AS_JOB, hidden=True)] = False,
 ) -> None:
-    """Train a policy with PPO."""
+    """Train a policy."""
     from balatro_cluster.experiment_file import shipped_experiments
     from balatro_cluster.training.sites import ThisCluster, ThisMachine
     from balatro_cluster.training.submission import Submission
@@ -118,9 +118,10 @@ def _print_sweep(launches: list["Launch"]) -> None:
 
 def _print_outcome(launch: "Launch") -> None:
     from balatro_cluster.training.run_folder import without_password
+    from balatro_cluster.training.schedule import Schedule
 
     folder, state, redis = launch.folder, launch.folder.state, launch.experiment.redis
-    bound = launch.experiment.stop.reached(state.steps, state.seconds)
+    bound = Schedule(launch.experiment).ending(state.position)
     where = f"{state.steps:,} steps and {state.seconds:,.0f} s of training"
     if bound:
         print(f"Reached {bound} after {where}.")
@@ -129,7 +130,8 @@ def _print_outcome(launch: "Launch") -> None:
             f"Interrupted. The checkpoint holds {where}." if state.steps else "Interrupted before it began."
         )
     if state.best and state.best.games:
-        print(f"The best policy won {state.best.win_rate:.1%} of {state.best.games:,} training games.")
+        kind = "validation" if state.best.validated else "training"
+        print(f"The best policy won {state.best.win_rate:.1%} of {state.best.games:,} {kind} games.")
 
     store = ["--out", folder.out] if folder.out != DEFAULT_OUT else []
     if redis and redis != os.environ.get("BALATRO_RL_REDIS"):

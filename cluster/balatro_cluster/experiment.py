@@ -1,15 +1,26 @@
 """What an experiment file holds. docs/experiments.md explains every key."""
 
 import hashlib
+import math
+import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from balatro_cluster.real.settings import RealGames
 from balatro_cluster.workers.sockets import check_address
-from balatro_envs import EnvSettings
+from balatro_envs import Curriculum, EnvSettings
+from balatro_policies.loading import AGENTS
 from balatro_policies.network_settings import NetworkSettings
 
 DEFAULT_ENV = "Balatro-v0"
@@ -28,12 +39,22 @@ class Ppo(Section):
     lr: float = Field(default=1e-3, gt=0, le=1)
     gamma: float = Field(default=0.997, ge=0, le=1)
     gae_lambda: float = Field(default=0.95, ge=0, le=1)
+    value_lambda: float | None = Field(default=None, ge=0, le=1)
     clip: float = Field(default=0.2, gt=0)
     entropy: float = Field(default=0.003, ge=0)
     value_weight: float = Field(default=0.5, ge=0)
     max_grad_norm: float = Field(default=0.5, gt=0)
+    weight_decay: float = Field(default=0, ge=0, le=1)
     epochs: int = Field(default=2, ge=1, le=100)
     minibatch: int = Field(default=1024, ge=2)
+
+
+_optional: dict[str, Any] = {
+    name: (Annotated[field.annotation | None, *field.metadata], None)  # type: ignore[operator]
+    for name, field in Ppo.model_fields.items()
+}
+# A stage's own `ppo` section, where a key that is left out keeps the experiment's value.
+PpoChanges = create_model("PpoChanges", __base__=Section, **_optional)
 
 
 class Rollout(Section):
@@ -69,17 +90,68 @@ class Workers(Section):
         return addresses or None
 
 
-class Stop(Section):
+class Bounds(Section):
     steps: int | None = Field(default=None, ge=1)
     seconds: float | None = Field(default=None, gt=0)
 
     def reached(self, steps: int, seconds: float) -> str | None:
         """The key of a bound that has been reached, if any."""
         if self.steps is not None and steps >= self.steps:
-            return "stop.steps"
+            return "steps"
         if self.seconds is not None and seconds >= self.seconds:
-            return "stop.seconds"
+            return "seconds"
         return None
+
+    def share_done(self, steps: int, seconds: float) -> float:
+        """Of the nearer bound. It is 0 without any."""
+        return min(1, max(steps / (self.steps or math.inf), seconds / (self.seconds or math.inf)))
+
+    def seconds_left(self, steps: int, seconds: float, steps_per_s: float) -> float:
+        by_steps = ((self.steps or math.inf) - steps) / steps_per_s if steps_per_s else math.inf
+        return max(0, min(by_steps, (self.seconds or math.inf) - seconds))
+
+
+class Stage(Bounds):
+    kind: Literal["imitate", "critic", "ppo"] = "ppo"
+    teacher: str | None = None
+    temperature: float = Field(default=0, ge=0)
+    replays: str | None = None
+    pull: float = Field(default=0, ge=0)
+    final_lr: float | None = Field(default=None, ge=0, le=1)
+    ppo: PpoChanges = PpoChanges()  # type: ignore[valid-type]
+    curriculum: Curriculum = Curriculum()
+
+    @property
+    def ends(self) -> bool:
+        return self.steps is not None or self.seconds is not None
+
+    @model_validator(mode="after")
+    def _keys_fit_the_kind(self) -> Self:
+        sources = (self.teacher is not None) + (self.replays is not None)
+        if self.kind == "imitate" and sources != 1:
+            raise ValueError("an imitate stage needs either `teacher` or `replays`")
+        if self.kind != "imitate" and sources:
+            raise ValueError("`teacher` and `replays` need `kind: imitate`")
+        if self.temperature and self.teacher is None:
+            raise ValueError("`temperature` needs a `teacher`")
+        if self.replays is not None and self.curriculum != Curriculum():
+            raise ValueError("a stage with `replays` plays no games, so it has no `curriculum`")
+        if self.pull and self.kind != "ppo":
+            raise ValueError("`pull` needs `kind: ppo`")
+        if (self.pull or self.final_lr is not None) and not self.ends:
+            raise ValueError("`pull` and `final_lr` need `steps` or `seconds` to fade over")
+        return self
+
+
+class Validation(Section):
+    games: int | None = Field(default=None, ge=1, le=100_000)
+    steps: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _has_games(self) -> Self:
+        if self.steps is not None and self.games is None:
+            raise ValueError("set validation.games too")
+        return self
 
 
 class Checkpoint(Section):
@@ -106,11 +178,14 @@ class Experiment(Section):
     backend: Literal["local", "workers"] = "local"
     workers: Workers = Workers()
     network: NetworkSettings = NetworkSettings()
+    start_from: str | None = None
     ppo: Ppo = Ppo()
     rollout: Rollout = Rollout()
     learner: Learner = Learner()
     real_games: RealGames = RealGames()
-    stop: Stop = Stop()
+    stages: dict[str, Stage] = {}
+    validation: Validation = Validation()
+    stop: Bounds = Bounds()
     checkpoint: Checkpoint = Checkpoint()
     redis: str | None = None
 
@@ -120,20 +195,52 @@ class Experiment(Section):
         real = self.real_games
         return real.games * real.steps if real.role == "alone" else self.rollout.batch
 
+    @property
+    def cpus(self) -> int:
+        """The runners and the learner take turns, so they share their CPUs."""
+        return max(self.rollout.runners, self.learner.cpus)
+
+    @property
+    def learner_on_head(self) -> bool:
+        """Only the head is sure to have the run folder, and a file to start from."""
+        return self.checkpoint.storage is None or self.start_from not in (None, *AGENTS)
+
+    def ppo_in(self, stage: Stage) -> Ppo:
+        return self.ppo.model_copy(update=stage.model_dump(exclude_none=True)["ppo"])
+
     @model_validator(mode="after")
     def _minibatch_fits(self) -> Self:
-        if self.real_games.role == "alone" and self.ppo.minibatch > self.batch:
-            raise ValueError(
-                f"ppo.minibatch is {self.ppo.minibatch}, but an iteration has only {self.batch} steps "
-                "(real_games.count times real_games.steps)"
-            )
-        if self.ppo.minibatch > self.batch:
-            raise ValueError(
-                f"ppo.minibatch is {self.ppo.minibatch}, but an iteration has only {self.rollout.batch} "
-                "steps (rollout.envs times rollout.steps, for each runner)"
-            )
+        if self.real_games.role == "alone":
+            made_of = "real_games.count times real_games.steps"
+        else:
+            made_of = "rollout.envs times rollout.steps, for each runner"
+        for name, stage in (self.stages or {"": Stage()}).items():
+            if (size := self.ppo_in(stage).minibatch) > self.batch:
+                key = "ppo.minibatch" if size == self.ppo.minibatch else f"stages.{name}.ppo.minibatch"
+                raise ValueError(f"{key} is {size}, but an iteration has only {self.batch} steps ({made_of})")
         return self
 
-    def seed_for(self, purpose: Literal["games", "torch", "actions"], stream: int = 0) -> int:
+    @model_validator(mode="after")
+    def _stages_can_run(self) -> Self:
+        if self.stages and self.real_games.games and self.real_games.role != "evaluate":
+            raise ValueError("with stages, real games can only measure: set real_games.role to evaluate")
+        has_clone = self.start_from is not None
+        for number, (name, stage) in enumerate(self.stages.items(), 1):
+            if not re.fullmatch(r"[\w-]{1,40}", name):
+                raise ValueError(f"a stage's name is up to 40 letters, digits, - and _, not {name[:50]!r}")
+            try:
+                if number < len(self.stages) and not stage.ends:
+                    raise ValueError("it needs `steps` or `seconds`, since another stage follows")
+                if stage.pull and not has_clone:
+                    raise ValueError("`pull` needs a clone: an earlier imitate stage, or start_from")
+                if stage.teacher is not None and self.backend != "local":
+                    raise ValueError("a teacher must see the games, so it needs `backend: local`")
+                stage.curriculum.check(self.env)
+            except ValueError as error:
+                raise ValueError(f"stages.{name}: {error}") from None
+            has_clone |= stage.kind != "ppo"
+        return self
+
+    def seed_for(self, purpose: Literal["games", "torch", "actions", "replays"], stream: int = 0) -> int:
         """A 32-bit seed that follows from the experiment's own, which is any text."""
         return int.from_bytes(hashlib.sha256(f"{purpose} {stream} {self.seed}".encode()).digest()[:4])

@@ -13,21 +13,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
 from yaml._yaml import CParser
 
 import balatro_envs
-from balatro_cluster.experiment import DEFAULT_ENV, Experiment, split_list
+from balatro_cluster.experiment import DEFAULT_ENV, Experiment, Stage, split_list
 from balatro_envs.files import shipped_folder
 from balatro_envs.plugins import load_class
 
 MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
 MAX_TRIALS = 64
+_MAX_STAGES = 100
+ANY_STAGE = "NAME"
 _SWEEP = "sweep"
+_STAGES = "stages"
 _UNSWEPT = (("name",), ("redis",), ("checkpoint", "storage"))
 # The keys that name a user's class, with its base. The base is imported only if needed: one brings torch.
 _PLUGINS = {
@@ -82,7 +85,8 @@ class _Entries:
         self.by_key = {
             other: entry
             for other, entry in self.by_key.items()
-            if other[: len(unswept)] != unswept and other[: len(key)] != key
+            # The key itself keeps its place, since stages run in order.
+            if other == key or (other[: len(unswept)] != unswept and other[: len(key)] != key)
         }
         self.by_key[key] = _Entry(None if text in _NULLS else text, "command line")
 
@@ -158,8 +162,11 @@ def _take_sweep(entries: _Entries) -> dict[Key, list[_Entry]]:
 
 def _build(entries: _Entries, path: Path) -> Experiment:
     env_id = entries.by_key.get(("env_id",), _Entry(DEFAULT_ENV, str(path)))
+    stages = list(dict.fromkeys(key[1] for key in entries.by_key if key[0] == _STAGES and key[1:]))
+    if len(stages) > _MAX_STAGES:
+        raise ValueError(f"{path} has {len(stages):,} stages, and may have {_MAX_STAGES}")
     try:
-        types = key_types(str(env_id.value))
+        types = key_types(str(env_id.value), stages or [ANY_STAGE])
     except ValueError as error:
         raise ValueError(f"{env_id.place}: env_id: {error}") from error
 
@@ -168,7 +175,7 @@ def _build(entries: _Entries, path: Path) -> Experiment:
         if key not in types:
             nearest = _nearest(key, types | {(_SWEEP,): None})
             raise ValueError(f"{entry.place}: unknown key {_dotted(key)}; the nearest is {nearest}")
-        if _is_section(types[key]):
+        if _holds_keys(types[key]):
             if entry.value is not None:
                 example = next(other for other in types if other[:-1] == key)
                 raise ValueError(f"{entry.place}: {_dotted(key)} holds keys, such as {_dotted(example)}")
@@ -176,8 +183,10 @@ def _build(entries: _Entries, path: Path) -> Experiment:
         section = tree
         for name in key[:-1]:
             section = section.setdefault(name, {})
-        section[key[-1]] = _whole_number(entry.value) if _takes_int(types[key]) else entry.value
+        section[key[-1]] = _typed(entry.value, types[key])
 
+    # A stage with no keys, such as one set to null, is left out.
+    tree[_STAGES] = {name: tree[_STAGES][name] for name in stages if name in tree.get(_STAGES, ())}
     tree["env"] = _validate(types["env",], tree.get("env", {}), ("env",), entries, path)
     experiment: Experiment = _validate(Experiment, tree, (), entries, path)
     for key, base in _PLUGINS.items():
@@ -193,7 +202,7 @@ def dump_experiment(experiment: Experiment) -> str:
     return yaml.safe_dump(experiment.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
-def key_types(env_id: str) -> dict[Key, Any]:
+def key_types(env_id: str, stages: Sequence[str] = (ANY_STAGE,)) -> dict[Key, Any]:
     """Every key, sections included, with its type. The env decides what `env` holds."""
 
     def walk(model: type[BaseModel], section: Key) -> Iterator[tuple[Key, Any]]:
@@ -203,6 +212,9 @@ def key_types(env_id: str) -> dict[Key, Any]:
             yield key, kind
             if _is_section(kind):
                 yield from walk(kind, key)
+            for stage in stages if key == (_STAGES,) else ():
+                yield (*key, stage), Stage
+                yield from walk(Stage, (*key, stage))
 
     return dict(walk(Experiment, ()))
 
@@ -241,12 +253,13 @@ def _validate(model: Any, values: dict[str, Any], section: Key, entries: _Entrie
         return model.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
-        key = (*section, *map(str, first["loc"]))
+        key = (*section, *(name for name in first["loc"] if isinstance(name, str)))
         reason = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
         reason = reason.partition(", unable to")[0]
         entry = entries.by_key.get(key)
-        if entry is None:
-            raise ValueError(f"{path}: {reason}") from error
+        if any(other[:-1] == key for other in entries.by_key) or entry is None:
+            place = entry.place if entry else path
+            raise ValueError(f"{place}: {_dotted(key)}: {reason}" if key else f"{path}: {reason}") from error
         given = "empty" if entry.value is None else repr(entry.value)
         raise ValueError(f"{entry.place}: {_dotted(key)} is {given}: {reason}") from error
 
@@ -255,6 +268,12 @@ def _text(node: yaml.Node, place: str) -> str:
     if not isinstance(node, yaml.ScalarNode):
         raise ValueError(f"{place}: expected a plain value on line {node.start_mark.line + 1}")
     return str(node.value)
+
+
+def _typed(value: object, kind: Any) -> object:
+    if get_origin(kind) in (list, tuple):
+        return split_list(value or "") if isinstance(value, str | None) else value
+    return _whole_number(value) if _takes_int(kind) else value
 
 
 def _whole_number(value: object) -> object:
@@ -274,6 +293,10 @@ def _takes_int(kind: Any) -> bool:
 
 def _is_section(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, BaseModel)
+
+
+def _holds_keys(kind: Any) -> bool:
+    return _is_section(kind) or get_origin(kind) is dict
 
 
 def _nearest(key: Key, valid: dict[Key, Any]) -> str:

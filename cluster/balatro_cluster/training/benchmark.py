@@ -3,15 +3,14 @@
 import signal
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-import psutil
 import torch
 
 from balatro_cluster.experiment import Experiment
 from balatro_cluster.experiment_file import shipped_experiments
+from balatro_cluster.training.cpu_meter import CpuMeter
 from balatro_cluster.training.driver import train
 from balatro_cluster.training.interruption import Interruption
 from balatro_cluster.training.launch import Launch, new_runs
@@ -30,14 +29,15 @@ class _Stopwatch:
 
     def __init__(self) -> None:
         self._laps: list[tuple[float, float]] = []
+        self._meter = CpuMeter()
         self.start()
 
     def start(self) -> None:
-        self._cpu = _cpu_seconds()
+        self._meter.lap()
         self._clock = time.perf_counter()
 
     def stop(self) -> None:
-        self._laps.append((time.perf_counter() - self._clock, _cpu_seconds() - self._cpu))
+        self._laps.append((time.perf_counter() - self._clock, self._meter.lap()))
 
     def has_measured(self, seconds: float) -> bool:
         laps = self._laps[_WARM_UP_ITERATIONS:]
@@ -103,11 +103,3 @@ def measure(seconds: float) -> dict[str, float]:
         raise KeyboardInterrupt  # `train` took it for a request to stop.
     batch = launch.experiment.rollout.batch
     return whole.figures("train", batch) | bare.figures("bare_torch", batch)
-
-
-def _cpu_seconds() -> float:
-    total = 0.0
-    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total

@@ -17,9 +17,12 @@ from balatro_envs.files import write_atomically
 
 def figures_of(iteration: Iteration) -> dict[str, float]:
     """Every finite figure by its name. An iteration in which no episode ended has none about episodes."""
-    figures = (
-        iteration.scalars | {"throughput/seconds": iteration.seconds} | _episode_figures(iteration.tally)
-    )
+    figures = iteration.scalars | {"throughput/seconds": iteration.position.seconds}
+    figures |= _episode_figures(iteration.tally)
+    if iteration.validation is not None:
+        for name, value in _episode_figures(iteration.validation).items():
+            if name.startswith("episodes/"):
+                figures[name.replace("episodes/", "validation/")] = value
     if (real := iteration.tally.real) is not None:
         figures |= {f"real_{name}": value for name, value in _episode_figures(real.tally).items()}
         figures |= {
@@ -44,6 +47,11 @@ def _episode_figures(tally: Tally) -> dict[str, float]:
             **{f"reward/{term}": total for term, total in tally.rewards.items()},
         }
         figures |= {name: total / tally.episodes for name, total in sums.items()}
+    if tally.restarts:
+        figures["episodes/restarts"] = tally.restarts
+    if len(tally.episodes_by_stake) > 1:
+        for stake, episodes in sorted(tally.episodes_by_stake.items()):
+            figures[f"win_rate_by_stake/{stake}"] = tally.wins_by_stake[stake] / episodes
     if plays := tally.hand_types.total():
         for name in HAND_NAMES:
             figures[f"hand_types/{name.lower().replace(' ', '_')}"] = tally.hand_types[name] / plays
@@ -70,10 +78,10 @@ class Curves:
         self._write(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
 
     def add(self, iteration: Iteration) -> None:
-        figures = figures_of(iteration)
-        print(json.dumps({"steps": iteration.steps, **figures}), file=self._lines, flush=True)
+        steps, figures = iteration.position.steps, figures_of(iteration)
+        print(json.dumps({"steps": steps, **figures}), file=self._lines, flush=True)
         values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
-        self._write(step=iteration.steps, summary=Summary(value=values))
+        self._write(step=steps, summary=Summary(value=values))
 
     def close(self) -> None:
         self._lines.close()

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 
 from balatro_cluster.real.gateway import served
 from balatro_cluster.real.settings import RealGames
+from balatro_cluster.training.cpu_meter import CpuMeter
 from balatro_cluster.training.interruption import Interruption
 from balatro_cluster.training.launch import Launch
 from balatro_cluster.training.recorder import Progress, Recorder
-from balatro_cluster.training.sites import Site
+from balatro_cluster.training.schedule import Schedule
+from balatro_cluster.training.sites import Site, ThisMachine
 from balatro_envs.files import write_atomically
 
 
@@ -37,14 +39,17 @@ def train(
     on_progress: Callable[[Launch, Progress], None],
     interruption: Interruption,
 ) -> list[Run]:
-    """Trains each from its folder's checkpoint, if it has one, until a `stop` bound or an interruption.
+    """Trains each from its folder's checkpoint, if it has one, until its end or an interruption.
 
     A run that breaks has an `error`, and does not stop the others.
     """
     runs = []
+    # A sweep's runs share their processes, and a cluster's are out of sight.
+    meter = CpuMeter() if len(launches) == 1 and isinstance(site, ThisMachine) else None
     for launch in launches:
         first_stream = launch.folder.begin(launch.experiment, launch.overrides)
-        runs.append(Run(launch, first_stream, Recorder(launch.folder, launch.experiment, launch.leaderboard)))
+        recorder = Recorder(launch.folder, launch.experiment, launch.leaderboard, meter)
+        runs.append(Run(launch, first_stream, recorder))
     try:
         with ExitStack() as stack:
             for run in runs:
@@ -74,6 +79,6 @@ def _conclude(run: Run) -> None:
         state.status = "failed"
         write_atomically(folder.error, "".join(traceback.format_exception(run.error)))
     else:
-        finished = run.launch.experiment.stop.reached(state.steps, state.seconds)
+        finished = Schedule(run.launch.experiment).ending(state.position)
         state.status = "finished" if finished else "interrupted"
     folder.save_state()

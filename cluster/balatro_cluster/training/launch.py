@@ -9,7 +9,9 @@ from balatro_cluster.experiment import Experiment
 from balatro_cluster.experiment_file import find_experiment, load_experiment, load_trials
 from balatro_cluster.store import Store, open_store
 from balatro_cluster.training.run_folder import HIDDEN_PASSWORD, RunFolder
+from balatro_cluster.training.schedule import Position
 from balatro_cluster.training.sites import Site
+from balatro_cluster.training.sources import with_sources
 from balatro_cluster.training.storage import Storage
 from balatro_cluster.training.wins import WinKeeper
 
@@ -30,6 +32,7 @@ def new_runs(
     experiments = [_with_redis(each, redis) for each in load_trials(find_experiment(name_or_path), overrides)]
     if len(experiments) > 1 and any(each.real_games.games for each in experiments):
         raise ValueError("a sweep's runs cannot share real games: remove `sweep` or `real_games`")
+    experiments = [with_sources(each, Position()) for each in experiments]
     for experiment in experiments:
         site.check(experiment)
     _check_storage(experiments[0])
@@ -50,7 +53,7 @@ def resumed_run(
             # It may have ended while the leaderboard was away, and may be refused below.
             finished = _with_redis(load_experiment(folder.config, overrides), redis)
             WinKeeper(folder, _reachable_store(finished, folder.out)).deliver()
-        experiment = _with_redis(folder.continuation(overrides), redis)
+        experiment = with_sources(_with_redis(folder.continuation(overrides), redis), folder.state.position)
         site.check(experiment)
         _check_storage(experiment)
         yield [Launch(folder, experiment, overrides, _reachable_store(experiment, folder.out))]

@@ -1,28 +1,23 @@
-"""RLlib's PPO, set up for one experiment."""
+"""An RLlib algorithm, taken through one experiment's stages."""
 
 import os
+import time
 from typing import Any
 
 import numpy as np
 import torch
-from ray.rllib.algorithms.ppo import PPO
-from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.utils import force_list
-from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED
+from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED
 
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiment import Experiment, Stage
+from balatro_cluster.training.algorithm import StagedPPO, ppo_config, share_weights, validate
 from balatro_cluster.training.reports import Tally
-from balatro_cluster.training.rllib_parts import TALLIES, ppo_config
+from balatro_cluster.training.rllib_parts import TALLIES
+from balatro_cluster.training.schedule import Lesson
+from balatro_cluster.training.sources import starting_network
 from balatro_policies.saved import policy_bytes
 
-# RLlib's name -> ours.
-_LEARNER_FIGURES = {
-    "total_loss": "loss/total",
-    "policy_loss": "loss/policy",
-    "vf_loss": "loss/value",
-    "entropy": "learner/entropy",
-    "vf_explained_var": "learner/explained_variance",
-}
+_PATIENCE_SECONDS = 600
 
 
 def _seed_torch(experiment: Experiment, stream: int | None) -> None:
@@ -43,38 +38,47 @@ class Learning:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
         _seed_torch(experiment, first_stream)
-        self._algorithm = PPO(ppo_config(experiment, first_stream, gpu), storage=storage)
+        self._algorithm = StagedPPO(ppo_config(experiment, first_stream, gpu), storage=storage)
+        self._learner = self._algorithm.learner
 
-    def iterate(self) -> tuple[int, Tally, dict[str, float]]:
+    def start(self) -> None:
+        """For a run that has no checkpoint."""
+        if self._experiment.start_from is not None:
+            self._learner.network.load_state_dict(starting_network(self._experiment).state_dict())
+            self._learner.freeze_clone()
+        share_weights(self._algorithm)
+
+    def change_stage(self, old: Stage, new: Stage) -> None:
+        if old.kind == "imitate" or new.kind == "critic":
+            self._learner.freeze_clone()
+        if old.kind != new.kind:
+            self._learner.forget_moments()
+
+    def iterate(self, lesson: Lesson) -> tuple[int, Tally, dict[str, float]]:
         """Samples and learns once. Returns the env steps taken, their episodes and the learner's figures."""
-        result = self._algorithm.train()
-        sampled = result.get(ENV_RUNNER_RESULTS, {})
+        self._algorithm.lesson = lesson
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not (sampled := self._algorithm.train().get(ENV_RUNNER_RESULTS, {})).get(NUM_ENV_STEPS_SAMPLED):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"no runner has played a step for {_PATIENCE_SECONDS} seconds")
+            time.sleep(0.1)  # Dead runners are being replaced.
         total = Tally()
         for tally in sorted(force_list(sampled.get(TALLIES)), key=lambda tally: tally.source):
             total.merge(tally)
-        learned = result.get(LEARNER_RESULTS, {}).get(DEFAULT_MODULE_ID, {})
-        figures = {ours: float(learned[name]) for name, ours in _LEARNER_FIGURES.items() if name in learned}
-        figures["learner/lr"] = self._optimiser().param_groups[0]["lr"]
-        return int(sampled.get(NUM_ENV_STEPS_SAMPLED, 0)), total, figures
+        return int(sampled[NUM_ENV_STEPS_SAMPLED]), total, self._learner.figures()
+
+    def validate(self) -> Tally:
+        return validate(self._algorithm, self._experiment.validation.games or 0)
 
     def policy_bytes(self, steps: int) -> bytes:
-        network = self._learner().module[DEFAULT_MODULE_ID].network
-        return policy_bytes(network, self._experiment.env, experiment=self._experiment.name, steps=steps)
+        experiment = self._experiment
+        return policy_bytes(self._learner.network, experiment.env, experiment=experiment.name, steps=steps)
 
     def save(self, folder: str) -> None:
         self._algorithm.save_to_path(folder)
 
     def restore(self, folder: str) -> None:
         self._algorithm.restore_from_path(folder)
-        # The optimiser's saved state includes the old rate, and a resumed run may have set another.
-        for group in self._optimiser().param_groups:
-            group["lr"] = self._experiment.ppo.lr
 
     def stop(self) -> None:
         self._algorithm.stop()
-
-    def _learner(self) -> Any:
-        return self._algorithm.learner_group._learner
-
-    def _optimiser(self) -> Any:
-        return self._learner().get_optimizer()

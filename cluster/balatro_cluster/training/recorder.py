@@ -1,14 +1,17 @@
 """Keeps what a run produces: curves, the best policy, wins and checkpoints. It runs in the driver."""
 
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from balatro_cluster.experiment import Experiment
 from balatro_cluster.store import Store
+from balatro_cluster.training.cpu_meter import CpuMeter
 from balatro_cluster.training.curves import Curves
 from balatro_cluster.training.reports import Iteration, RealTally, Tally
 from balatro_cluster.training.run_folder import RunFolder, Strength
+from balatro_cluster.training.schedule import Schedule
 from balatro_cluster.training.wins import WinKeeper
 from balatro_envs.files import write_atomically
 
@@ -26,40 +29,64 @@ class Progress:
     win_rate: float | None
     seconds_left: float | None
     warning: str | None = None
+    stage: str | None = None
+    validation: float | None = None
+    """The latest win rate on the validation seeds."""
 
 
 class Recorder:
-    def __init__(self, folder: RunFolder, experiment: Experiment, leaderboard: Store) -> None:
+    def __init__(
+        self, folder: RunFolder, experiment: Experiment, leaderboard: Store, meter: CpuMeter | None = None
+    ) -> None:
         self._folder = folder
         self._experiment = experiment
+        self._schedule = Schedule(experiment)
+        self._meter = meter
         self.wins = WinKeeper(folder, leaderboard)
         self._curves = Curves(folder, folder.state.steps)
         self._recent: deque[Tally] = deque()
-        self._times = deque([(folder.state.steps, folder.state.seconds)], maxlen=20)
+        self._times = deque([folder.state.position], maxlen=20)
+        self._learned = b""
+        self._validation: float | None = None
 
     def add(self, iteration: Iteration) -> Progress:
-        self._times.append((iteration.steps, iteration.seconds))
+        position, state = iteration.position, self._folder.state
+        self._times.append(position)
+        self._learned = iteration.learned
+        if self._meter is not None:
+            state.cpu_seconds = (state.cpu_seconds or 0) + self._meter.lap()
+            iteration.scalars["throughput/cpu_seconds"] = state.cpu_seconds
         self._curves.add(iteration)
+
         real = iteration.tally.real or RealTally()
         alone = self._experiment.real_games.role == "alone"
-        strength = self._judge(real.tally if alone else iteration.tally, iteration.steps)
-        if _replaces(strength, self._folder.state.best):
-            write_atomically(self._folder.best_policy, iteration.policy)
-            self._folder.state.best = strength
-            self._folder.save_state()
-        self.wins.add(iteration.tally.top_wins)
+        strength = self._judge(real.tally if alone else iteration.tally, position.steps)
+        if (validation := iteration.validation) is None:
+            self._offer(strength, iteration.policy)
+        else:
+            self._validation = validation.wins / validation.episodes
+            self._offer(_strength([validation], position.steps, validated=True), iteration.learned)
+        self.wins.add([*iteration.tally.top_wins, *(validation.top_wins if validation else ())])
         if real.tally.top_wins:
             self.wins.add(real.tally.top_wins, "real")
 
-        steps, seconds = self._times[0]
-        rate = (iteration.steps - steps) / (iteration.seconds - seconds)
-        win_rate = strength.win_rate if strength.games else None
-        left = self._time_left(rate)
-        warning = self.wins.trouble or real.trouble
-        return Progress(iteration.steps, iteration.seconds, rate, win_rate, left, warning)
+        first = self._times[0]
+        rate = (position.steps - first.steps) / (position.seconds - first.seconds)
+        return Progress(
+            position.steps,
+            position.seconds,
+            rate,
+            strength.win_rate if strength.games else None,
+            self._schedule.seconds_left(position, rate),
+            self.wins.trouble or real.trouble,
+            position.stage,
+            self._validation,
+        )
 
     def checkpointed(self, checkpoint: Path | str) -> None:
-        self._folder.record_checkpoint(checkpoint, *self._times[-1], self._experiment.checkpoint)
+        if self._learned:
+            write_atomically(self._folder.latest_policy, self._learned)
+        self._folder.record_checkpoint(checkpoint, self._times[-1], self._experiment.checkpoint)
 
     def close(self) -> None:
         self._curves.close()
@@ -71,7 +98,7 @@ class Recorder:
         self._curves.close()
         self._curves = Curves(self._folder, state.steps)
         self._times.clear()
-        self._times.append((state.steps, state.seconds))
+        self._times.append(state.position)
 
     def _judge(self, latest: Tally, steps: int) -> Strength:
         if latest.episodes:
@@ -79,25 +106,29 @@ class Recorder:
         games = sum(tally.episodes for tally in self._recent)
         while self._recent and games - self._recent[0].episodes >= JUDGED_GAMES:
             games -= self._recent.popleft().episodes
-        return Strength(
-            steps=steps,
-            games=games,
-            win_rate=sum(tally.wins for tally in self._recent) / max(games, 1),
-            mean_return=sum(sum(tally.rewards.values()) for tally in self._recent) / max(games, 1),
-        )
+        return _strength(self._recent, steps, validated=False)
 
-    def _time_left(self, rate: float) -> float | None:
-        stop, (steps, seconds) = self._experiment.stop, self._times[-1]
-        bounds = []
-        if stop.steps is not None and rate > 0:
-            bounds.append((stop.steps - steps) / rate)
-        if stop.seconds is not None:
-            bounds.append(stop.seconds - seconds)
-        return max(0, min(bounds)) if bounds else None
+    def _offer(self, strength: Strength, policy: bytes) -> None:
+        if _replaces(strength, self._folder.state.best, self._experiment.validation.games is not None):
+            write_atomically(self._folder.best_policy, policy)
+            self._folder.state.best = strength
+            self._folder.save_state()
 
 
-def _replaces(new: Strength, best: Strength | None) -> bool:
-    """Until one has been judged on enough games, the latest policy counts as the best."""
-    if best is None or best.games < JUDGED_GAMES:
+def _strength(tallies: Collection[Tally], steps: int, validated: bool) -> Strength:
+    games = sum(tally.episodes for tally in tallies)
+    return Strength(
+        steps=steps,
+        games=games,
+        win_rate=sum(tally.wins for tally in tallies) / max(games, 1),
+        mean_return=sum(sum(tally.rewards.values()) for tally in tallies) / max(games, 1),
+        validated=validated,
+    )
+
+
+def _replaces(new: Strength, best: Strength | None, validating: bool) -> bool:
+    """Until one has been validated, or judged on enough games, the latest policy counts as the best."""
+    if best is None or not (best.validated or (not validating and best.games >= JUDGED_GAMES)):
         return True
-    return new.games >= JUDGED_GAMES and (new.win_rate, new.mean_return) >= (best.win_rate, best.mean_return)
+    judged = new.validated if validating else new.games >= JUDGED_GAMES
+    return judged and (new.win_rate, new.mean_return) >= (best.win_rate, best.mean_return)

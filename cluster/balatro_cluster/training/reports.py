@@ -1,17 +1,20 @@
 """What travels from runners to the trial, and from the trial to the driver. No torch and no Ray."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from balatro_cluster.leaderboard import BOARD_SIZE
+from balatro_cluster.training.schedule import Position
 from balatro_envs import Episode
 
 
 @dataclass
 class Tally:
-    """Sums over finished episodes, which add up rightly whatever the runners' sizes."""
+    """Sums over finished episodes, which add up rightly whatever the runners' sizes.
+
+    Episodes that began from a saved position are only counted, in `restarts`.
+    """
 
     episodes: int = 0
     wins: int = 0
@@ -22,6 +25,9 @@ class Tally:
     illegal_actions: int = 0
     hand_types: Counter[str] = field(default_factory=Counter)
     rewards: dict[str, float] = field(default_factory=dict)
+    restarts: int = 0
+    episodes_by_stake: Counter[int] = field(default_factory=Counter)
+    wins_by_stake: Counter[int] = field(default_factory=Counter)
     top_wins: list[Episode] = field(default_factory=list)
     """No other win of these episodes can reach a leaderboard."""
     source: int = 0
@@ -30,7 +36,11 @@ class Tally:
     """What real games played meanwhile. It is in none of the other fields."""
 
     def count(self, episodes: list[Episode]) -> None:
+        self.restarts += sum(episode.restart for episode in episodes)
+        episodes = [episode for episode in episodes if not episode.restart]
         for episode in episodes:
+            self.episodes_by_stake[episode.config["stake"]] += 1
+            self.wins_by_stake[episode.config["stake"]] += episode.won
             self.episodes += 1
             self.wins += episode.won
             self.truncated += episode.truncation is not None
@@ -42,6 +52,9 @@ class Tally:
         self._keep_top(episode for episode in episodes if episode.won)
 
     def merge(self, other: "Tally") -> None:
+        self.restarts += other.restarts
+        self.episodes_by_stake.update(other.episodes_by_stake)
+        self.wins_by_stake.update(other.wins_by_stake)
         self.episodes += other.episodes
         self.wins += other.wins
         self.truncated += other.truncated
@@ -62,9 +75,14 @@ class Tally:
             self.rewards[term] = self.rewards.get(term, 0.0) + value
 
     def _keep_top(self, wins: Iterable[Episode]) -> None:
-        self.top_wins = heapq.nsmallest(
-            BOARD_SIZE, [*self.top_wins, *wins], key=lambda win: (-win.ante, -win.score, win.config["seed"])
-        )
+        kept: Counter[tuple[str, str, int]] = Counter()
+        ranked = sorted([*self.top_wins, *wins], key=lambda win: (-win.ante, -win.score, win.config["seed"]))
+        self.top_wins = []
+        for win in ranked:
+            board = (win.goal, win.config["deck"], win.config["stake"])
+            kept[board] += 1
+            if kept[board] <= BOARD_SIZE:
+                self.top_wins.append(win)
 
 
 @dataclass
@@ -87,12 +105,15 @@ class RealTally:
 
 @dataclass
 class Iteration:
-    """One round of sampling and learning. `steps` and `seconds` count from the run's beginning."""
+    """One round of sampling and learning."""
 
-    steps: int
-    seconds: float
+    position: Position
     tally: Tally
     scalars: dict[str, float]
     """The learner's figures and the timings, by their names in TensorBoard."""
     policy: bytes
     """The policy that played this iteration's steps, as a safetensors file."""
+    learned: bytes
+    """The policy that came out of it."""
+    validation: Tally | None = None
+    """How that one did on the validation seeds, if they were played."""

@@ -10,15 +10,17 @@ import torch
 from numpy.typing import NDArray
 
 import balatro_envs
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiment import Experiment, Ppo
 from balatro_cluster.keys import Keys
 from balatro_cluster.store.redis import REDIS_VARIABLE
+from balatro_cluster.training.losses import TARGETS
 from balatro_cluster.training.reports import Tally
 from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_envs import BatchedEnv
 from balatro_envs.batched import Observation
-from balatro_policies.network import BaseNetwork, draw_actions
+from balatro_policies.lessons import Teacher
+from balatro_policies.network import MASK, BaseNetwork, draw_actions
 
 Floats = NDArray[np.float32]
 
@@ -29,12 +31,12 @@ class Fragment:
 
     observations: Observation
     columns: dict[str, NDArray[Any]]
-    """`actions`, `action_logp`, `advantages` and `value_targets`."""
+    """`actions`, `action_logp`, `advantages`, `value_targets` and a teacher's `targets`, or only those."""
     source: int = 0
     """The runner that made it."""
 
     def __len__(self) -> int:
-        return len(self.columns["actions"])
+        return len(self.observations[MASK])
 
     def env_steps(self) -> int:
         return len(self)
@@ -73,10 +75,13 @@ class Collector:
             self._generator = np.random.default_rng(experiment.seed_for("actions", stream))
             self._observation, _ = env.reset(seed=experiment.seed_for("games"), options={"stream": stream})
 
-    def collect(self, steps: int) -> tuple[Fragment, Tally]:
-        """Takes `steps` steps in every game."""
+    def collect(
+        self, steps: int, ppo: Ppo | None = None, teacher: Teacher | None = None
+    ) -> tuple[Fragment, Tally]:
+        """Takes `steps` steps in every game. A teacher only labels them: the network plays."""
+        ppo = ppo or self._ppo
         shape = (steps, self._env.num_envs)
-        seen = []
+        seen, targets = [], []
         actions = np.empty(shape, np.int64)
         action_logp, rewards = np.empty(shape, np.float32), np.empty(shape, np.float32)
         values = np.empty((steps + 1, self._env.num_envs), np.float32)
@@ -84,6 +89,8 @@ class Collector:
         tally = Tally()
         for step in range(steps):
             seen.append(self._observation)
+            if teacher is not None:
+                targets.append(teacher.targets())
             log_probabilities, value = self._network.predict(self._observation)
             chosen = draw_actions(log_probabilities, self._generator)
             values[step], actions[step] = value.numpy(), chosen.numpy()
@@ -94,17 +101,22 @@ class Collector:
             if len(cut_short):
                 # The game would have gone on, so what it was worth stands in for its later rewards.
                 last = {key: np.stack([info["final_obs"][i][key] for i in cut_short]) for key in seen[0]}
-                rewards[step, cut_short] += self._ppo.gamma * self._network.predict(last)[1].numpy()
+                rewards[step, cut_short] += ppo.gamma * self._network.predict(last)[1].numpy()
             tally.count(self._env.finished_episodes())
         values[steps] = self._network.predict(self._observation)[1].numpy()
 
-        advantages = estimate_advantages(rewards, values, ended, self._ppo.gamma, self._ppo.gae_lambda)
+        advantages = estimate_advantages(rewards, values, ended, ppo.gamma, ppo.gae_lambda)
+        gains = advantages
+        if ppo.value_lambda is not None:
+            gains = estimate_advantages(rewards, values, ended, ppo.gamma, ppo.value_lambda)
         columns: dict[str, NDArray[Any]] = {
             "actions": actions.ravel(),
             "action_logp": action_logp.ravel(),
             "advantages": advantages.ravel(),
-            "value_targets": (advantages + values[:-1]).ravel(),
+            "value_targets": (gains + values[:-1]).ravel(),
         }
+        if targets:
+            columns[TARGETS] = np.concatenate(targets)
         return Fragment(_concatenate(seen), columns), tally
 
 
@@ -129,8 +141,8 @@ def training_batch(fragments: Sequence[Fragment], device: torch.device | None = 
         return {key: torch.from_numpy(array[order]).to(device) for key, array in arrays.items()}
 
     batch = shuffled(_concatenate([fragment.columns for fragment in fragments]))
-    advantages = batch["advantages"]
-    batch["advantages"] = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    if (advantages := batch.get("advantages")) is not None:
+        batch["advantages"] = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     batch["obs"] = shuffled(_concatenate([fragment.observations for fragment in fragments]))
     return batch
 

@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from balatro_cluster.experiment import Checkpoint, Experiment
 from balatro_cluster.experiment_file import dump_experiment, load_experiment
 from balatro_cluster.machine import describe_machine
+from balatro_cluster.training.schedule import Position, Schedule
 from balatro_cluster.training.storage import Storage
 from balatro_engine import ENGINE_VERSION
 from balatro_envs.files import write_atomically
@@ -22,25 +24,31 @@ HIDDEN_PASSWORD = "***"
 _LOCK_SECONDS = 0.5  # The web pages take the lock for an instant, to see whether a trainer holds it.
 _LONGEST_STEM_BYTES = 200  # File systems allow a name 255.
 # Changing these would make the checkpoint useless, or the curves and the best policy incomparable.
-_FIXED_KEYS = ("name", "seed", "env_id", "env", "network")
+_FIXED_KEYS = ("name", "seed", "env_id", "env", "network", "start_from")
 
 
 class Strength(BaseModel):
-    """How a policy did in training, over the games that ended just before `steps`."""
+    """How a policy did on the validation seeds, or in the training games that ended just before `steps`."""
 
     steps: int
     games: int
     win_rate: float
     mean_return: float
+    validated: bool = False
 
 
 class RunState(BaseModel):
-    """`run.json`. `steps` and `seconds` are the checkpoint's."""
+    """`run.json`. The steps, the seconds and the stage are the checkpoint's."""
 
     version: Literal[1] = 1
     status: Literal["running", "finished", "interrupted", "failed"] = "running"
     steps: int = 0
     seconds: float = 0.0
+    stage: str | None = None
+    stage_steps: int = 0
+    stage_seconds: float = 0.0
+    cpu_seconds: float | None = None
+    """Of every process, start-up and lost work included. Only a single run on one machine has it."""
     checkpoint: str | None = None
     storage: str | None = None
     """What `checkpoint` is relative to, if not the run folder."""
@@ -49,6 +57,10 @@ class RunState(BaseModel):
     streams_used: int = 0
     starts: list[dict[str, Any]] = []
     """When, with which overrides and on what versions the run was started, and each time resumed."""
+
+    @property
+    def position(self) -> Position:
+        return Position(self.steps, self.seconds, self.stage, self.stage_steps, self.stage_seconds)
 
 
 class RunFolder:
@@ -61,6 +73,7 @@ class RunFolder:
         self.config = path / "experiment.yaml"
         self.metrics = path / "metrics.jsonl"
         self.best_policy = path / "best.safetensors"
+        self.latest_policy = path / "latest.safetensors"
         self.replays = path / "replays"
         self.checkpoints = path / "checkpoints"
         self.error = path / "error.txt"
@@ -113,7 +126,12 @@ class RunFolder:
         for key in _FIXED_KEYS:
             if getattr(experiment, key) != getattr(before, key):
                 raise ValueError(f"a resumed run cannot change `{key}`; start a new run for that")
-        if bound := experiment.stop.reached(self.state.steps, self.state.seconds):
+        begun = Schedule(before).number(self.state.position)
+        if _kinds(experiment)[:begun] != _kinds(before)[:begun]:
+            raise ValueError(
+                f"the run is in stage {self.state.stage}, so the stages up to it must keep their names and kinds"
+            )
+        if bound := Schedule(experiment).ending(self.state.position):
             raise ValueError(
                 f"{self.path} has reached {bound}, after {self.state.steps} steps in "
                 f"{self.state.seconds:.0f} seconds; to train on, add {bound}=N with a larger total"
@@ -158,13 +176,15 @@ class RunFolder:
         # Runs from other folders and clusters may have the same name.
         return Storage(location), self.name, f"{start}-{secrets.token_hex(4)}"
 
-    def record_checkpoint(self, checkpoint: Path | str, steps: int, seconds: float, rule: Checkpoint) -> None:
+    def record_checkpoint(self, checkpoint: Path | str, position: Position, rule: Checkpoint) -> None:
         """Only a checkpoint named here is known to be whole. Older ones go after it is."""
         state = self.state
         path = self._storage(rule.storage).relative(Path(checkpoint).as_posix())
         if state.checkpoint is not None and (state.storage, state.checkpoint) != (rule.storage, path):
             state.older_checkpoints.append((state.storage, state.checkpoint))
-        state.storage, state.checkpoint, state.steps, state.seconds = rule.storage, path, steps, seconds
+        state.storage, state.checkpoint = rule.storage, path
+        for name, value in asdict(position).items():
+            setattr(state, name, value)
         self.save_state()
         while len(state.older_checkpoints) >= rule.keep:
             location, old = state.older_checkpoints.pop(0)
@@ -172,6 +192,10 @@ class RunFolder:
 
     def _storage(self, location: str | None) -> Storage:
         return Storage(location or self.path.resolve().as_posix())
+
+
+def _kinds(experiment: Experiment) -> list[tuple[str, str]]:
+    return [(name, stage.kind) for name, stage in experiment.stages.items()]
 
 
 def without_password(text: str) -> str:

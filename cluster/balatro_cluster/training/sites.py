@@ -84,8 +84,8 @@ class ThisCluster(Site):
 
     def check(self, experiment: Experiment) -> None:
         _check_cpus(experiment, int(sum(node.get("CPU", 0) for node in self._nodes)), "the cluster")
-        hosts = [node for node in self._nodes if experiment.checkpoint.storage or HEAD_RESOURCE in node]
-        place = "the cluster's largest node" if experiment.checkpoint.storage else "the head"
+        hosts = [node for node in self._nodes if not experiment.learner_on_head or HEAD_RESOURCE in node]
+        place = "the head" if experiment.learner_on_head else "the cluster's largest node"
         if experiment.learner.cpus > (cpus := int(max(node.get("CPU", 0) for node in hosts))):
             raise ValueError(
                 f"learner.cpus is {experiment.learner.cpus}, but {place} has {cpus} CPUs "
@@ -109,11 +109,10 @@ class ThisCluster(Site):
 
 
 def _check_cpus(experiment: Experiment, cpus: int, place: str) -> None:
-    runners, learner = experiment.rollout.runners, experiment.learner.cpus
-    if runners + learner > cpus:
+    if experiment.cpus > cpus:
         raise ValueError(
-            f"rollout.runners ({runners}) and learner.cpus ({learner}) need {runners + learner} CPUs, "
-            f"but {place} has {cpus}"
+            f"rollout.runners ({experiment.rollout.runners}) and learner.cpus ({experiment.learner.cpus}) "
+            f"need {experiment.cpus} CPUs, but {place} has {cpus}"
         )
 
 

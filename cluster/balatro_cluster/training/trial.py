@@ -1,9 +1,9 @@
-"""The Tune trial: it owns the PPO algorithm, and may run on any machine of a cluster."""
+"""The Tune trial: it owns the algorithm, and may run on any machine of a cluster."""
 
 import json
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from ray import tune
 
 from balatro_cluster.experiment import Experiment
 from balatro_cluster.training.reports import Iteration
+from balatro_cluster.training.schedule import Position, Schedule
 from balatro_cluster.training.sites import HEAD_RESOURCE
 from balatro_cluster.training.storage import Storage
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from balatro_cluster.training.learning import Learning
 
 ITERATION = "iteration"
-_COUNTERS = "counters.json"
+_POSITION = "position.json"
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,12 @@ class Plan:
     on_head: bool
 
     def resources(self) -> tune.PlacementGroupFactory:
-        learner: dict[str, float] = {"CPU": self.experiment.learner.cpus, "GPU": int(self.gpu)}
+        runners = self.experiment.rollout.runners
+        # Ray drops an empty bundle, and RLlib counts on the learner's being the first.
+        learner: dict[str, float] = {"CPU": self.experiment.cpus - runners, "GPU": int(self.gpu), "memory": 1}
         if self.on_head:
             learner[HEAD_RESOURCE] = 0.001
-        return tune.PlacementGroupFactory([learner, *[{"CPU": 1}] * self.experiment.rollout.runners])
+        return tune.PlacementGroupFactory([learner, *[{"CPU": 1}] * runners])
 
 
 class Trial(tune.Trainable):
@@ -43,30 +46,40 @@ class Trial(tune.Trainable):
         self._plan: Plan = config["plan"]
         # Built on first use, since after a failure Tune first loads a later checkpoint than the plan's.
         self._learning: Learning | None = None
-        self._steps = 0
-        self._seconds = 0.0
+        self._schedule = Schedule(self._plan.experiment)
+        self._position = Position()
         self._clock = 0.0
         self._saved_at = -math.inf
 
     def step(self) -> dict[str, Any]:
         learning = self._learning or self._start()
-        policy = learning.policy_bytes(self._steps)
-        steps, tally, scalars = learning.iterate()
-        now = time.monotonic()
-        elapsed, self._clock = now - self._clock, now
-        self._steps += steps
-        self._seconds += elapsed
+        schedule = self._schedule
+        before = schedule.onward(self._position)
+        if before.stage != self._position.stage:
+            learning.change_stage(schedule.stage(self._position), schedule.stage(before))
+        policy = learning.policy_bytes(before.steps)
+        steps, tally, scalars = learning.iterate(schedule.lesson(before))
+        elapsed = self._lap()
+        position, validation = before.after(steps, elapsed), None
+        if schedule.validates(before, position):
+            validation = learning.validate()
+            position = position.after(0, self._lap())
+        self._position = position
+
         scalars["throughput/steps_per_s"] = steps / elapsed
-        due = now - self._saved_at >= self._plan.experiment.checkpoint.seconds
+        if position.stage is not None:
+            scalars["stage/number"] = schedule.number(position)
+        learned = learning.policy_bytes(position.steps)
+        due = self._clock - self._saved_at >= self._plan.experiment.checkpoint.seconds
         return {
-            ITERATION: Iteration(self._steps, self._seconds, tally, scalars, policy),
-            "should_checkpoint": due,
+            ITERATION: Iteration(position, tally, scalars, policy, learned, validation),
+            "should_checkpoint": due or schedule.stage_over(position),
         }
 
     def save_checkpoint(self, checkpoint_dir: str) -> None:
         assert self._learning is not None
         self._learning.save(checkpoint_dir)
-        Path(checkpoint_dir, _COUNTERS).write_text(json.dumps([self._steps, self._seconds]))
+        Path(checkpoint_dir, _POSITION).write_text(json.dumps(asdict(self._position)))
         self._saved_at = time.monotonic()
         # Tune files the latest result with each checkpoint, and this one holds a whole policy.
         self._last_result.pop(ITERATION, None)
@@ -78,6 +91,10 @@ class Trial(tune.Trainable):
     def cleanup(self) -> None:
         if self._learning is not None:
             self._learning.stop()
+
+    def _lap(self) -> float:
+        before, self._clock = self._clock, time.monotonic()
+        return self._clock - before
 
     def _start(self) -> "Learning":
         if self._plan.checkpoint is None:
@@ -91,9 +108,11 @@ class Trial(tune.Trainable):
         from balatro_cluster.training.learning import Learning
 
         self._learning = Learning(self._plan.experiment, first_stream, self._plan.gpu, self._storage)
-        if checkpoint is not None:
+        if checkpoint is None:
+            self._learning.start()
+        else:
             self._learning.restore(checkpoint)
-            self._steps, self._seconds = json.loads(Path(checkpoint, _COUNTERS).read_text())
+            self._position = Position(**json.loads(Path(checkpoint, _POSITION).read_text()))
             self._saved_at = time.monotonic()
         self._clock = time.monotonic()
         return self._learning

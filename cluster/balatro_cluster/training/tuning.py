@@ -16,6 +16,7 @@ from balatro_cluster.training.interruption import Interruption
 from balatro_cluster.training.launch import Launch
 from balatro_cluster.training.recorder import Progress
 from balatro_cluster.training.reports import Iteration
+from balatro_cluster.training.schedule import Schedule
 from balatro_cluster.training.sites import HEAD_RESOURCE
 from balatro_cluster.training.trial import ITERATION, Plan, Trial
 
@@ -51,8 +52,7 @@ def run_trials(
 def _experiment(number: int, run: Run, own_workers: list[str] | None, listener: "_Listener") -> Any:
     folder, experiment = run.launch.folder, run.launch.experiment
     workers = experiment.workers.model_copy(update={"addresses": experiment.workers.addresses or own_workers})
-    # Only the head is sure to have the run folder.
-    anywhere = experiment.checkpoint.storage is not None
+    anywhere = not experiment.learner_on_head
     hosts = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     plan = Plan(
         # Tune writes the plan into the run folder, where a password must not be.
@@ -102,7 +102,7 @@ class _Listener(tune.Callback):
     def should_stop(self, result: dict[str, Any]) -> bool:
         run: Run = self._runs[result["config"]["run"]]
         iteration: Iteration = result[ITERATION]
-        reached = run.launch.experiment.stop.reached(iteration.steps, iteration.seconds)
+        reached = Schedule(run.launch.experiment).ending(iteration.position)
         return bool(self._interruption.signal or run.error or reached)
 
     def should_stop_all(self) -> bool:
