@@ -135,7 +135,7 @@ def _print_outcome(launch: "Launch") -> None:
 
     store = ["--out", folder.out] if folder.out != DEFAULT_OUT else []
     if redis and redis != os.environ.get("BALATRO_RL_REDIS"):
-        store = ["--redis", without_password(redis)]
+        store = ["--redis", redis if without_password(redis) == redis else "URL"]
     print("\nNext:")
     if not bound:
         print(f"  {command_line('train', '--resume', folder.path)}")

@@ -129,7 +129,7 @@ class RunFolder:
         begun = Schedule(before).number(self.state.position)
         if _kinds(experiment)[:begun] != _kinds(before)[:begun]:
             raise ValueError(
-                f"the run is in stage {self.state.stage}, so the stages up to it must keep their names and kinds"
+                f"the run has begun {self.state.stage}; stages up to it must keep their names and kinds"
             )
         if bound := Schedule(experiment).ending(self.state.position):
             raise ValueError(
