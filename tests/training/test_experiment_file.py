@@ -118,7 +118,7 @@ def test_a_wrong_file_is_refused_by_its_key_and_line(load, content, message):
         (["frist-blind"], "neither a file nor a shipped experiment"),
         (["first-blind", "stop.step=5"], "command line: unknown key stop.step; the nearest is stop.steps"),
         (["first-blind", "stop.steps"], "key=value"),
-        (["first-blind", f"rollout.runners={usable_cpus()}"], f"this machine has {usable_cpus()}"),
+        (["first-blind", f"rollout.runners={usable_cpus() + 1}"], f"this machine has {usable_cpus()}"),
         (["first-blind", "rollout.envs=65536", "rollout.steps=65536"], "GB"),
         (["first-blind", "--redis", f"redis://127.0.0.1:{free_port()}"], "cannot use Redis"),
         (["--resume", "nothing"], "not a run folder"),
@@ -144,6 +144,7 @@ def test_the_docs_list_every_key_with_its_default(load, env_id):
     table = dict(re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (ROOT / "docs/experiments.md").read_text(), re.M))
     keys = key_types(env_id)
     leaves = {".".join(key) for key in keys if not any(other[:-1] == key for other in keys)}
-    assert leaves <= table.keys()
-    stated = [f"{key}={table[key].strip('`')}" for key in leaves - {"name", "env_id"}]
-    assert load(f"env_id: {env_id}", *stated) == load(f"env_id: {env_id}")
+    changes = {f"stages.NAME.{key}" for key in leaves if key.startswith("ppo.")}  # One row stands for them.
+    assert leaves - changes <= table.keys()
+    stated = [f"{key}={table[key].strip('`')}" for key in leaves - changes - {"name", "env_id"}]
+    assert load(f"env_id: {env_id}", *stated) == load(f"env_id: {env_id}", "stages.NAME.kind=ppo")

@@ -14,6 +14,7 @@ from balatro_cluster.training.launch import resumed_run
 from balatro_cluster.training.recorder import Recorder
 from balatro_cluster.training.reports import Iteration, Tally
 from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.schedule import Position
 from balatro_cluster.training.sites import ThisMachine
 from balatro_cluster.training.wins import WinKeeper
 from tests.envs.support import first_blinds
@@ -27,9 +28,8 @@ def folder(tmp_path):
 
 
 def iteration(number, wins, games=1000):
-    return Iteration(
-        100 * number, float(number), Tally(episodes=games, wins=wins), {}, f"policy {number}".encode()
-    )
+    position = Position(100 * number, float(number))
+    return Iteration(position, Tally(episodes=games, wins=wins), {}, f"policy {number}".encode(), b"")
 
 
 def test_a_new_run_never_takes_an_old_ones_folder(tmp_path):

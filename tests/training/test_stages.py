@@ -1,0 +1,193 @@
+"""Stages in an experiment file, their schedule, and what the driver makes of them. No Ray."""
+
+import json
+import re
+
+import pytest
+import torch
+
+import balatro_envs
+from balatro_cluster.experiment_file import dump_experiment, load_experiment, load_trials
+from balatro_cluster.store import open_store
+from balatro_cluster.training.recorder import Recorder
+from balatro_cluster.training.reports import Iteration, Tally
+from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.schedule import Position, Schedule
+from balatro_cluster.training.sources import with_sources
+from balatro_cluster.training.validation import play_seeds
+from balatro_engine import Game
+from balatro_envs.replays.format import write_run
+from balatro_envs.replays.record import record
+from balatro_envs.seeds import seed_list
+from balatro_policies.network import build_network
+from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.saved import SavedPolicy, policy_bytes
+
+STAGED = """
+ppo: {lr: 0.5, epochs: 3}
+stages:
+  clone: {kind: imitate, teacher: search, steps: 1e2, ppo: {lr: 0.1}}
+  warm: {kind: critic, steps: 100, seconds: 5}
+  improve: {steps: 400, pull: 2, final_lr: 0.1, curriculum: {stakes: [1, gold]}}
+validation: {games: 10, steps: 250}
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(*overrides, text=STAGED):
+        (tmp_path / "mine.yaml").write_text(text)
+        return load_experiment(tmp_path / "mine.yaml", overrides)
+
+    return write_and_load
+
+
+def walk(schedule, position, seconds=1):
+    """The positions before and after each iteration of 50 steps."""
+    while not schedule.ending(position):
+        before = schedule.onward(position)
+        position = before.after(50, seconds)
+        yield before, position
+
+
+def test_overrides_change_add_and_remove_stages_and_keep_their_order(load, tmp_path):
+    found = load("stages.clone.steps=7", "stages.warm=null", "stages.gold.curriculum.stakes=7,8")
+    assert list(found.stages) == ["clone", "improve", "gold"]
+    assert (found.stages["clone"].steps, found.stages["gold"].curriculum.stakes) == (7, (7, 8))
+    assert list(load("stages.b.steps=5", text="stages.b.steps: 1\nstages.a.steps: 2").stages) == ["b", "a"]
+    assert load(text=dump_experiment(found)) == found
+    trials = load_trials(tmp_path / "mine.yaml", ["sweep.stages.improve.pull=1,3"])
+    assert [trial.stages["improve"].pull for trial in trials] == [1, 3]
+
+
+def test_each_stage_has_its_own_settings_and_the_last_fades_them(load):
+    schedule = Schedule(load())
+    lessons = [schedule.lesson(before) for before, _ in walk(schedule, Position())]
+    assert [lesson.stage.kind for lesson in lessons] == 2 * ["imitate"] + 2 * ["critic"] + 8 * ["ppo"]
+    fading = [0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15]
+    assert [lesson.ppo.lr for lesson in lessons] == pytest.approx([0.1, 0.1, 0.5, 0.5, *fading])
+    assert [lesson.pull for lesson in lessons] == [0, 0, 0, 0, 2, 1.75, 1.5, 1.25, 1, 0.75, 0.5, 0.25]
+    assert {lesson.ppo.epochs for lesson in lessons} == {3}
+
+
+@pytest.mark.parametrize(
+    ("overrides", "seconds", "validated", "ending"),
+    [
+        ([], 1, [100, 200, 250, 500, 600], "stages.improve.steps"),
+        ([], 5, [100, 150, 250, 500, 550], "stages.improve.steps"),
+        (["stop.seconds=7"], 1, [100, 200, 250, 350], "stop.seconds"),
+        (["stages=null", "stop.steps=300"], 1, [250, 300], "stop.steps"),
+    ],
+)
+def test_validation_comes_at_intervals_and_at_each_end(load, overrides, seconds, validated, ending):
+    schedule = Schedule(load(*overrides))
+    iterations = list(walk(schedule, Position(), seconds))
+    assert [after.steps for before, after in iterations if schedule.validates(before, after)] == validated
+    assert schedule.ending(iterations[-1][1]) == ending
+
+
+def test_time_left_counts_each_later_stage_by_its_nearer_bound(load):
+    assert Schedule(load()).seconds_left(Position(50, 5, "clone", 50, 5), 10) == 5 + 5 + 40
+    assert Schedule(load("stages.more.kind=ppo")).seconds_left(Position(50, 5, "clone", 50, 5), 10) is None
+
+
+def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_past(load, tmp_path):
+    folder = RunFolder.create(tmp_path, "run")
+    folder.begin(load(), [])
+    folder.state.steps, folder.state.stage, folder.state.stage_steps = 600, "improve", 400
+    with pytest.raises(ValueError, match=r"add stages\.improve\.steps=N"):
+        folder.continuation([])
+    for override in ("stages.improve=null", "stages.warm.kind=ppo", "stages=null"):
+        with pytest.raises(ValueError, match="must keep their names and kinds"):
+            folder.continuation([override])
+    longer = Schedule(folder.continuation(["stages.improve.steps=800"]))
+    assert longer.lesson(longer.onward(folder.state.position)).pull == 1
+    further = Schedule(folder.continuation(["stages.more.steps=100"]))
+    assert further.onward(folder.state.position) == Position(600, 0, "more", 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("stages.warm.step=1", "the nearest is stages.warm.steps"),
+        ("stages.warm.ppo.lr=0", "stages.warm.ppo.lr is '0'"),
+        ("stages.warm.ppo.minibatch=1e6", "stages.warm.ppo.minibatch is 1000000"),
+        ("stages.warm.kind=bake", "should be 'imitate', 'critic' or 'ppo'"),
+        ("stages.warm=fast", "stages.warm holds keys"),
+        ("stages=clone", "stages holds keys"),
+        ("stages.warm.pull=1", "line 5: stages.warm: `pull` needs `kind: ppo`"),
+        ("stages.warm.teacher=search", "need `kind: imitate`"),
+        ("stages.clone.replays=.", "either `teacher` or `replays`"),
+        ("stages.clone.steps=null", "stages.clone: it needs `steps` or `seconds`"),
+        ("stages.improve.steps=null", "to fade over"),
+        ("stages.clone=null stages.warm=null", "stages.improve: `pull` needs a clone"),
+        ("stages.improve.curriculum.stakes=1,9", "stages.improve.curriculum.stakes is '1,9'"),
+        ("env.goal=ante:2 stages.improve.curriculum.restarts=0.2", "stages.improve: restarts begin"),
+        ("stages.a/b.steps=1", "a stage's name"),
+        ("backend=workers", "stages.clone: a teacher must see the games"),
+        ("real_games.count=1", "set real_games.role to evaluate"),
+        ("validation.games=null", "set validation.games too"),
+        ("stages.clone.teacher=serch", "stages.clone: 'serch' is neither an agent"),
+        ("start_from=search", "start_from: search is not a saved policy"),
+    ],
+)
+def test_stages_that_cannot_run_are_refused(load, overrides, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        with_sources(load(*overrides.split()), Position())
+
+
+def test_replays_of_evaluation_seeds_are_refused_before_anything_is_made(cli, tmp_path):
+    config = {"seed": seed_list("evaluation", 1)[0]}
+    write_run(record(config, [{"type": "select_blind"}], goal="run", agent="me"), tmp_path / "a.jsonl")
+    stage = ["stages.a.kind=imitate", f"stages.a.replays={tmp_path}"]
+    status, _, err = cli("train", "first-blind", *stage, "--out", tmp_path / "out")
+    assert (status, "a.jsonl" in err, "evaluation" in err) == (2, True, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_start_from_brings_its_network_and_must_fit_the_env(load, tmp_path, monkeypatch):
+    size = NetworkSettings(width=7)
+    network = build_network(balatro_envs.encoding_named("Balatro-v0"), size)
+    (tmp_path / "p").write_bytes(policy_bytes(network, balatro_envs.EnvSettings(), experiment="x", steps=0))
+    monkeypatch.chdir(tmp_path)
+    found = with_sources(load("env_id=Balatro-v0", "start_from=p"), Position())
+    assert (found.network, found.start_from) == (size, str(tmp_path / "p"))
+    with pytest.raises(ValueError, match="has another network"):
+        with_sources(load("env_id=Balatro-v0", "start_from=p", "network.width=9"), Position())
+    with pytest.raises(ValueError, match="plays Balatro-v0, not BalatroAssisted-v0"):
+        with_sources(load("env_id=BalatroAssisted-v0", "start_from=p"), Position())
+
+
+def test_validation_picks_the_best_policy_whatever_training_wins(load, tmp_path):
+    folder = RunFolder.create(tmp_path, "run")
+    recorder = Recorder(folder, load(), open_store(tmp_path))
+    for number, (trained, validated) in enumerate(
+        [(900, None), (100, 3), (200, 7), (999, None), (990, 5)], 1
+    ):
+        validation = None if validated is None else Tally(episodes=10, wins=validated)
+        position, tally = Position(number, number, "clone", number, number), Tally(1000, trained)
+        progress = recorder.add(Iteration(position, tally, {}, b"played", b"learned %d" % number, validation))
+    recorder.checkpointed(folder.checkpoints / "here")
+    recorder.close()
+    assert (folder.best_policy.read_bytes(), folder.latest_policy.read_bytes()) == (
+        b"learned 3",
+        b"learned 5",
+    )
+    assert (folder.state.best.win_rate, progress.validation, progress.stage) == (0.7, 0.5, "clone")
+    rows = map(json.loads, folder.metrics.read_text().splitlines())
+    assert [row.get("validation/win_rate") for row in rows] == [None, 0.3, 0.7, None, 0.5]
+
+
+def test_validation_plays_each_seed_once_and_as_a_saved_policy_does(load, monkeypatch):
+    monkeypatch.setattr("balatro_cluster.training.validation._GAMES_AT_ONCE", 3)
+    experiment = load("env_id=BalatroAssisted-v0", "env.allow_restart=false", "env.autoplay=cards")
+    torch.manual_seed(0)
+    network = build_network(balatro_envs.encoding_named(experiment.env_id), experiment.network)
+    games = [Game(seed) for seed in seed_list("validation", 8)]
+    agent = SavedPolicy("test", network, experiment.env)
+    for game in games:
+        agent.reset(0)
+        while not game.over:
+            game.step(agent.act(game))
+    tally = play_seeds(network, experiment.env, seed_list("validation", 8))
+    assert (tally.episodes, tally.score) == (8, sum(game.view()["chips"] for game in games))
