@@ -14,32 +14,29 @@ from balatro_cluster.training.rollout import Collector, make_env
 from balatro_cluster.training.schedule import Lesson
 from balatro_envs.assisted import AssistedSettings
 from balatro_policies.lessons import Teacher
-from balatro_policies.network import BaseNetwork, Network
+from balatro_policies.network import torch_threads
 
 IMITATE = Stage(kind="imitate", teacher="search")
 CRITIC = Stage(kind="critic")
 
 
-class TwoTowers(BaseNetwork):
-    def __init__(self, encoding, settings):
-        super().__init__(encoding, settings)
-        self.actor, self.critic = Network(encoding, settings), Network(encoding, settings)
-
-    def forward(self, observation):
-        return self.actor(observation)[0], self.critic(observation)[1]
+@pytest.fixture(autouse=True)
+def _one_thread():
+    with torch_threads(1):
+        yield
 
 
 class School:
     """A learner, and one fragment to learn from."""
 
-    def __init__(self, custom=None):
+    def __init__(self, towers=False):
         with patch.dict(os.environ, QUIET_RAY):
             from balatro_cluster.training.algorithm import ppo_config
         experiment = Experiment(
             name="test",
             env_id="BalatroAssisted-v0",
             env=AssistedSettings(allow_restart=False),
-            network={"width": 32, "custom": custom and f"{__name__}:{custom.__name__}"},
+            network={"width": 32, "separate_value": towers},
             rollout={"envs": 16, "steps": 8},
             ppo={"minibatch": 64},
         )
@@ -89,7 +86,8 @@ def test_the_losses_are_those_worked_out_by_hand():
 def test_imitation_learns_the_teachers_choices_and_the_returns():
     school = School()
     first, last = school.learn(IMITATE), school.learn(IMITATE, updates=5)
-    assert last["imitation/agreement"] > 0.9 > first["imitation/agreement"]
+    assert last["imitation/agreement"] > 0.95
+    assert last["loss/imitation"] < first["loss/imitation"] / 2
     assert last["loss/value"] < first["loss/value"] / 2
 
 
@@ -102,9 +100,9 @@ def test_the_pull_holds_the_policy_near_the_clone():
     assert 0 < drift(10) < drift(0) / 10
 
 
-@pytest.mark.parametrize(("custom", "most"), [(None, 0.002), (TwoTowers, 0)])
-def test_a_critic_stage_teaches_the_value_and_leaves_the_policy(custom, most):
-    school = School(custom)
+@pytest.mark.parametrize(("towers", "most"), [(False, 0.002), (True, 0)])
+def test_a_critic_stage_teaches_the_value_and_leaves_the_policy(towers, most):
+    school = School(towers)
     school.learn(Stage(), epochs=1)  # Adam now has momentum.
     school.learner.freeze_clone()
     first, last = school.learn(CRITIC, weight_decay=0.1), school.learn(CRITIC, updates=3, weight_decay=0.1)
@@ -113,7 +111,7 @@ def test_a_critic_stage_teaches_the_value_and_leaves_the_policy(custom, most):
 
 
 def test_a_huge_value_loss_does_not_starve_a_policy_that_has_its_own_tower():
-    calm, wild = School(TwoTowers), School(TwoTowers)
+    calm, wild = School(towers=True), School(towers=True)
     calm.learn(Stage())
     wild.learn(Stage(), value_weight=1e9)
     torch.testing.assert_close(calm.outputs()[0], wild.outputs()[0])

@@ -40,8 +40,8 @@ def test_a_batch_keeps_each_legal_action_with_its_observation_and_probability(go
 
 def test_a_game_cut_short_is_worth_its_last_position_and_not_the_next_games(monkeypatch):
     playing, env, network = collector("env.max_retries=1", "env.reward.retries=-1", "ppo.gamma=0.5")
-    network.head.bias.data[0] = 6
-    network.head.weight.data[0] = 0
+    network.value_head.bias.data[0] = 6
+    network.value_head.weight.data[0] = 0
     real_step = env.step
     monkeypatch.setattr(
         env, "step", lambda actions: real_step(np.full_like(actions, env.single_action_space.n - 1))

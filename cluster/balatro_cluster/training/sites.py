@@ -29,6 +29,8 @@ HEAD_RESOURCE = "node:__internal_head__"
 # The learner holds a batch about this many times over: as sampled, joined, and shuffled.
 _BATCH_COPIES = 4
 _WORKER_SECONDS = 5
+# On a busy machine, torch's threads would spend most of their time spinning for one another.
+_BRIEF_SPINNING = {"GOMP_SPINCOUNT": "2000"}
 
 
 class Site(ABC):
@@ -61,6 +63,7 @@ class ThisMachine(Site):
         with ExitStack() as stack:
             # Runners find Redis in their environment, which keeps its password out of Tune's files.
             stack.enter_context(patch.dict(os.environ, {REDIS_VARIABLE: url or ""}))
+            stack.enter_context(patch.dict(os.environ, _BRIEF_SPINNING | dict(os.environ)))
             addresses = None
             if unserved and not (url and _announced(url)):
                 count = max(1, *(each.rollout.runners for each in unserved))
