@@ -3,8 +3,9 @@
 import json
 import sys
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from balatro_policies.results import Summary
 
 DEFAULT_GAMES = 1000
+_JSON_VERSION = 1
 _SHOWN_CAUSES = 8
 _SHOWN_FAILURES = 5
 _TRAINED = "Default: what a saved policy was trained for, else"
@@ -34,7 +36,7 @@ def evaluate(
         ),
     ],
     games: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help=f"Default: {DEFAULT_GAMES}, or all of --seeds.")
+        int | None, typer.Option(min=1, metavar="N", help=f"Default: {DEFAULT_GAMES}, or a whole seed file.")
     ] = None,
     goal: Annotated[
         str | None,
@@ -48,7 +50,12 @@ def evaluate(
         typer.Option("--stake", metavar="STAKE", help=f"1 to 8, or a stake's name. {_TRAINED} white."),
     ] = None,
     seeds: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Play these seeds, not the evaluation list.")
+        str,
+        typer.Option(metavar="LIST|FILE", help="evaluation, validation, tuning, training, or your own file."),
+    ] = "evaluation",
+    effort: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="How hard look-ahead works. Default: each agent's own."),
     ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep a replay of every game, won or lost.")
@@ -67,14 +74,10 @@ def evaluate(
     """Measure an agent's win rate on seeds that training never sees."""
     from balatro_cluster.evaluation import Evaluation
     from balatro_cluster.evaluation_jobs import LocalRunner
-    from balatro_envs.seed_files import read_seeds
-    from balatro_envs.seeds import seed_list
 
-    chosen = seed_list("evaluation", games or DEFAULT_GAMES) if seeds is None else read_seeds(seeds)
-    if games is not None and games > len(chosen):
-        raise ValueError(f"--games is {games}, but {seeds} holds only {len(chosen)} different seeds")
+    chosen = _chosen_seeds(seeds, games)
     agents = [_or_run(agent, out) for agent in agents]
-    evaluation = Evaluation(agents, chosen[:games], goal=goal, deck=deck, stake=stake, save=save)
+    evaluation = Evaluation(agents, chosen, goal=goal, deck=deck, stake=stake, effort=effort, save=save)
     runner: Runner = LocalRunner(workers)
     if address is not None:
         from balatro_cluster.nodes.evaluating import ClusterRunner
@@ -83,6 +86,23 @@ def evaluate(
             raise ValueError("--workers counts this machine's processes, so it does not go with --address")
         runner = ClusterRunner(head_at(address, keys))
     run_and_print(evaluation, runner, out, redis, as_json, save)
+
+
+def _chosen_seeds(source: str, games: int | None) -> list[str]:
+    from balatro_envs.seed_files import read_seeds
+    from balatro_envs.seeds import LIST_LENGTH, SeedList, TrainingSeeds, seed_list
+
+    for name in get_args(SeedList):
+        if source == name:
+            return seed_list(name, games or DEFAULT_GAMES)
+    if source == "training":
+        if (games or 0) > LIST_LENGTH:
+            raise ValueError(f"--games is {games:,}, but one evaluation takes at most {LIST_LENGTH:,} seeds")
+        return list(islice(TrainingSeeds(0), games or DEFAULT_GAMES))
+    listed = read_seeds(Path(source))
+    if games is not None and games > len(listed):
+        raise ValueError(f"--games is {games}, but {source} holds only {len(listed)} different seeds")
+    return listed[:games]
 
 
 def _or_run(agent: str, out: Path) -> str:
@@ -135,8 +155,15 @@ def run_and_print(
 
 
 def _as_json(report: "Report") -> dict[str, object]:
-    settings = report.settings.model_dump(include={"goal", "deck", "stake"})
-    result: dict[str, object] = asdict(report.agents[0]) | settings
+    from balatro_engine import ENGINE_VERSION
+
+    result: dict[str, object] = {
+        "version": _JSON_VERSION,
+        "engine_version": ENGINE_VERSION,
+        **report.settings.model_dump(include={"goal", "deck", "stake"}),
+        "effort": report.effort,
+        **asdict(report.agents[0]),
+    }
     if report.comparison is not None:
         result |= {"rival": asdict(report.agents[1]), "comparison": asdict(report.comparison)}
     return result | {"baselines": [asdict(summary) for summary in (*report.agents[2:], *report.baselines)]}
@@ -147,7 +174,8 @@ def _print(report: "Report") -> None:
     from balatro_envs.replays.words import stake_name
 
     settings = report.settings
-    print(f"{settings.goal}, {catalogue.name_of(settings.deck)}, {stake_name(settings.stake)}\n")
+    effort = "" if report.effort is None else f", effort {report.effort}"
+    print(f"{settings.goal}, {catalogue.name_of(settings.deck)}, {stake_name(settings.stake)}{effort}\n")
     print_table(
         ["agent", "games", "wins", "win rate", "95% interval", "mean ante", "CPU s/game"],
         [_row(summary) for summary in (*report.agents, *report.baselines)],

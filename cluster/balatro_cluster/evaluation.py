@@ -1,12 +1,13 @@
 """Plays agents on the same seeds, and keeps their wins."""
 
 import re
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from balatro_cluster.evaluation_jobs import Job, Runner, plan
+from balatro_cluster.evaluation_jobs import Job, Runner, copy_of_agent, plan
 from balatro_cluster.leaderboard import Leaderboard
 from balatro_envs import EnvSettings
 from balatro_envs.files import write_atomically
@@ -23,6 +24,7 @@ _FIRST_BLIND_BASELINES = ("random", "greedy")
 @dataclass(frozen=True)
 class Report:
     settings: EnvSettings
+    effort: int | None
     agents: list[Summary]
     baselines: list[Summary]
     comparison: Comparison | None  # Of the first two agents.
@@ -40,12 +42,13 @@ class Evaluation:
         goal: str | None = None,
         deck: str | None = None,
         stake: int | str | None = None,
+        effort: int | None = None,
         save: Path | None = None,
         with_baselines: bool = True,
     ) -> None:
         if repeated := [agent for agent in agents if agents.count(agent) > 1]:
             raise ValueError(f"{repeated[0]!r} is named twice; compare different agents")
-        loaded = {agent: load(agent) for agent in agents}
+        loaded = {agent: load(agent, effort) for agent in agents}
         self._names = {agent: player.name for agent, player in loaded.items()}
         trained: list[EnvSettings] = [p.settings for p in loaded.values() if hasattr(p, "settings")]
         asked = {"goal": goal, "deck": deck, "stake": stake}
@@ -53,8 +56,10 @@ class Evaluation:
         self.settings = EnvSettings.of(defaults | {key: v for key, v in asked.items() if v is not None})
         wanted = with_baselines and trained and Goal.parse(self.settings.goal).first_blind
         self._baselines = [name for name in _FIRST_BLIND_BASELINES if wanted and name not in agents]
-        self._save = save
-        self._jobs = [job for agent in agents for job in plan(agent, self.settings, seeds, save is not None)]
+        self._save, self._effort = save, effort
+        self._jobs = [
+            job for agent in agents for job in plan(agent, self.settings, seeds, save is not None, effort)
+        ]
         self._jobs += [job for agent in self._baselines for job in plan(agent, self.settings, seeds)]
         self.total_games = sum(len(job.seeds) for job in self._jobs)
 
@@ -72,7 +77,7 @@ class Evaluation:
             self._save.mkdir(parents=True, exist_ok=True)
         finished: dict[Job, list[PlayedGame]] = {}
         store_failure = None
-        with closing(runner(self._jobs)) as results:
+        with closing(self._play(runner)) as results:
             for job, games in results:
                 self._save_replays(job.agent, games)
                 if job.agent in self._names and store_failure is None:
@@ -88,11 +93,20 @@ class Evaluation:
         outcomes = [[game.won for game in played[agent]] for agent in self._names]
         return Report(
             settings=self.settings,
+            effort=self._effort,
             agents=[Summary.of(agent, played[agent]) for agent in self._names],
             baselines=[Summary.of(agent, played[agent]) for agent in self._baselines],
             comparison=Comparison.of(*outcomes[:2]) if len(outcomes) > 1 else None,
             store_failure=store_failure,
         )
+
+    def _play(self, runner: Runner) -> Generator[tuple[Job, list[PlayedGame]], None, None]:
+        """Saved policies play from copies, since a run that is still training replaces its own."""
+        with tempfile.TemporaryDirectory(prefix="balatro-rl-eval-") as folder:
+            copies = {agent: copy_of_agent(agent, Path(folder)) for agent in (*self._names, *self._baselines)}
+            originals = {replace(job, agent=copies[job.agent]): job for job in self._jobs}
+            with closing(runner(list(originals))) as results:
+                yield from ((originals[job], games) for job, games in results)
 
     def _save_replays(self, agent: str, games: list[PlayedGame]) -> None:
         for game in games:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import secrets
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -9,11 +10,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any, cast
 
 from balatro_cluster.machine import usable_cpus
 from balatro_envs import EnvSettings
+from balatro_envs.files import write_atomically
 from balatro_policies import Agent, load
+from balatro_policies.loading import AGENTS
 from balatro_policies.play import PlayedGame, play
 
 _MOST_GAMES_A_JOB = 10
@@ -28,6 +32,7 @@ class Job:
     settings: EnvSettings
     seeds: tuple[str, ...]
     with_replays: bool
+    effort: int | None
 
 
 # Calls `play_job` for each job, wherever it likes, and yields the results in any order.
@@ -35,18 +40,39 @@ Runner = Callable[[Sequence[Job]], Generator[tuple[Job, list[PlayedGame]], None,
 
 
 def play_job(job: Job, agent: Agent | None = None) -> list[PlayedGame]:
-    agent = agent or _loaded(job.agent)
+    agent = agent or _loaded(job.agent, job.effort)
     return [play(agent, seed, job.settings, with_replay=job.with_replays) for seed in job.seeds]
 
 
 _loaded = lru_cache(maxsize=4)(load)
 
 
-def plan(agent: str, settings: EnvSettings, seeds: Sequence[str], with_replays: bool = False) -> list[Job]:
+def plan(
+    agent: str,
+    settings: EnvSettings,
+    seeds: Sequence[str],
+    with_replays: bool = False,
+    effort: int | None = None,
+) -> list[Job]:
     size = max(1, min(_MOST_GAMES_A_JOB, len(seeds) // _FEWEST_JOBS))
     return [
-        Job(agent, settings, tuple(seeds[i : i + size]), with_replays) for i in range(0, len(seeds), size)
+        Job(agent, settings, tuple(seeds[i : i + size]), with_replays, effort)
+        for i in range(0, len(seeds), size)
     ]
+
+
+def copy_of_agent(agent: str, folder: Path) -> str:
+    """Copies a saved policy into `folder` and returns the copy's path. A built-in agent stays a name."""
+    if agent in AGENTS:
+        return agent
+    from balatro_policies.saved import BEST_POLICY
+
+    path = Path(agent).expanduser()
+    file = path / BEST_POLICY if path.is_dir() else path
+    # A policy goes by the name of its file or of its folder, so the copy keeps both.
+    copy = folder / secrets.token_hex(4) / file.resolve().parent.name / file.name
+    write_atomically(copy, file.read_bytes())
+    return str(copy)
 
 
 @dataclass(frozen=True)
@@ -58,8 +84,8 @@ class LocalRunner:
     def __call__(self, jobs: Sequence[Job]) -> Generator[tuple[Job, list[PlayedGame]], None, None]:
         workers = min(self.workers or usable_cpus(), len(jobs))
         if workers <= 1:
-            agents = {name: load(name) for name in {job.agent for job in jobs}}
-            yield from ((job, play_job(job, agents[job.agent])) for job in jobs)
+            agents = {key: load(*key) for key in {(job.agent, job.effort) for job in jobs}}
+            yield from ((job, play_job(job, agents[job.agent, job.effort])) for job in jobs)
             return
         yield from _play_in_processes(jobs, workers)
 

@@ -19,6 +19,13 @@ def wilson_interval(wins: int, games: int) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    won: bool
+    ante: int
+    ending: str
+
+
+@dataclass(frozen=True)
 class Summary:
     agent: str
     games: int
@@ -30,6 +37,7 @@ class Summary:
     losses: dict[str, int]  # Lost games by what ended them, commonest first.
     cpu_seconds_per_game: float
     failures: dict[str, str]  # By seed.
+    results: dict[str, Outcome]  # By seed, in the order of play.
 
     @staticmethod
     def of(agent: str, games: Sequence[PlayedGame]) -> "Summary":
@@ -45,6 +53,7 @@ class Summary:
             losses=dict(Counter(game.ending for game in games if not game.won).most_common()),
             cpu_seconds_per_game=fmean(game.cpu_seconds for game in games),
             failures={game.config["seed"]: game.failure for game in games if game.failure},
+            results={game.config["seed"]: Outcome(game.won, game.ante, game.ending) for game in games},
         )
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,18 +9,19 @@ import psutil
 import pytest
 
 from balatro_cluster.evaluation import Evaluation
-from balatro_cluster.evaluation_jobs import LocalRunner
+from balatro_cluster.evaluation_jobs import LocalRunner, play_job
 from balatro_cluster.leaderboard import Leaderboard
 from balatro_cluster.store import open_store
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.replays.format import read_run
 from balatro_envs.seed_files import read_seeds
-from balatro_envs.seeds import seed_list
+from balatro_envs.seeds import list_of, seed_list
 from balatro_policies import load, loading, play
 from balatro_policies.results import Comparison, wilson_interval
+from balatro_policies.search import SearchAgent
 from tests.envs.support import BestPlayAgent
-from tests.support import free_port, wait_until
+from tests.support import ROOT, free_port, wait_until
 
 
 class Trained(BestPlayAgent):
@@ -81,6 +83,54 @@ def test_two_agents_meet_the_same_seeds(evaluate):
         comparison["only_first"] - comparison["only_second"] == report["wins"] - report["rival"]["wins"] > 0
     )
     assert f"Seeds won only by best: {comparison['only_first']}" in evaluate(*arguments).out
+
+
+def test_separate_evaluations_pair_up_as_a_joint_one_does(evaluate):
+    def report(*agents):
+        return json.loads(evaluate(*agents, "--goal", "first_blind", "--games", 20, "--json").out)
+
+    first, second = report("best")["results"], report("random")["results"]
+    assert list(first) == list(second) == seed_list("evaluation", 20)
+    paired = Comparison.of(*([game["won"] for game in each.values()] for each in (first, second)))
+    low, high = report("best", "random")["comparison"]["interval"]
+    assert paired.interval == (low, high) and 0 < low < paired.difference < high
+
+
+@pytest.mark.parametrize("name", ["validation", "tuning", "training"])
+def test_the_other_seed_lists_go_by_name(evaluate, name):
+    played = json.loads(evaluate("random", "--seeds", name, "--games", 3, "--json").out)["results"]
+    assert [list_of(seed) or "training" for seed in played] == [name] * 3
+
+
+def test_effort_reaches_the_agent_in_every_process(evaluate, tmp_path):
+    def moves(*options):
+        folder = tmp_path / "-".join(map(str, ("games", *options)))
+        assert evaluate("search", "--goal", "ante:1", "--games", 2, "--save", folder, *options).status == 0
+        runs = map(read_run, folder.iterdir())
+        return {run.header.seed: [step.action for step in run.steps[1:]] for run in runs}
+
+    settings = EnvSettings(goal="ante:1")
+    light = {seed: play.play(SearchAgent(1), seed, settings).moves for seed in seed_list("evaluation", 2)}
+    assert moves("--effort", 1) == moves("--effort", 1, "--workers", 2) == light != moves()
+
+
+def test_a_policy_that_is_replaced_meanwhile_plays_on_as_it_was(tmp_path):
+    policy = tmp_path / "mine-1" / "best.safetensors"
+    policy.parent.mkdir()
+    shutil.copy(ROOT / "tests/samples/policy-1.safetensors", policy)
+    names = []
+
+    def loading_for_each_job(jobs):
+        for job in jobs:
+            names.append((agent := load(job.agent)).name)
+            yield job, play_job(job, agent)
+
+    seeds = seed_list("evaluation", 3)
+    evaluation = Evaluation([str(policy.parent)], seeds, goal="first_blind", with_baselines=False)
+    leaderboard = Leaderboard(open_store(tmp_path))
+    report = evaluation.run(loading_for_each_job, leaderboard, lambda games: policy.write_text("replaced"))
+    assert (report.agents[0].agent, report.agents[0].failures) == (str(policy.parent), {})
+    assert names == ["mine-1"] * 3
 
 
 def test_a_trained_policy_plays_its_own_goal_beside_the_baselines(evaluate):
@@ -201,6 +251,10 @@ def test_a_broken_game_is_a_loss_and_fails_the_command(evaluate, monkeypatch, ag
         (["random", "--stake", "9"], "stake"),
         (["random", "--games", "0"], "--games"),
         (["random", "--games", "2000000"], "1,000,000 seeds"),
+        (["random", "--seeds", "training", "--games", "2000000"], "1,000,000 seeds"),
+        (["search", "random", "--effort", "2"], "effort"),
+        (["search", "--effort", "-1"], "--effort"),
+        (["search", "--effort", "1000000000"], "effort"),
         (["random", "--seeds", "nowhere.txt"], "nowhere.txt"),
         (["random", "--redis", f"redis://127.0.0.1:{free_port()}"], "cannot use Redis"),
     ],

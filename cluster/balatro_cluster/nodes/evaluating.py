@@ -1,7 +1,6 @@
 """Plays an evaluation's games on a cluster, as a Ray job that reports them in its log."""
 
 import os
-import secrets
 import sys
 import tempfile
 from collections.abc import Generator, Sequence
@@ -11,12 +10,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from balatro_cluster.evaluation_jobs import Job, play_job
+from balatro_cluster.evaluation_jobs import Job, copy_of_agent, play_job
 from balatro_cluster.nodes.head import Head
 from balatro_engine import ENGINE_VERSION
-from balatro_envs.files import write_atomically
-from balatro_policies import load
-from balatro_policies.loading import AGENTS
 from balatro_policies.play import PlayedGame
 
 _ORDER_FILE = "evaluation.json"
@@ -43,7 +39,10 @@ class ClusterRunner:
 
     def __call__(self, jobs: Sequence[Job]) -> Generator[tuple[Job, list[PlayedGame]], None, None]:
         with tempfile.TemporaryDirectory() as folder:
-            names = {agent: _packed(agent, Path(folder)) for agent in {job.agent for job in jobs}}
+            names = {
+                agent: copy_of_agent(agent, Path(folder)).removeprefix(folder + os.sep)
+                for agent in {job.agent for job in jobs}
+            }
             order = _Order(engine=ENGINE_VERSION, jobs=[replace(job, agent=names[job.agent]) for job in jobs])
             Path(folder, _ORDER_FILE).write_text(order.model_dump_json())
             name = self.head.submit("eval", f"python -m {__name__}", {"OMP_NUM_THREADS": "1"}, Path(folder))
@@ -61,19 +60,6 @@ class ClusterRunner:
                     self.head.stop(name, wait=False)
         if waiting:
             raise ChildProcessError(f"the job {name} ended before its last game: {last_words}")
-
-
-def _packed(agent: str, folder: Path) -> str:
-    """The name under which the job finds the agent."""
-    if agent in AGENTS:
-        return agent
-    from balatro_policies.saved import BEST_POLICY
-
-    path = Path(agent).expanduser()
-    # A policy goes by the name of its file, so the copy keeps that name.
-    name = f"{secrets.token_hex(4)}/{load(agent).name}.safetensors"
-    write_atomically(folder / name, (path / BEST_POLICY if path.is_dir() else path).read_bytes())
-    return name
 
 
 def _play(number: int, job: Job) -> str:

@@ -51,5 +51,5 @@ def _work(game: RealGame, waiting: list[Job], results: "queue.SimpleQueue[_Resul
 
 
 def _play(job: Job, seed: str, game: RealGame) -> PlayedGame:
-    played = play(load(job.agent), seed, job.settings, table=game)
+    played = play(load(job.agent, job.effort), seed, job.settings, table=game)
     return replace(played, config=game.as_played(played.config))
