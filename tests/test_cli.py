@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.support import free_port
+
 
 def test_help_loads_none_of_the_heavy_packages():
     command = [sys.executable, "-X", "importtime", "-m", "balatro_rl", "--help"]
@@ -46,6 +48,31 @@ def test_cluster_up_refuses_options_that_could_not_work(cli, tmp_path, arguments
     status, _, err = cli("cluster", "up", "--no-ray", "--workers", 0, "--dir", tmp_path / "node", *arguments)
     assert status == 2 and message in err
     assert not (tmp_path / "node").exists()
+
+
+def test_the_export_line_of_cluster_up_works_without_showing_a_password(cli, tmp_path, redis_server):
+    url, folder = redis_server.url.replace("//", "//default:it's$secret@"), tmp_path / "my node"
+    try:
+        started = cli(
+            "cluster",
+            "up",
+            "--no-ray",
+            "--workers",
+            0,
+            "--redis",
+            url,
+            "--dir",
+            folder,
+            "--port",
+            free_port(),
+        )
+    finally:
+        cli("cluster", "down", "--dir", folder)
+    (line,) = (line for line in started.out.splitlines() if line.startswith("  export "))
+    exported = subprocess.check_output(["sh", "-c", f"{line}; printenv BALATRO_RL_REDIS"], text=True)
+    assert exported == f"{url}\n"
+    assert "$secret" not in started.out
+    assert (folder / "redis.url").stat().st_mode & 0o077 == 0
 
 
 def test_ctrl_c_while_the_command_line_loads_is_quiet(tmp_path):

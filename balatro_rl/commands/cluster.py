@@ -200,15 +200,14 @@ def job_command(verb: str, head: "Head", job: str) -> str:
 
 
 def _print_started(plan: "NodePlan", folder: Path) -> None:
-    from balatro_cluster.training.run_folder import without_password
     from balatro_cluster.workers.sockets import is_loopback
 
     lines = [f"{'Started' if plan.is_head else 'Joined'} the cluster at {plan.head}. Logs: {folder / 'logs'}"]
     if plan.is_head:
-        settings = {"BALATRO_RL_KEYS": str(plan.keys), "BALATRO_RL_REDIS": without_password(plan.redis_url)}
+        redis = _for_a_shell(plan.redis_url, folder)
         lines += [
             f"Runs go to {Path.cwd() / 'runs'}\n\nNext:",
-            f"  export {' '.join(f'{name}={shlex.quote(value)}' for name, value in settings.items())}",
+            f"  export BALATRO_RL_KEYS={shlex.quote(str(plan.keys))} BALATRO_RL_REDIS={redis}",
             f"  {command_line('train', 'cluster', '--address', plan.head)}",
             f"  {command_line('replays', 'pull', 'best')}\n",
             "It listens on loopback only. For other machines to join, start it with --host IP."
@@ -217,6 +216,17 @@ def _print_started(plan: "NodePlan", folder: Path) -> None:
             f"  {command_line('cluster', 'up', '--join', plan.head, '--keys', 'KEYS')}",
         ]
     print("\n".join(map(printable, "\n".join(lines).split("\n"))), flush=True)
+
+
+def _for_a_shell(redis_url: str, folder: Path) -> str:
+    """What is printed ends up in logs, so the shell reads a URL with a password from a private file."""
+    from balatro_cluster.training.run_folder import without_password
+    from balatro_envs.files import write_atomically
+
+    if without_password(redis_url) == redis_url:
+        return shlex.quote(redis_url)
+    write_atomically(file := folder / "redis.url", redis_url, private=True)
+    return f'"$(cat {shlex.quote(str(file))})"'
 
 
 def _print_status(report: dict[str, Any]) -> None:
