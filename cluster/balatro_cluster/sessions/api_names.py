@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 from balatro_cluster.sessions.protocol import Json
 from balatro_engine import Action, IllegalAction
+from balatro_engine.actions import JOKERS, single_move
 
 
 class Position(NamedTuple):
@@ -73,16 +74,10 @@ def _slot(action: Json, name: str, slots: int) -> int:
     return slot
 
 
-def _reordered(size: int, start: int, end: int) -> list[int]:
-    order = list(range(size))
-    order.insert(end, order.pop(start))
-    return order
-
-
 def _as_single_move(order: list[int]) -> Json | None:
     moved = [slot for slot, source in enumerate(order) if slot != source] or [0]
     for start, end in (moved[0], moved[-1]), (moved[-1], moved[0]):
-        if order and _reordered(len(order), start, end) == order:
+        if order and single_move(JOKERS, len(order), start, end).order == tuple(order):
             return {"type": "MoveJoker", "from": start, "to": end}
     return None
 
@@ -99,7 +94,7 @@ def _buy_joker(action: Json, position: Position) -> list[Json]:
         raise IllegalAction(f"`joker_id` must be the key of a joker in the shop, not {key!r:.60}")
     moves: list[Json] = [{"type": "buy", "area": "shop", "index": position.shop.index(key)}]
     if "slot" in action and (slot := _slot(action, "slot", last + 1)) != last:
-        moves.append({"type": "move", "area": "joker", "order": _reordered(last + 1, last, slot)})
+        moves.append(single_move(JOKERS, last + 1, last, slot).to_dict())
     return moves
 
 
@@ -109,8 +104,7 @@ def _sell_joker(action: Json, position: Position) -> list[Json]:
 
 def _move_joker(action: Json, position: Position) -> list[Json]:
     size = position.jokers
-    order = _reordered(size, _slot(action, "from", size), _slot(action, "to", size))
-    return [{"type": "move", "area": "joker", "order": order}]
+    return [single_move(JOKERS, size, _slot(action, "from", size), _slot(action, "to", size)).to_dict()]
 
 
 def _buy_pack(action: Json, position: Position) -> list[Json]:
