@@ -117,6 +117,10 @@ end
 function handle.create(self, request)
   if type(request.session) ~= "string" then return self:refuse(request, "bad_request", "name the session") end
   if request.session == self.name then return self:reply_with_state(request) end
+  -- A config that is refused must not displace a step that is under way.
+  local refusal = game.has_booted() and actions.run_refusal(request.config)
+  if refusal then return self:refuse(request, "invalid_config", refusal) end
+  self.name = nil
   self:begin(request, self.start_run, request.config)
 end
 
@@ -129,7 +133,7 @@ function handle.step(self, request)
     self:reply_with_state(request)
   elseif request.at ~= self.at then
     self:refuse(request, "stale", "the session is at " .. self.at .. ", not " .. json.encode(request.at))
-  elseif self.job and (request.action.type ~= "restart_run" or self.job.request.op == "create") then
+  elseif self.job and request.action.type ~= "restart_run" then
     self:refuse(request, "stale", "another action is already under way at " .. self.at)
   else
     self:begin(request, self.play, request.action)

@@ -206,6 +206,24 @@ def test_a_step_is_performed_at_most_once(playing):
     assert game.dealer.performed == [discard["action"]]
 
 
+def test_a_refused_create_does_not_lose_the_step_that_is_under_way(playing):
+    game = playing(**ROUND)
+    discard = {"op": "step", "session": "s", "at": 0, "action": {"type": "discard", "cards": [0]}}
+    game.send(**discard)
+    game.frames(5)
+    assert game.ask(op="create", session="t", config={"seed": "?"})["error"]["code"] == "invalid_config"
+    assert game.ask(**discard)["state"]["discards_left"] == 3
+    assert game.dealer.performed == [discard["action"]]
+
+
+def test_a_session_that_is_being_replaced_is_no_longer_answered_for(playing):
+    game = playing(**ROUND)
+    game.send(op="create", session="t", config={"seed": "B"})
+    game.frames(1)
+    assert game.ask(op="create", session="s", config={"seed": "A"})["ok"]
+    assert game.step("discard", cards=[0])["state"]["discards_left"] == 3
+
+
 def test_a_timeout_names_its_cause_and_the_step_is_not_repeated(playing):
     game = playing(**ROUND)
     game.dealer.faults[1] = ["lock"]
