@@ -23,6 +23,7 @@ SHIPPED_FOLDERS = ("experiments", "RLBridge")
 ENGINE = Path(PACKAGE_DIRS["balatro_engine"])
 NATIVE = runpy.run_path(str(ENGINE / "_native.py"))
 SOURCE_HASH = NATIVE["source_hash"](ENGINE)
+BUILD_COMMANDS = {"build", "build_ext", "bdist_wheel", "editable_wheel", "install", "develop"}
 C_FLAGS = [
     "-ffp-contract=off",  # A fused multiply-add changes most of the game's random draws.
     "-fcommon",  # mypyc's multi-file groups define their export tables in every file.
@@ -105,6 +106,9 @@ class BuildWithShippedFolders(build_py):
             shutil.copytree(name, shipped / name)
 
 
+# Translating the engine to C takes half a minute, and these commands have no use for it.
+ONLY_DESCRIBING = {"egg_info", "dist_info", "sdist"} & set(sys.argv) and not BUILD_COMMANDS & set(sys.argv)
+
 packages = []
 for name, folder in PACKAGE_DIRS.items():
     packages += [name, *(f"{name}.{inner}" for inner in find_packages(folder))]
@@ -112,7 +116,7 @@ for name, folder in PACKAGE_DIRS.items():
 setup(
     packages=packages,
     package_dir=PACKAGE_DIRS,
-    package_data={"": ["py.typed", "*.json", "*.html", "*.css", "*.js"]},
-    ext_modules=engine_extensions(),
+    package_data={"": ["py.typed", "*.json", "*.html", "*.css", "*.js", "*.safetensors"]},
+    ext_modules=[] if ONLY_DESCRIBING else engine_extensions(),
     cmdclass={"build_ext": BuildEngine, "build_py": BuildWithShippedFolders},
 )

@@ -7,6 +7,20 @@ from balatro_rl.cli import main
 from tests.support import RedisServer, shared_game_folder
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run a file's tests stay together and in order, and at most two Rays run at once."""
+
+    def lane_of(item):
+        if marker := item.get_closest_marker("ray"):
+            return f"ray-{marker.kwargs.get('lane', 'main')}"
+        return item.path.stem + "-" + item.path.parent.name
+
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(lane_of(item)))
+    items.sort(key=lambda item: not item.get_closest_marker("ray"))  # The long lanes start first.
+
+
 @pytest.fixture(autouse=True)
 def _keep_out_of_the_users_redis(monkeypatch):
     monkeypatch.delenv("BALATRO_RL_REDIS", raising=False)

@@ -1,10 +1,13 @@
 """What tests in several folders share. The fixtures are in conftest.py."""
 
+import itertools
 import os
+import random
 import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -31,10 +34,21 @@ def shared_game_folder():
     return folder
 
 
+def _own_ports():
+    """Each test process has its own, below those that the system hands out, so none is taken meanwhile."""
+    first = 20_000 + 1_500 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 8)
+    return itertools.cycle(random.SystemRandom().sample(range(first, first + 1_500), 1_500))
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in itertools.islice(_PORTS, 1_500):
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no port is free")
 
 
 def wait_until(condition, what, seconds=120):

@@ -16,6 +16,7 @@ from balatro_policies.saved import policy_bytes
 from tests.support import ROOT, wait_until
 from tests.training.test_runs import contents, rows, state
 
+pytestmark = pytest.mark.ray(lane="cluster")
 PATIENCE = 600
 EXPERIMENT = """
 backend: workers

@@ -7,6 +7,7 @@ import sys
 import time
 from importlib import metadata
 
+import pytest
 import yaml
 
 from tests.support import ROOT, require_program, wait_until
@@ -97,6 +98,7 @@ class Container:
         return text.replace("$$", "$")
 
 
+@pytest.mark.ray(lane="cluster")
 def test_the_compose_services_train_the_cluster_experiment(network, tmp_path):
     for folder in "data/runs", "data/redis":
         (tmp_path / folder).mkdir(parents=True)

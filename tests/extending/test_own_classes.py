@@ -84,6 +84,7 @@ def test_a_wrong_name_is_refused_before_anything_starts(folder, override, messag
         load_experiment(folder / "mine.yaml", [override])
 
 
+@pytest.mark.ray(lane="cluster")
 def test_the_guides_experiment_trains_and_its_policy_plays(folder):
     command = [sys.executable, "-m", "balatro_rl", "train", "mine.yaml", "rollout.envs=32", "stop.steps=2048"]
     subprocess.run(command, cwd=folder, env=os.environ | {"PYTHONPATH": "."}, check=True, timeout=600)

@@ -125,6 +125,7 @@ def total(out, name):
     return sum(row.get(name, 0) for row in rows(out))
 
 
+@pytest.mark.ray(lane="cluster")
 def test_training_on_real_games_alone_over_files(steam, serve, tmp_path):
     dealer = serve(Dealer())
     options = ["real_games.role=alone", "real_games.transport=files", "ppo.minibatch=16", "stop.steps=160"]
@@ -138,6 +139,7 @@ def test_training_on_real_games_alone_over_files(steam, serve, tmp_path):
     assert all("loss/total" in row for row in rows(tmp_path))
 
 
+@pytest.mark.ray
 def test_training_beside_the_engine_over_zmq_keeps_curves_and_wins_apart(
     steam, serve, tmp_path, cli, cleanup
 ):

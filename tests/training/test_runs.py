@@ -18,6 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from balatro_cluster.machine import usable_cpus
 from tests.support import require_program, unavailable, wait_until
 
+pytestmark = pytest.mark.ray
 TRAIN = [sys.executable, "-m", "balatro_rl", "train"]
 SMALL = ["rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256", "ppo.epochs=2"]
 ENDLESS = ["stop.steps=null", "stop.seconds=null", "checkpoint.seconds=1e6"]
