@@ -94,6 +94,14 @@ def _page_routes(overview: Overview) -> APIRouter:
     def move(session: str, at: Annotated[int, Body()], action: Annotated[Json, Body()]) -> Response:
         return reply(tables.move(session, at, action))
 
+    @router.post("/page/table/hand")
+    def hand_type(session: str, at: Annotated[int, Body()], cards: Annotated[list[int], Body()]) -> Response:
+        return reply(tables.hand_type(session, at, cards))
+
+    @router.post("/page/table/replay")
+    def replay(session: str, moves: Annotated[list[Json], Body(embed=True)]) -> Response:
+        return Response(tables.replay(session, moves).to_bytes(), media_type="application/gzip")
+
     @router.post("/page/table/hint")
     def hint(session: str, at: Annotated[int, Body()], agent: Annotated[str, Body()]) -> Response:
         return reply(tables.hint(session, at, agent))

@@ -3,11 +3,12 @@
 import json
 import shutil
 
-import httpx
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
 from balatro_cluster.overview import Overview
+from balatro_cluster.sessions.tables import Tables
 from balatro_cluster.store.redis import connect
 from balatro_cluster.training.run_folder import RunFolder
 from balatro_cluster.workers import Client
@@ -117,6 +118,31 @@ def test_a_table_keeps_a_drawn_seed_secret_and_takes_hints_only_from_known_agent
     assert len(api.get("/api/sessions").json()) == 1
 
 
+def test_a_replay_of_a_secret_seed_waits_for_the_end_and_must_be_that_game(api):
+    session = {"session": api.post("/page/tables", json={"config": {}, "moves": [SELECT]}).json()["session"]}
+
+    def download(*moves):
+        return api.post("/page/table/replay", params=session, json={"moves": moves})
+
+    assert "secret seed" in download(SELECT).json()["error"]["message"]
+    give_up = {"type": "restart_run"}
+    ended = api.post("/page/table/move", params=session, json={"at": 1, "action": give_up}).json()
+    assert run_from_bytes(download(SELECT, give_up).content).header.seed == ended["about"]["seed"]
+    assert "do not lead" in download(give_up).json()["error"]["message"]
+
+
+def test_a_selection_with_a_face_down_card_has_no_hand_type(api, monkeypatch):
+    hand = ["S_A", "H_A", {"key": "C_A", "face_down": True}]
+    game = Game.from_view({"phase": "selecting_hand", "hand": hand}, "A")
+    monkeypatch.setattr(Tables, "_game_at", lambda *_: game)
+
+    def hand_type(*cards):
+        return api.post("/page/table/hand", params={"session": "s"}, json={"at": 0, "cards": cards})
+
+    assert [hand_type(0, 1).json(), hand_type(0, 2).json()] == [{"type": "Pair"}, {"type": None}]
+    assert hand_type(7).status_code == 400
+
+
 @pytest.mark.parametrize(
     "headers",
     [
@@ -142,7 +168,7 @@ def test_an_address_beyond_loopback_needs_a_token(cli):
 def test_with_a_token_every_request_needs_it(serving, tmp_path):
     with (
         serving("--out", tmp_path, "--token", "s3+cret") as url,
-        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
+        httpx2.Client(base_url=url, trust_env=False, timeout=60) as client,
     ):
         for path in "/", "/docs", "/api/runs", "/?token=wrong":
             assert refusal(client.get(path)) == (401, "unauthorized")

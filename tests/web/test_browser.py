@@ -9,8 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 from balatro_cluster.leaderboard import Leaderboard
 from balatro_cluster.store import open_store
 from balatro_engine import Game, catalogue
-from balatro_envs.replays.format import write_run
+from balatro_envs.replays.format import read_run, write_run
 from balatro_envs.replays.record import record
+from balatro_envs.replays.verify import verify
 from tests.support import require_program
 
 # This seed deals J♠ J♥ J♣ J♦ 10♥ 10♣ 9♣ 7♦.
@@ -155,6 +156,10 @@ def test_a_win_is_watched_taken_over_and_played_on_with_a_hint(page, site, won_r
     expect(page.locator("#chips")).to_have_text(f"{game.view()['chips']:,}")
     page.reload()
     expect(page.locator("#chips")).to_have_text(f"{game.view()['chips']:,}")
+    with page.expect_download() as download:
+        press(page, "Download replay")
+    saved = read_run(download.value.path())
+    assert verify(saved) is None and saved.steps[-1].after == game.view(reveal=True)
 
 
 def test_a_seed_is_played_by_hand_into_the_shop(page, site):
@@ -165,6 +170,8 @@ def test_a_seed_is_played_by_hand_into_the_shop(page, site):
     press(page, "Select blind")
     for suit in "Spades", "Hearts", "Clubs", "Diamonds":
         press(page, f"Jack of {suit}")
+    expect(page.locator(".tally h2")).to_have_text("Four of a Kind level 1")
+    expect(page.locator(".product")).to_have_text("60×7")
     press(page, "Play hand")
     press(page, "Cash out")
     page.locator("[data-list=packs]").get_by_role("button", name="Buy").first.click()

@@ -8,6 +8,7 @@ const game = {
   source: null, // The replay that was taken over, and where.
   selected: new Set(),
   picked: "", // The joker or consumable whose buttons show.
+  handTypes: new Map(), // Of the selections tried in this position.
   hint: null,
   agent: "search",
   busy: false,
@@ -17,6 +18,10 @@ const game = {
   },
   get cards() {
     return [...this.selected].sort((a, b) => a - b);
+  },
+  // The server keeps only the position. The moves stay with this tab, through a reload too.
+  get moves() {
+    return JSON.parse(sessionStorage.getItem(this.session) ?? "[]");
   },
   path(verb = "") {
     return `/page/table${verb}?${new URLSearchParams({ session: this.session })}`;
@@ -33,16 +38,17 @@ const game = {
     } catch (error) {
       toast(error.message);
       // Someone else has moved in this session.
-      if (error.code === "stale") this.show(await ask(this.path()), []);
+      if (error.code === "stale") await ask(this.path()).then((reply) => this.show(reply, []), () => {});
     } finally {
       this.busy = false;
       document.body.classList.remove("busy");
     }
   },
 
-  show(reply, earlier) {
+  show(reply, earlier, moves) {
+    if (moves) sessionStorage.setItem(reply.session, JSON.stringify(moves));
     const forced = reply.scene.state.forced_card;
-    Object.assign(this, { session: reply.session, at: reply.at, hint: null, picked: "" });
+    Object.assign(this, { session: reply.session, at: reply.at, hint: null, picked: "", handTypes: new Map() });
     this.selected = new Set(forced === undefined ? [] : [forced]);
     history.replaceState(null, "", playLink(reply.session));
     const scenes = [...earlier, reply.scene];
@@ -56,9 +62,10 @@ const game = {
     const { story, index } = viewer;
     const earlier = story.scenes.slice(0, index);
     this.request(async () => {
-      const reply = await ask("/page/tables", { config: story.config, moves: earlier.map((scene) => scene.action) });
+      const moves = earlier.map((scene) => scene.action);
+      const reply = await ask("/page/tables", { config: story.config, moves });
       this.source = { story, index, address: location.href };
-      this.show(reply, earlier);
+      this.show(reply, earlier, moves);
     });
   },
 
@@ -72,7 +79,7 @@ const game = {
   move(action, then) {
     this.request(async () => {
       const reply = await ask(this.path("/move"), { at: this.at, action });
-      this.show(reply, [...viewer.story.scenes.slice(0, -1), reply.played]);
+      this.show(reply, [...viewer.story.scenes.slice(0, -1), reply.played], [...this.moves, reply.played.action]);
       then?.();
     });
   },
@@ -82,6 +89,30 @@ const game = {
       this.hint = await ask(this.path("/hint"), { at: this.at, agent: this.agent });
       if (this.hint.action.cards) this.selected = new Set(this.hint.action.cards);
       viewer.draw();
+    });
+  },
+
+  // The selected cards' hand type, once the server has told it.
+  handType() {
+    const { cards, handTypes, at } = this;
+    if (!cards.length || this.state.phase !== "selecting_hand") return undefined;
+    if (!handTypes.has(`${cards}`)) {
+      handTypes.set(`${cards}`, undefined);
+      const note = (reply) => {
+        handTypes.set(`${cards}`, reply.type ?? "Unknown hand");
+        drawStatus(viewer.moment);
+      };
+      // A failure shows when the move is made.
+      ask(this.path("/hand"), { at, cards }).then(note, () => {});
+    }
+    return handTypes.get(`${cards}`);
+  },
+
+  download() {
+    this.request(async () => {
+      const href = URL.createObjectURL(await ask(this.path("/replay"), { moves: this.moves }));
+      make("a", { href, download: `${viewer.story.about.seed}.jsonl.gz` }).click();
+      URL.revokeObjectURL(href);
     });
   },
 
@@ -185,9 +216,11 @@ const game = {
 viewer.hands = () => (game.session ? game : undefined);
 viewer.offers = () => {
   if (game.session) {
+    const savable = viewer.story.about.seed && game.at > 0 && game.moves.length === game.at;
     return [
       viewer.index < viewer.last && make("button.primary", { onclick: () => jumpTo(viewer.last) }, "Your move"),
       game.source && make("button", { onclick: () => game.backToReplay() }, "Back to the replay"),
+      savable && make("button", { onclick: () => game.download() }, "Download replay"),
     ];
   }
   const open = viewer.index < viewer.story.playable && viewer.story.scenes[viewer.index].state.phase !== "game_over";

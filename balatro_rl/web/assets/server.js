@@ -10,6 +10,7 @@ async function ask(path, body) {
   const response = await fetch(path, request).catch(() => {
     throw new Error("the server does not answer");
   });
+  if (response.headers.get("Content-Type") === "application/gzip") return response.blob();
   const reply = await response.json().catch(() => ({ error: { message: `the server failed (${response.status})` } }));
   if (reply.error) throw Object.assign(new Error(reply.error.message), { code: reply.error.code });
   return reply;

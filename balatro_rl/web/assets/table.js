@@ -35,11 +35,20 @@ function changesOf(events, beat) {
 
 const badges = (changes) => changes.map(([text, kind]) => make(`span.badge.${kind}`, text));
 
-function drawStatus({ scene, after, beat, scored }) {
+// The chips and mult that a hand type starts from at its level.
+function baseOf(state, name) {
+  const [chips, mult, moreChips, moreMult] = lookUp(DATA.hands, name) ?? [];
+  const level = state.hand_levels[name];
+  return chips && { level, chips: chips + moreChips * (level - 1), mult: mult + moreMult * (level - 1) };
+}
+
+function drawStatus({ scene, after, beat, scored, hands }) {
   const { state } = scene;
   const blind = itemOf(blindKey(state));
-  const event = scene.scoring?.[beat];
+  const selected = hands?.handType();
+  const event = selected ? baseOf(state, selected) : scene.scoring?.[beat];
   const hand = scene.scoring && after?.last_hand;
+  const level = hand ? after.hand_levels[hand.type] : event?.level;
   const inRound = ["selecting_hand", "round_eval", "game_over"].includes(state.phase);
   const chips = hand && scored ? after.chips : inRound ? state.chips : 0;
   const share = Math.min(1, asNumber(chips) / asNumber(state.target)) || 0;
@@ -56,7 +65,7 @@ function drawStatus({ scene, after, beat, scored }) {
     ),
     make(
       "div.sheet.tally",
-      make("h2", hand ? hand.type : "Chips × Mult", hand && make("small", ` level ${figure(after.hand_levels[hand.type])}`)),
+      make("h2", hand?.type ?? selected ?? "Chips × Mult", level && make("small", ` level ${figure(level)}`)),
       make("div.product", make("b.chips", figure(event?.chips ?? 0, 1)), "×", make("b.mult", figure(event?.mult ?? 0, 2))),
       make("div.total", hand && scored ? `= ${figure(hand.score)}` : "\u00a0"),
     ),
@@ -77,10 +86,9 @@ function levels(state) {
   const plays = (name) => state.hand_plays[name] ?? 0;
   const used = Object.keys(state.hand_levels).filter((name) => state.hand_levels[name] !== 1 || plays(name));
   const line = (name) => {
-    const [chips, mult, moreChips, moreMult] = lookUp(DATA.hands, name) ?? [];
-    const gained = state.hand_levels[name] - 1;
-    const worth = [[figure(chips + moreChips * gained), "chips"], [`×${figure(mult + moreMult * gained)}`, "mult"]];
-    return make("div.level", make("span", name), make("small", `L${figure(gained + 1)}`), badges(worth));
+    const { level, chips, mult } = baseOf(state, name) ?? {};
+    const worth = [[figure(chips), "chips"], [`×${figure(mult)}`, "mult"]];
+    return make("div.level", make("span", name), make("small", `L${figure(level)}`), badges(worth));
   };
   used.sort((a, b) => state.hand_levels[b] - state.hand_levels[a] || plays(b) - plays(a));
   if (!used.length) return make("small", "Every hand is at level 1.");

@@ -29,7 +29,7 @@ const viewer = {
     byId("slider").max = this.last;
     byId("difference").hidden = !story.difference;
     fill(byId("difference"), make("b", "Shown as stored. "), `This engine does not bear the file out: ${story.difference}`);
-    drawAbout(story.about);
+    drawAbout(story);
     drawTimeline(this.rounds, jumpTo);
     drawCharts(story.scenes, this.rounds, jumpTo);
     this.go(index, animate);
@@ -73,10 +73,10 @@ const viewer = {
     this.wait();
   },
 
-  draw() {
+  get moment() {
     const { scenes, about } = this.story;
     const { index } = this;
-    const moment = {
+    return {
       index,
       scene: scenes[index],
       scenes,
@@ -86,6 +86,10 @@ const viewer = {
       hands: index === this.last ? this.hands() : undefined,
       ending: index === this.last && about.result?.won,
     };
+  },
+
+  draw() {
+    const { moment, index } = this;
     hideTip();
     drawStatus(moment);
     drawTable(moment);
@@ -110,7 +114,7 @@ function jumpRound(step) {
   jumpTo(viewer.rounds[within ? place : Math.max(0, place + step)]?.first ?? viewer.last);
 }
 
-function drawAbout(about) {
+function drawAbout({ about, scenes }) {
   const seed = make("code", { id: "seed" }, about.seed ?? "secret");
   const copy = async (click) => {
     const button = click.currentTarget;
@@ -125,13 +129,14 @@ function drawAbout(about) {
     }
   };
   const { result } = about;
+  const ending = scenes.at(-1).state.phase === "game_over" ? "Lost" : "Left";
   fill(
     byId("about"),
     make("span.seed", make("small", "Seed"), seed, about.seed && make("button.small", { id: "copy", onclick: copy }, "Copy")),
     token(about.deck),
     make("span.token", about.stake),
     about.agent && make("span.token", about.agent + (about.origin === "real" ? ", in the real game" : "")),
-    result && make("span.token", { flags: { won: result.won } }, result.won ? `Won: ${about.goal}` : `Lost in ante ${result.ante}`),
+    result && make("span.token", { flags: { won: result.won } }, result.won ? `Won: ${about.goal}` : `${ending} in ante ${result.ante}`),
   );
 }
 

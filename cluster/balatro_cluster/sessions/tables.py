@@ -1,4 +1,4 @@
-"""Sessions that a person plays by hand: taking a run over, moves as scenes, and hints."""
+"""Sessions that a person plays by hand: taking a run over, moves as scenes, hints, and their replays."""
 
 import secrets
 import threading
@@ -8,7 +8,11 @@ from pathlib import Path
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.sessions.service import SessionService
+from balatro_cluster.sessions.session import Header
 from balatro_engine import Action, Game, IllegalAction
+from balatro_engine.core.settings import FINAL_ANTE
+from balatro_envs.replays.format import Run
+from balatro_envs.replays.record import record
 from balatro_envs.replays.scenes import advice, scene, setting
 from balatro_envs.replays.words import move_in_words
 from balatro_policies import load
@@ -39,7 +43,7 @@ class Tables:
     def look(self, name: str) -> Json:
         header, game = self._service.copy_of(name)
         view = game.view()
-        seed = game.config()["seed"] if "seed" in header.config else None  # A drawn seed stays secret.
+        seed = None if _is_secret(header, game) else header.seed
         about = {"seed": seed, **setting(view["deck"], view["stake"])}
         return {"session": name, "at": header.at, "about": about, "scene": scene(view)}
 
@@ -55,6 +59,25 @@ class Tables:
         log: list[Json] = []
         game.step(move, log)
         return self.look(name) | {"played": scene(before, move.to_dict(), game.view(), log)}
+
+    def hand_type(self, name: str, at: int, cards: list[int]) -> Json:
+        """What these cards would count as. Nobody can tell if one is face down."""
+        game = self._game_at(name, at)
+        trial, hand = game.redeal(0), game.view()["hand"]
+        trial.step({"type": "play", "cards": cards})
+        hidden = any(hand[index].get("face_down") for index in cards)
+        return {"type": None if hidden else trial.view()["last_hand"]["type"]}
+
+    def replay(self, name: str, moves: Sequence[Json]) -> Run:
+        """A session keeps only its position, so the page that played it brings the moves."""
+        header, game = self._service.copy_of(name)
+        if _is_secret(header, game):
+            raise ValueError("a replay would give away the secret seed, so it waits until the game is over")
+        config = game.config()
+        run = record(config, moves, goal=_goal_of(config), agent="a player")
+        if run.steps[-1].after != game.view(reveal=True):
+            raise ValueError("these moves do not lead to the game's position")
+        return run
 
     def hint(self, name: str, at: int, agent: str) -> Json:
         agents = self.agents()
@@ -79,3 +102,13 @@ class Tables:
         if header.at != at:
             raise protocol.stale(at, header.at)
         return game
+
+
+def _is_secret(header: Header, game: Game) -> bool:
+    return "seed" not in header.config and not game.over
+
+
+def _goal_of(config: Json) -> str:
+    if config["endless"]:
+        return "endless"
+    return "run" if config["ante_end"] == FINAL_ANTE else f"ante:{config['ante_end']}"
