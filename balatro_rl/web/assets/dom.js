@@ -40,6 +40,7 @@ function figure(value, decimals = 0) {
 const percent = (share) => (share === undefined || share === null ? "–" : `${figure(share * 100, 1)}%`);
 const dollars = (amount) => (amount < 0 ? `-$${figure(-amount)}` : `$${figure(amount)}`);
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const goalName = (goal) => goal.replace(/[_:]/, " ");
 const lookUp = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);
 const itemOf = (key) => lookUp(DATA.items, key) ?? { name: key ?? "Unknown", text: "" };
 

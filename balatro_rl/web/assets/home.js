@@ -23,7 +23,7 @@ function boards(wins) {
       make("a.button.small", { href: `/api/leaderboard/${encodeURIComponent(win.file)}`, "aria-label": "Download", title: "Download" }, "↓"),
     ),
   ];
-  const titleOf = (win) => [win.goal, itemOf(win.deck).name, win.stake_name, win.origin === "real" && "real game"].filter(Boolean).join(" · ");
+  const titleOf = (win) => [goalName(win.goal), itemOf(win.deck).name, win.stake_name, win.origin === "real" && "real game"].filter(Boolean).join(" · ");
   return [...new Set(wins.map(titleOf))].map((title) =>
     make("div.sheet.wins", make("h3", title), listing(["#", "Seed", "Ante", "Chips", "Agent", ""], wins.filter((win) => titleOf(win) === title).map(row))),
   );

@@ -18,11 +18,14 @@ function scoreSteps(scene, beat, choose) {
   return [make("h3", "Score"), make("ol.steps", scene.scoring.map(step))];
 }
 
+const signedWorth = (worth) =>
+  asNumber(worth).toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "exceptZero" });
+
 function optionList(options) {
   if (!options?.length) return [];
   const line = (option) => {
     const share = option.probability ?? option.clear;
-    const worth = option.worth !== undefined && (option.worth > 0 ? "+" : "") + figure(option.worth, 2);
+    const worth = option.worth !== undefined && signedWorth(option.worth);
     const figures = [share !== undefined && percent(share), worth].filter(Boolean);
     return make("li", { "--share": share ?? 0 }, make("span.grow", capital(option.label)), make("small", figures.join(" · ")));
   };

@@ -98,7 +98,8 @@ function levels(state) {
 
 function drawTable({ scene, beat, scored, hands, ending }) {
   const { state, action } = scene;
-  const marks = marksOf(action);
+  // A hint's cards in hand are selected instead, so that the player can change them.
+  const marks = marksOf(action ?? (hands?.hint && { ...hands.hint.action, cards: [] }));
   const events = scene.scoring ?? [];
   const event = scored ? undefined : events[beat];
   const played = new Set(action?.type === "play" ? action.cards : []);

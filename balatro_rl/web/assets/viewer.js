@@ -136,7 +136,7 @@ function drawAbout({ about, scenes }) {
     token(about.deck),
     make("span.token", about.stake),
     about.agent && make("span.token", about.agent + (about.origin === "real" ? ", in the real game" : "")),
-    result && make("span.token", { flags: { won: result.won } }, result.won ? `Won: ${about.goal}` : `${ending} in ante ${result.ante}`),
+    result && make("span.token", { flags: { won: result.won } }, result.won ? `Won: ${goalName(about.goal)}` : `${ending} in ante ${result.ante}`),
   );
 }
 
