@@ -52,20 +52,9 @@ def test_cluster_up_refuses_options_that_could_not_work(cli, tmp_path, arguments
 
 def test_the_export_line_of_cluster_up_works_without_showing_a_password(cli, tmp_path, redis_server):
     url, folder = redis_server.url.replace("//", "//default:it's$secret@"), tmp_path / "my node"
+    options = ["--no-ray", "--workers", 0, "--port", free_port()]
     try:
-        started = cli(
-            "cluster",
-            "up",
-            "--no-ray",
-            "--workers",
-            0,
-            "--redis",
-            url,
-            "--dir",
-            folder,
-            "--port",
-            free_port(),
-        )
+        started = cli("cluster", "up", *options, "--redis", url, "--dir", folder)
     finally:
         cli("cluster", "down", "--dir", folder)
     (line,) = (line for line in started.out.splitlines() if line.startswith("  export "))

@@ -1,13 +1,17 @@
 """The manual's Python examples run, and its links lead somewhere."""
 
+import importlib
 import re
 import shutil
 import textwrap
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
+import typer
 
 from balatro_cluster.workers.processes import child_workers
+from balatro_rl.cli import app
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,6 +51,37 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], target
+
+
+def test_the_promised_names_are_the_exported_ones_and_all_that_the_examples_import():
+    rows = re.findall(
+        r"^\| `(balatro_[\w.]+)` \| (.*) \|$", (ROOT / "docs/compatibility.md").read_text(), re.M
+    )
+    promised = {module: set(re.findall(r"\w+", names)) for module, names in rows}
+    for name, names in promised.items():
+        module = importlib.import_module(name)
+        assert names <= set(vars(module)) and names == set(getattr(module, "__all__", names)), name
+    sources = [
+        path
+        for folder in ("envs", "policies", "cluster", "balatro_rl")
+        for path in (ROOT / folder).rglob("*.py")
+    ]
+    exporting = [path for path in sources if b"\n__all__" in path.read_bytes()]
+    assert set(exporting) <= {Path(importlib.import_module(name).__file__).resolve() for name in promised}
+    for example in EXAMPLES:
+        for module, names in re.findall(r"^from (balatro_\S+) import (.*)", example.values[0], re.M):
+            assert set(names.split(", ")) <= promised.get(module, set()), example.id
+
+
+def test_every_option_is_in_the_manual():
+    def options(command):
+        yield from (name for p in command.params if not getattr(p, "hidden", False) for name in p.opts)
+        for inner in getattr(command, "commands", {}).values():
+            yield from options(inner)
+
+    manual = set(re.findall(r"--[\w-]+", "".join(page.read_text(encoding="utf-8") for page in PAGES)))
+    listed = {name for name in options(typer.main.get_command(app)) if name.startswith("--")}
+    assert listed - manual <= {"--version"} and "--effort" in listed
 
 
 def test_the_joker_in_the_guide_is_the_real_definition():

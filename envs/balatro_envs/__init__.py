@@ -2,11 +2,13 @@
 
 import gymnasium
 
-from balatro_envs.batched import BatchedEnv, Encoding, Episode, Table
+from balatro_envs.batched import BatchedEnv, Encoding, Episode
+from balatro_envs.batched import Table as Table
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.custom_reward import RewardTerm
 from balatro_envs.decider import Decider
-from balatro_envs.design import DESIGNS, encoding_named, settings_class
+from balatro_envs.design import DESIGNS, settings_class
+from balatro_envs.design import encoding_named as encoding_named
 from balatro_envs.local import make_batch
 from balatro_envs.settings import EnvSettings, RewardWeights
 
@@ -19,8 +21,6 @@ __all__ = [
     "Episode",
     "RewardTerm",
     "RewardWeights",
-    "Table",
-    "encoding_named",
     "make_batch",
     "settings_class",
 ]

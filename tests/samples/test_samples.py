@@ -1,5 +1,6 @@
 """Files of each stored format, which every later version must open. State bytes are in tests/engine."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 
 from balatro_cluster.experiment_file import load_experiment
 from balatro_cluster.leaderboard import Leaderboard
+from balatro_cluster.overview import Overview
+from balatro_cluster.real.install import read_settings
 from balatro_cluster.store import open_store
 from balatro_engine import Game
 from balatro_envs.replays.format import read_run
@@ -33,6 +36,35 @@ def test_the_policy_judges_a_position_as_it_did():
 def test_the_experiment_means_what_it_did():
     experiment = load_experiment(HERE / "experiment-1.yaml")
     assert (experiment.env.goal, experiment.ppo.lr, experiment.stop.steps) == ("ante:2", 3e-4, 2_000_000)
+
+
+def test_the_recording_verifies():
+    run = read_run(HERE / "recording-1.jsonl.gz")
+    assert verify(run) is None and run.steps[-1].after["phase"] == "game_over"
+
+
+def test_the_run_is_listed(tmp_path):
+    (tmp_path / "mine-1").mkdir()
+    shutil.copy(HERE / "run-1.json", tmp_path / "mine-1/run.json")
+    (run,) = Overview(tmp_path).runs()
+    assert (run["status"], run["steps"], run["best_win_rate"]) == ("finished", 22528, 0.75)
+
+
+def test_the_mods_settings_are_read(tmp_path):
+    shutil.copy(HERE / "rlbridge-1.settings", tmp_path / "rlbridge.settings")
+    assert read_settings(tmp_path).connect == "tcp://127.0.0.1:5571"
+
+
+def test_an_evaluation_still_has_every_field(cli, tmp_path):
+    def fields(value, path=""):
+        yield path
+        if isinstance(value, dict) and not path.endswith(("antes", "losses")):
+            for key, inner in value.items():
+                yield from fields(inner, f"{path}/{key}")
+
+    arguments = ("greedy", "random", "--goal", "first_blind", "--games", 2, "--workers", 1, "--json")
+    report = json.loads(cli("eval", *arguments, "--out", tmp_path).out)
+    assert set(fields(json.loads((HERE / "eval-1.json").read_text()))) <= set(fields(report))
 
 
 def test_the_store_gives_its_win(tmp_path):

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from balatro_cluster.store.base import Item, Store, StoreError
+from balatro_cluster.store.base import Item as Item
+from balatro_cluster.store.base import Store as Store
+from balatro_cluster.store.base import StoreError as StoreError
 from balatro_cluster.store.sqlite import SqliteStore
-
-__all__ = ["Item", "Store", "StoreError", "open_store"]
 
 
 def open_store(out: Path, redis_url: str | None = None) -> Store:
