@@ -1,9 +1,9 @@
 # Learn whole runs on a cluster, with the games on its engine workers:
 #   balatro-rl cluster up
 #   balatro-rl train cluster --address 127.0.0.1
-# It fits two cores. Raise rollout.runners and learner.cpus as machines join.
+# It fits two cores. Raise rollout.runners and learner.cpus as machines join, and with many runners
+# add algorithm=appo, so that the learner does not wait for the slowest.
 backend: workers
-env_id: BalatroAssisted-v0
 
 env:
   goal: run

@@ -1,4 +1,5 @@
 # Learn to beat the first blind of a run, from nothing, on one CPU core.
+env_id: Balatro-v0
 env:
   goal: first_blind
   allow_restart: false

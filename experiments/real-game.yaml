@@ -1,5 +1,6 @@
 # Learn the first blind in the engine, while two copies of the real game play and add their steps.
 # It needs your own Balatro under Proton: see docs/real-game.md.
+env_id: Balatro-v0
 env:
   goal: first_blind
   allow_restart: false

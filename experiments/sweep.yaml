@@ -3,6 +3,7 @@ sweep:
   ppo.lr: [3e-4, 1e-3]
   seed: [1, 2]
 
+env_id: Balatro-v0
 env:
   goal: first_blind
   allow_restart: false

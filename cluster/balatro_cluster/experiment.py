@@ -20,10 +20,11 @@ from pydantic import (
 from balatro_cluster.real.settings import RealGames
 from balatro_cluster.workers.sockets import check_address
 from balatro_envs import Curriculum, EnvSettings
+from balatro_envs.assisted import AssistedSettings
 from balatro_policies.loading import AGENTS
 from balatro_policies.network_settings import NetworkSettings
 
-DEFAULT_ENV = "Balatro-v0"
+DEFAULT_ENV = "BalatroAssisted-v0"
 
 
 def split_list(text: str) -> list[str]:
@@ -174,11 +175,12 @@ class Experiment(Section):
     name: str = Field(min_length=1, max_length=100)
     seed: str = "1"
     env_id: str = DEFAULT_ENV
-    env: SerializeAsAny[EnvSettings] = EnvSettings()
+    env: SerializeAsAny[EnvSettings] = AssistedSettings()
     backend: Literal["local", "workers"] = "local"
     workers: Workers = Workers()
     network: NetworkSettings = NetworkSettings()
     start_from: str | None = None
+    algorithm: Literal["ppo", "appo"] = "ppo"
     ppo: Ppo = Ppo()
     rollout: Rollout = Rollout()
     learner: Learner = Learner()
@@ -197,7 +199,9 @@ class Experiment(Section):
 
     @property
     def cpus(self) -> int:
-        """The runners and the learner take turns, so they share their CPUs."""
+        """Under PPO the runners and the learner take turns, so they share their CPUs."""
+        if self.algorithm == "appo":
+            return self.rollout.runners + self.learner.cpus
         return max(self.rollout.runners, self.learner.cpus)
 
     @property
@@ -221,9 +225,16 @@ class Experiment(Section):
         return self
 
     @model_validator(mode="after")
+    def _parts_combine(self) -> Self:
+        appo = self.algorithm == "appo"
+        if appo and not self.rollout.runners:
+            raise ValueError("APPO learns while runners play, so it needs rollout.runners of 1 or more")
+        if (appo or self.stages) and self.real_games.games and self.real_games.role != "evaluate":
+            raise ValueError("stages and APPO do not train on real games: set real_games.role to evaluate")
+        return self
+
+    @model_validator(mode="after")
     def _stages_can_run(self) -> Self:
-        if self.stages and self.real_games.games and self.real_games.role != "evaluate":
-            raise ValueError("with stages, real games can only measure: set real_games.role to evaluate")
         has_clone = self.start_from is not None
         for number, (name, stage) in enumerate(self.stages.items(), 1):
             if not re.fullmatch(r"[\w-]{1,40}", name):

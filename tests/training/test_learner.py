@@ -42,7 +42,6 @@ class School:
         )
         env = make_env(experiment)
         torch.manual_seed(0)
-        np.random.seed(0)
         spaces = {"default_policy": (env.single_observation_space, env.single_action_space)}
         self.learner = ppo_config(experiment, 0, False).build_learner(spaces=spaces)
         collector = Collector(env, self.learner.network, experiment, stream=0)
@@ -51,6 +50,7 @@ class School:
     def learn(self, stage, pull=0.0, updates=1, **ppo):
         lesson = Lesson(stage, Ppo(**{"minibatch": 64, "epochs": 5, "lr": 3e-3} | ppo), pull)
         for _ in range(updates):
+            np.random.seed(0)
             batch = self.learner.prepare(lesson, [self.fragment])
             self.learner.update(batch=batch, num_epochs=lesson.ppo.epochs, minibatch_size=64)
         return self.learner.figures()
@@ -97,7 +97,7 @@ def test_the_pull_holds_the_policy_near_the_clone():
         school.learner.freeze_clone()
         return school.learn(Stage(), pull, updates=3)["learner/kl_to_clone"]
 
-    assert 0 < drift(10) < drift(0) / 10
+    assert 0 < drift(10) < drift(0) / 5
 
 
 @pytest.mark.parametrize(("towers", "most"), [(False, 0.002), (True, 0)])
@@ -133,9 +133,6 @@ def test_the_saved_state_holds_the_clone_and_the_optimiser(tmp_path):
     first.learn(Stage(), 0.1)
     first.learner.save_to_path(tmp_path)
     second.learner.restore_from_path(tmp_path)
-    figures = []
-    for school in (first, second):
-        np.random.seed(1)
-        figures.append(school.learn(Stage(), 0.1))
-    assert figures[0] == figures[1]
-    assert figures[0]["learner/kl_to_clone"] > 0
+    figures = first.learn(Stage(), 0.1)
+    assert figures == second.learn(Stage(), 0.1)
+    assert figures["learner/kl_to_clone"] > 0

@@ -11,7 +11,7 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from torch import Tensor
 
 from balatro_cluster.training.losses import CLONE, stage_loss
-from balatro_cluster.training.rollout import Fragment, training_batch
+from balatro_cluster.training.rollout import Fragment, brought_up_to_date, training_batch
 from balatro_cluster.training.schedule import Lesson
 from balatro_policies.network import BaseNetwork
 
@@ -43,6 +43,7 @@ class StagedLearner(TorchLearner):
         for group in self.get_optimizer().param_groups:
             group.update(lr=lesson.ppo.lr, weight_decay=lesson.ppo.weight_decay)
         rows = sum(map(len, fragments))
+        fragments = [brought_up_to_date(each, self.network, lesson.ppo) for each in fragments]
         batch = training_batch(fragments, self.device)
         if self._clone is not None and lesson.stage.kind != "imitate":
             size, seen = lesson.ppo.minibatch, batch[Columns.OBS]
@@ -64,7 +65,7 @@ class StagedLearner(TorchLearner):
         self.register_optimizer(module_id=module_id, optimizer=torch.optim.AdamW(weights), params=weights)
 
     def compute_loss_for_module(self, *, batch: Any, fwd_out: dict[str, Tensor], **_: Any) -> Tensor:
-        log_probabilities, values = fwd_out[Columns.ACTION_DIST_INPUTS], fwd_out[Columns.EMBEDDINGS]
+        log_probabilities, values = fwd_out[Columns.ACTION_DIST_INPUTS], fwd_out[Columns.VF_PREDS]
         policy, value = self._reach = self._reach or (self._behind(log_probabilities), self._behind(values))
         if self._lesson.stage.kind == "critic" and policy.isdisjoint(value):
             log_probabilities = log_probabilities.detach()

@@ -10,14 +10,12 @@ from ray.rllib.utils import force_list
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED
 
 from balatro_cluster.experiment import Experiment, Stage
-from balatro_cluster.training.algorithm import StagedPPO, ppo_config, share_weights, validate
+from balatro_cluster.training.algorithm import SAMPLE_SECONDS, StagedAPPO, StagedPPO, ppo_config
 from balatro_cluster.training.reports import Tally
 from balatro_cluster.training.rllib_parts import TALLIES
 from balatro_cluster.training.schedule import Lesson
 from balatro_cluster.training.sources import starting_network
 from balatro_policies.saved import policy_bytes
-
-_PATIENCE_SECONDS = 600
 
 
 def _seed_torch(experiment: Experiment, stream: int | None) -> None:
@@ -38,7 +36,8 @@ class Learning:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
         _seed_torch(experiment, first_stream)
-        self._algorithm = StagedPPO(ppo_config(experiment, first_stream, gpu), storage=storage)
+        kind = StagedAPPO if experiment.algorithm == "appo" else StagedPPO
+        self._algorithm = kind(ppo_config(experiment, first_stream, gpu), storage=storage)
         self._learner = self._algorithm.learner
 
     def start(self) -> None:
@@ -46,7 +45,6 @@ class Learning:
         if self._experiment.start_from is not None:
             self._learner.network.load_state_dict(starting_network(self._experiment).state_dict())
             self._learner.freeze_clone()
-        share_weights(self._algorithm)
 
     def change_stage(self, old: Stage, new: Stage) -> None:
         if old.kind == "imitate" or new.kind == "critic":
@@ -57,10 +55,10 @@ class Learning:
     def iterate(self, lesson: Lesson) -> tuple[int, Tally, dict[str, float]]:
         """Samples and learns once. Returns the env steps taken, their episodes and the learner's figures."""
         self._algorithm.lesson = lesson
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + SAMPLE_SECONDS
         while not (sampled := self._algorithm.train().get(ENV_RUNNER_RESULTS, {})).get(NUM_ENV_STEPS_SAMPLED):
             if time.monotonic() > deadline:
-                raise TimeoutError(f"no runner has played a step for {_PATIENCE_SECONDS} seconds")
+                raise TimeoutError(f"no runner has played a step for {SAMPLE_SECONDS} seconds")
             time.sleep(0.1)  # Dead runners are being replaced.
         total = Tally()
         for tally in sorted(force_list(sampled.get(TALLIES)), key=lambda tally: tally.source):
@@ -68,7 +66,7 @@ class Learning:
         return int(sampled[NUM_ENV_STEPS_SAMPLED]), total, self._learner.figures()
 
     def validate(self) -> Tally:
-        return validate(self._algorithm, self._experiment.validation.games or 0)
+        return self._algorithm.validate_policy(self._experiment.validation.games or 0)
 
     def policy_bytes(self, steps: int) -> bytes:
         experiment = self._experiment

@@ -1,11 +1,10 @@
 """The parts that fit RLlib to a batched env: a module and an env runner."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import ray
 from ray.rllib.core import Columns
-from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from torch import Tensor
@@ -19,42 +18,20 @@ from balatro_cluster.training.rollout import Collector, Fragment, make_env
 from balatro_cluster.training.schedule import Lesson
 from balatro_cluster.training.validation import play_seeds
 from balatro_policies.lessons import ReplayLessons, Teacher
-from balatro_policies.network import build_network, entropy
+from balatro_policies.network import build_network
 from balatro_policies.network_settings import NetworkSettings
 
 TALLIES = "tallies"
 
 
-class MaskedCategorical:
-    """As much of an action distribution as PPO's loss uses. The network has masked and normalised already."""
-
-    def __init__(self, log_probabilities: Tensor) -> None:
-        self._log_probabilities = log_probabilities
-
-    @classmethod
-    def from_logits(cls, logits: Tensor) -> Self:
-        return cls(logits)
-
-    def logp(self, actions: Tensor) -> Tensor:
-        return self._log_probabilities.gather(1, actions[:, None])[:, 0]
-
-    def entropy(self) -> Tensor:
-        return entropy(self._log_probabilities)
-
-
-class MaskedModule(TorchRLModule, ValueFunctionAPI):
+class MaskedModule(TorchRLModule):
     def setup(self) -> None:
         encoding = balatro_envs.encoding_named(self.model_config["encoding"])
         self.network = build_network(encoding, NetworkSettings(**self.model_config["network"]))
-        self.action_dist_cls = MaskedCategorical
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
         log_probabilities, values = self.network(batch[Columns.OBS])
-        # PPO hands the embeddings back to `compute_values`, so the network runs once.
-        return {Columns.ACTION_DIST_INPUTS: log_probabilities, Columns.EMBEDDINGS: values}
-
-    def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
-        return self._forward(batch)[Columns.EMBEDDINGS] if embeddings is None else embeddings
+        return {Columns.ACTION_DIST_INPUTS: log_probabilities, Columns.VF_PREDS: values}
 
 
 class BatchedRunner(SingleAgentEnvRunner):

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,24 +25,27 @@ from balatro_policies.network import MASK, BaseNetwork, draw_actions
 Floats = NDArray[np.float32]
 
 
+class Trail(NamedTuple):
+    """What it takes to work out a fragment's advantages again. The arrays are [time, game]."""
+
+    rewards: Floats
+    ended: NDArray[np.bool_]
+    last_observation: Observation
+
+
 @dataclass(eq=False)
 class Fragment:
-    """Steps of many games, one a row. RLlib passes it to the learner where it would pass episodes."""
+    """Steps of many games, one a row."""
 
     observations: Observation
     columns: dict[str, NDArray[Any]]
     """`actions`, `action_logp`, `advantages`, `value_targets` and a teacher's `targets`, or only those."""
     source: int = 0
     """The runner that made it."""
+    trail: Trail | None = None
 
     def __len__(self) -> int:
         return len(self.observations[MASK])
-
-    def env_steps(self) -> int:
-        return len(self)
-
-    def agent_steps(self) -> int:
-        return len(self)
 
 
 def make_env(experiment: Experiment, runner: int = 0) -> BatchedEnv:
@@ -68,6 +71,7 @@ class Collector:
         self._env = env
         self._network = network
         self._ppo = experiment.ppo
+        self._keeps_trail = experiment.algorithm == "appo"
         if stream is None:
             self._generator = np.random.default_rng()
             self._observation, _ = env.reset()
@@ -105,27 +109,57 @@ class Collector:
             tally.count(self._env.finished_episodes())
         values[steps] = self._network.predict(self._observation)[1].numpy()
 
-        advantages = estimate_advantages(rewards, values, ended, ppo.gamma, ppo.gae_lambda)
-        gains = advantages
-        if ppo.value_lambda is not None:
-            gains = estimate_advantages(rewards, values, ended, ppo.gamma, ppo.value_lambda)
-        columns: dict[str, NDArray[Any]] = {
-            "actions": actions.ravel(),
-            "action_logp": action_logp.ravel(),
-            "advantages": advantages.ravel(),
-            "value_targets": (gains + values[:-1]).ravel(),
-        }
+        trail = Trail(rewards, ended, self._observation)
+        columns = {"actions": actions.ravel(), "action_logp": action_logp.ravel(), **_gains(trail, values, ppo)}
         if targets:
             columns[TARGETS] = np.concatenate(targets)
-        return Fragment(_concatenate(seen), columns), tally
+        return Fragment(_concatenate(seen), columns, trail=trail if self._keeps_trail else None), tally
+
+
+@torch.no_grad()
+def brought_up_to_date(fragment: Fragment, network: BaseNetwork, ppo: Ppo) -> Fragment:
+    """Corrects steps that an older policy took, by V-trace, so that PPO's loss can start from `network`."""
+    if (trail := fragment.trail) is None:
+        return fragment
+    device, games = next(network.parameters()).device, trail.rewards.shape[1]
+    seen = fragment.observations
+    steps = [{key: seen[key][at : at + games] for key in seen} for at in range(0, len(fragment), games)]
+    outputs = [
+        network({key: torch.tensor(array, device=device) for key, array in step.items()})
+        for step in (*steps, trail.last_observation)
+    ]
+    log_probabilities, values = (torch.cat(parts).cpu().numpy() for parts in zip(*outputs, strict=True))
+    action_logp = log_probabilities[np.arange(len(fragment)), fragment.columns["actions"]]
+    weights = np.exp(np.minimum(action_logp - fragment.columns["action_logp"], 0)).reshape(-1, games)
+    gains = _gains(trail, values.reshape(-1, games), ppo, weights)
+    return replace(fragment, columns=fragment.columns | {"action_logp": action_logp} | gains, trail=None)
+
+
+def _gains(trail: Trail, values: Floats, ppo: Ppo, weights: Floats | None = None) -> dict[str, NDArray[Any]]:
+    def estimate(gae_lambda: float) -> Floats:
+        return estimate_advantages(trail.rewards, values, trail.ended, ppo.gamma, gae_lambda, weights)
+
+    advantages = estimate(ppo.gae_lambda)
+    surplus = advantages if ppo.value_lambda is None else estimate(ppo.value_lambda)
+    return {"advantages": advantages.ravel(), "value_targets": (surplus + values[:-1]).ravel()}
 
 
 def estimate_advantages(
-    rewards: Floats, values: Floats, ended: NDArray[np.bool_], gamma: float, gae_lambda: float
+    rewards: Floats,
+    values: Floats,
+    ended: NDArray[np.bool_],
+    gamma: float,
+    gae_lambda: float,
+    weights: Floats | None = None,
 ) -> Floats:
-    """Generalised advantage estimation over [time, game]. `values` has one more row than the rest."""
+    """Generalised advantage estimation over [time, game]. `values` has one more row than the rest.
+
+    With `weights`, each action's importance ratio cut off at 1, it is V-trace.
+    """
     discounts = np.float32(gamma) * ~ended
     advantages: Floats = rewards + discounts * values[1:] - values[:-1]
+    if weights is not None:
+        advantages, discounts = weights * advantages, weights * discounts
     for step in reversed(range(len(rewards) - 1)):
         advantages[step] += discounts[step] * np.float32(gae_lambda) * advantages[step + 1]
     return advantages
