@@ -1,11 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from balatro_cluster.experiment import Ppo
 from balatro_cluster.experiment_file import load_experiment, shipped_experiments
 from balatro_cluster.training.reports import Tally
-from balatro_cluster.training.rollout import Collector, estimate_advantages, make_env, training_batch
+from balatro_cluster.training.rollout import (
+    Collector,
+    brought_up_to_date,
+    estimate_advantages,
+    make_env,
+    training_batch,
+)
 from balatro_policies.network import Network
+from tests.envs.support import first_blinds
 
 
 def collector(*overrides, stream=0):
@@ -89,3 +99,45 @@ def test_merged_tallies_equal_one_tally_of_all_episodes():
     assert merged.rewards == pytest.approx(whole.rewards)
     merged.rewards = whole.rewards
     assert merged == whole
+
+
+def test_v_trace_discounts_a_step_by_how_unlikely_it_has_become():
+    rewards, values = np.array([[1], [2]], np.float32), np.zeros((3, 1), np.float32)
+    weights = np.array([[0.5], [0.25]], np.float32)
+    found = estimate_advantages(rewards, values, np.zeros((2, 1), bool), 1, 1, weights)
+    assert found.ravel().tolist() == [0.5 * (1 + 0.25 * 2), 0.25 * 2]
+
+
+def test_appo_leaves_fresh_steps_alone_and_brings_stale_ones_to_the_present_policy():
+    playing, _, network = collector("algorithm=appo", "rollout.runners=1")
+    fragment, _ = playing.collect(40)
+    torch.testing.assert_close(
+        brought_up_to_date(fragment, network, Ppo(gamma=0.99)).columns, fragment.columns
+    )
+    network.head.bias.data += torch.arange(len(network.head.bias))
+    updated = brought_up_to_date(fragment, network, Ppo(gae_lambda=0)).columns
+    now = network.predict(fragment.observations)[0].numpy()[np.arange(len(fragment)), updated["actions"]]
+    torch.testing.assert_close(updated["action_logp"], now)
+    unweighted = replace(fragment, columns=fragment.columns | {"action_logp": now})
+    whole = brought_up_to_date(unweighted, network, Ppo(gae_lambda=0)).columns["advantages"]
+    weights = np.exp(now - fragment.columns["action_logp"])
+    assert weights.min() < 0.5 < 1 < weights.max()
+    torch.testing.assert_close(updated["advantages"], whole * weights.clip(max=1))
+
+
+def test_value_targets_may_have_their_own_lambda():
+    def columns(*overrides):
+        return collector(*overrides)[0].collect(20)[0].columns
+
+    mixed = columns("ppo.gae_lambda=0.5", "ppo.value_lambda=1")
+    assert (mixed["advantages"] == columns("ppo.gae_lambda=0.5")["advantages"]).all()
+    assert (mixed["value_targets"] == columns("ppo.gae_lambda=1")["value_targets"]).all()
+
+
+def test_restarts_count_toward_no_win_rate_and_each_stake_keeps_its_own_top_wins():
+    wins = [episode for episode in first_blinds(40) if episode.won]
+    gold = replace(min(wins, key=lambda win: win.score), config=wins[0].config | {"stake": 8})
+    tally = Tally()
+    tally.count([*wins, gold, replace(wins[0], restart=True, score=1e9)])
+    assert (tally.episodes, tally.wins, tally.restarts) == (len(wins) + 1, len(wins) + 1, 1)
+    assert [(win.config["stake"], win.restart) for win in tally.top_wins] == [*5 * [(1, False)], (8, False)]

@@ -16,6 +16,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from balatro_cluster.machine import usable_cpus
+from balatro_policies.saved import load_policy
 from tests.support import require_program, unavailable, wait_until
 
 pytestmark = pytest.mark.ray
@@ -218,7 +219,8 @@ def test_a_finished_run_is_extended_through_kill_9_a_dead_runner_and_sigterm(fin
     lost = rows(run)[-1]["steps"]
     assert state(run)["steps"] == STEPS < lost
 
-    with training(run, "--resume", run, "rollout.runners=1") as resumed:
+    added = ["stages.more.kind=ppo", "validation.games=9", f"validation.steps={2 * BATCH}"]
+    with training(run, "--resume", run, "rollout.runners=1", *added) as resumed:
         resumed.pass_step(lost)
         resumed.actor("BatchedRunner").kill()
         resumed.pass_step(rows(run)[-1]["steps"] + 2 * BATCH)
@@ -228,6 +230,11 @@ def test_a_finished_run_is_extended_through_kill_9_a_dead_runner_and_sigterm(fin
     assert_unbroken(run)
     assert {row["learner/lr"] for row in rows(run) if row["steps"] > STEPS} == {2e-5}
     assert (state(run)["status"], state(run)["streams_used"]) == ("interrupted", 4)
+    assert (state(run)["stage"], state(run)["stage_steps"]) == ("more", state(run)["steps"] - STEPS)
+    assert {value for _, value in curve(run, "validation/count")} == {9}
+    assert state(run)["best"]["win_rate"] == max(row.get("validation/win_rate", 0) for row in rows(run))
+    assert load_policy(run / "latest.safetensors").settings.goal == "first_blind"
+    assert state(run)["cpu_seconds"] > state(finished[0])["cpu_seconds"] > 0
     assert len(list(run.glob("checkpoints/*/*/checkpoint_*"))) == 2
 
 

@@ -126,6 +126,7 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         ("stages.a/b.steps=1", "a stage's name"),
         ("backend=workers", "stages.clone: a teacher must see the games"),
         ("real_games.count=1", "set real_games.role to evaluate"),
+        ("algorithm=appo", "needs rollout.runners of 1 or more"),
         ("validation.games=null", "set validation.games too"),
         ("stages.clone.teacher=serch", "stages.clone: 'serch' is neither an agent"),
         ("start_from=search", "start_from: search is not a saved policy"),

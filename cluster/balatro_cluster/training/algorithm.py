@@ -100,7 +100,9 @@ class StagedPPO(PPO):
         """Plays each of the first validation seeds once, shared out among the runners."""
         seeds, runners = seed_list("validation", games), self.env_runner_group.healthy_worker_ids() or [0]
         shares = {runner: seeds[place :: len(runners)] for place, runner in enumerate(runners)}
-        task = self._with_weights(lambda runner: (runner.worker_index, runner.validate(shares[runner.worker_index])))
+        task = self._with_weights(
+            lambda runner: (runner.worker_index, runner.validate(shares[runner.worker_index]))
+        )
         played = dict(self.env_runner_group.foreach_env_runner(task, local_env_runner=False))
         total = Tally()
         for number, share in shares.items():

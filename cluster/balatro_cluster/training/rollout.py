@@ -110,7 +110,11 @@ class Collector:
         values[steps] = self._network.predict(self._observation)[1].numpy()
 
         trail = Trail(rewards, ended, self._observation)
-        columns = {"actions": actions.ravel(), "action_logp": action_logp.ravel(), **_gains(trail, values, ppo)}
+        columns = {
+            "actions": actions.ravel(),
+            "action_logp": action_logp.ravel(),
+            **_gains(trail, values, ppo),
+        }
         if targets:
             columns[TARGETS] = np.concatenate(targets)
         return Fragment(_concatenate(seen), columns, trail=trail if self._keeps_trail else None), tally
