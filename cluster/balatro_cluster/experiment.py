@@ -198,13 +198,6 @@ class Experiment(Section):
         return real.games * real.steps if real.role == "alone" else self.rollout.batch
 
     @property
-    def cpus(self) -> int:
-        """Under PPO the runners and the learner take turns, so they share their CPUs."""
-        if self.algorithm == "appo":
-            return self.rollout.runners + self.learner.cpus
-        return max(self.rollout.runners, self.learner.cpus)
-
-    @property
     def learner_on_head(self) -> bool:
         """Only the head is sure to have the run folder, and a file to start from."""
         return self.checkpoint.storage is None or self.start_from not in (None, *AGENTS)

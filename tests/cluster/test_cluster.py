@@ -20,6 +20,7 @@ pytestmark = pytest.mark.ray(lane="cluster")
 PATIENCE = 600
 EXPERIMENT = """
 backend: workers
+env_id: Balatro-v0
 workers: {snapshot_seconds: 1}
 env: {goal: first_blind, allow_restart: false, max_free_moves: 0}
 rollout: {runners: 2, envs: 64, steps: 8}

@@ -28,15 +28,20 @@ network:
   depth: 2
   row_width: 32
   row_depth: 1
+  separate_value: false
   custom: null
+start_from: null
+algorithm: ppo
 ppo:
   lr: 0.0003
   gamma: 0.997
   gae_lambda: 0.95
+  value_lambda: null
   clip: 0.2
   entropy: 0.003
   value_weight: 0.5
   max_grad_norm: 0.5
+  weight_decay: 0.0
   epochs: 2
   minibatch: 1024
 rollout:
@@ -63,6 +68,93 @@ real_games:
   role: train
   steps: 16
   max_staleness: 8
+stages:
+  clone:
+    steps: 200000
+    seconds: null
+    kind: imitate
+    teacher: search
+    temperature: 0.0
+    replays: null
+    pull: 0.0
+    final_lr: null
+    ppo:
+      lr: 0.003
+      gamma: null
+      gae_lambda: null
+      value_lambda: null
+      clip: null
+      entropy: null
+      value_weight: null
+      max_grad_norm: null
+      weight_decay: null
+      epochs: null
+      minibatch: null
+    curriculum:
+      goals: []
+      decks: []
+      stakes: []
+      restarts: 0.0
+      restart_ante: 4
+  warm:
+    steps: null
+    seconds: 60.0
+    kind: critic
+    teacher: null
+    temperature: 0.0
+    replays: null
+    pull: 0.0
+    final_lr: null
+    ppo:
+      lr: null
+      gamma: null
+      gae_lambda: null
+      value_lambda: null
+      clip: null
+      entropy: null
+      value_weight: null
+      max_grad_norm: null
+      weight_decay: null
+      epochs: null
+      minibatch: null
+    curriculum:
+      goals: []
+      decks: []
+      stakes: []
+      restarts: 0.0
+      restart_ante: 4
+  improve:
+    steps: 1000000
+    seconds: null
+    kind: ppo
+    teacher: null
+    temperature: 0.0
+    replays: null
+    pull: 0.1
+    final_lr: 2.0e-05
+    ppo:
+      lr: null
+      gamma: null
+      gae_lambda: null
+      value_lambda: null
+      clip: null
+      entropy: null
+      value_weight: null
+      max_grad_norm: null
+      weight_decay: null
+      epochs: null
+      minibatch: null
+    curriculum:
+      goals: []
+      decks: []
+      stakes:
+      - 1
+      - 8
+      restarts: 0.0
+      restart_ante: 4
+validation:
+  games: 500
+  steps: null
 stop:
   steps: 2000000
   seconds: null

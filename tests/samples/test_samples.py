@@ -36,6 +36,9 @@ def test_the_policy_judges_a_position_as_it_did():
 def test_the_experiment_means_what_it_did():
     experiment = load_experiment(HERE / "experiment-1.yaml")
     assert (experiment.env.goal, experiment.ppo.lr, experiment.stop.steps) == ("ante:2", 3e-4, 2_000_000)
+    clone, warm, improve = experiment.stages.values()
+    assert (clone.teacher, experiment.ppo_in(clone).lr, warm.kind) == ("search", 3e-3, "critic")
+    assert (improve.pull, improve.curriculum.stakes, experiment.validation.games) == (0.1, (1, 8), 500)
 
 
 def test_the_recording_verifies():

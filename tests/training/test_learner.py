@@ -14,16 +14,9 @@ from balatro_cluster.training.rollout import Collector, make_env
 from balatro_cluster.training.schedule import Lesson
 from balatro_envs.assisted import AssistedSettings
 from balatro_policies.lessons import Teacher
-from balatro_policies.network import torch_threads
 
 IMITATE = Stage(kind="imitate", teacher="search")
 CRITIC = Stage(kind="critic")
-
-
-@pytest.fixture(autouse=True)
-def _one_thread():
-    with torch_threads(1):
-        yield
 
 
 class School:

@@ -16,10 +16,10 @@ def train(path, *overrides, resume_at=()):
     from balatro_cluster.training.trial import ITERATION, Plan, Trial
 
     experiment = with_sources(load_experiment(Path(path), overrides), Position())
-    config = {"plan": Plan(experiment, None, 0, gpu=False, on_head=False)}
+    config = {"plan": Plan(experiment, None, 0, learner_cpus=0, gpu=False, on_head=False)}
     trial, rows, position = Trial(config), [], Position()
     while not Schedule(experiment).ending(position):
-        iteration = trial.step()[ITERATION]
+        iteration = trial.train()[ITERATION]
         position = iteration.position
         rows.append(figures_of(iteration) | {"steps": position.steps, "stage": position.stage})
         for name, policy in (("played", iteration.policy), ("learned", iteration.learned)):

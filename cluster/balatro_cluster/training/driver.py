@@ -61,7 +61,7 @@ def train(
             from balatro_cluster.training.tuning import run_trials
 
             if interruption.signal is None:
-                run_trials(runs, own_workers, site.start_seconds, on_progress, interruption)
+                run_trials(runs, own_workers, site, on_progress, interruption)
     except KeyboardInterrupt:
         pass
     except Exception as error:

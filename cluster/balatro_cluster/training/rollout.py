@@ -110,7 +110,7 @@ class Collector:
         values[steps] = self._network.predict(self._observation)[1].numpy()
 
         trail = Trail(rewards, ended, self._observation)
-        columns = {
+        columns: dict[str, NDArray[Any]] = {
             "actions": actions.ravel(),
             "action_logp": action_logp.ravel(),
             **_gains(trail, values, ppo),

@@ -37,6 +37,18 @@ class Site(ABC):
     start_seconds: float
     """How long Ray may take to start a trial while none is running."""
 
+    def learner_cpus(self, experiment: Experiment) -> int:
+        """How many to set aside for the learner, beside one for each runner."""
+        return experiment.learner.cpus
+
+    def _check_cpus(self, experiment: Experiment, cpus: int, place: str) -> None:
+        runners = experiment.rollout.runners
+        if (needed := runners + self.learner_cpus(experiment)) > cpus:
+            raise ValueError(
+                f"rollout.runners ({runners}) and learner.cpus ({experiment.learner.cpus}) "
+                f"need {needed} CPUs, but {place} has {cpus}"
+            )
+
     @abstractmethod
     def check(self, experiment: Experiment) -> None:
         """Refuses what cannot run here. Ray would wait for ever for CPUs that do not exist."""
@@ -50,8 +62,13 @@ class Site(ABC):
 class ThisMachine(Site):
     start_seconds = 600
 
+    def learner_cpus(self, experiment: Experiment) -> int:
+        """PPO's learner uses the runners' CPUs while they wait for it."""
+        borrowed = experiment.rollout.runners if experiment.algorithm == "ppo" else 0
+        return max(experiment.learner.cpus - borrowed, 0)
+
     def check(self, experiment: Experiment) -> None:
-        _check_cpus(experiment, usable_cpus(), "this machine")
+        self._check_cpus(experiment, usable_cpus(), "this machine")
         _check_memory(experiment, psutil.virtual_memory().total, "this machine")
         _check_addresses(experiment)
         check_real_games(experiment.real_games)
@@ -86,7 +103,7 @@ class ThisCluster(Site):
         self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
     def check(self, experiment: Experiment) -> None:
-        _check_cpus(experiment, int(sum(node.get("CPU", 0) for node in self._nodes)), "the cluster")
+        self._check_cpus(experiment, int(sum(node.get("CPU", 0) for node in self._nodes)), "the cluster")
         hosts = [node for node in self._nodes if not experiment.learner_on_head or HEAD_RESOURCE in node]
         place = "the head" if experiment.learner_on_head else "the cluster's largest node"
         if experiment.learner.cpus > (cpus := int(max(node.get("CPU", 0) for node in hosts))):
@@ -109,14 +126,6 @@ class ThisCluster(Site):
     @contextmanager
     def running(self, experiments: Sequence[Experiment]) -> Iterator[list[str] | None]:
         yield None
-
-
-def _check_cpus(experiment: Experiment, cpus: int, place: str) -> None:
-    if experiment.cpus > cpus:
-        raise ValueError(
-            f"rollout.runners ({experiment.rollout.runners}) and learner.cpus ({experiment.learner.cpus}) "
-            f"need {experiment.cpus} CPUs, but {place} has {cpus}"
-        )
 
 
 def _check_memory(experiment: Experiment, memory: float, place: str) -> None:

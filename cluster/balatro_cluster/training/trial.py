@@ -29,16 +29,16 @@ class Plan:
     """Where to continue from."""
     first_stream: int
     """The first of `rollout.runners + 1` seed streams that the run has not used yet."""
+    learner_cpus: int
     gpu: bool
     on_head: bool
 
     def resources(self) -> tune.PlacementGroupFactory:
-        runners = self.experiment.rollout.runners
         # Ray drops an empty bundle, and RLlib counts on the learner's being the first.
-        learner: dict[str, float] = {"CPU": self.experiment.cpus - runners, "GPU": int(self.gpu), "memory": 1}
+        learner: dict[str, float] = {"CPU": self.learner_cpus, "GPU": int(self.gpu), "memory": 1}
         if self.on_head:
             learner[HEAD_RESOURCE] = 0.001
-        return tune.PlacementGroupFactory([learner, *[{"CPU": 1}] * runners])
+        return tune.PlacementGroupFactory([learner, *[{"CPU": 1}] * self.experiment.rollout.runners])
 
 
 class Trial(tune.Trainable):

@@ -17,7 +17,7 @@ from balatro_cluster.training.launch import Launch
 from balatro_cluster.training.recorder import Progress
 from balatro_cluster.training.reports import Iteration
 from balatro_cluster.training.schedule import Schedule
-from balatro_cluster.training.sites import HEAD_RESOURCE
+from balatro_cluster.training.sites import HEAD_RESOURCE, Site
 from balatro_cluster.training.trial import ITERATION, Plan, Trial
 
 _TRIAL_RESTARTS = 2
@@ -32,16 +32,18 @@ _TUNE_SETTINGS = {
 def run_trials(
     runs: Sequence[Run],
     own_workers: list[str] | None,
-    start_seconds: float,
+    site: Site,
     on_progress: Callable[[Launch, Progress], None],
     interruption: Interruption,
 ) -> None:
     """Tune runs as many at a time as there are CPUs for."""
-    listener = _Listener(runs, start_seconds, on_progress, interruption)
+    listener = _Listener(runs, site.start_seconds, on_progress, interruption)
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
     with patch.dict(os.environ, _TUNE_SETTINGS), warnings.catch_warnings(action="ignore"):
         # An experiment of Tune's for each run, so that each has its own folder and its own resources.
-        experiments = [_experiment(number, run, own_workers, listener) for number, run in enumerate(runs)]
+        experiments = [
+            _experiment(number, run, own_workers, site, listener) for number, run in enumerate(runs)
+        ]
         analysis = tune.run(experiments, callbacks=[listener], raise_on_failed_trial=False, verbose=0)
     for trial in analysis.trials:
         if trial.status == trial.ERROR:
@@ -49,7 +51,9 @@ def run_trials(
             run.error = run.error or RuntimeError(trial.get_error())
 
 
-def _experiment(number: int, run: Run, own_workers: list[str] | None, listener: "_Listener") -> Any:
+def _experiment(
+    number: int, run: Run, own_workers: list[str] | None, site: Site, listener: "_Listener"
+) -> Any:
     folder, experiment = run.launch.folder, run.launch.experiment
     workers = experiment.workers.model_copy(update={"addresses": experiment.workers.addresses or own_workers})
     anywhere = not experiment.learner_on_head
@@ -61,6 +65,7 @@ def _experiment(number: int, run: Run, own_workers: list[str] | None, listener: 
         ),
         checkpoint=folder.latest_checkpoint(),
         first_stream=run.first_stream,
+        learner_cpus=site.learner_cpus(experiment),
         gpu=experiment.learner.gpu
         and any(host.get("GPU", 0) >= 1 for host in hosts if anywhere or HEAD_RESOURCE in host),
         on_head=not anywhere,
