@@ -13,6 +13,8 @@ AGENTS: dict[str, str] = {
     "random": "balatro_policies.random_agent:RandomAgent",
     "greedy": "balatro_policies.search:GreedyAgent",
     "search": "balatro_policies.search:SearchAgent",
+    "trained": "balatro_policies.trained:trained",
+    "trained+search": "balatro_policies.trained:TrainedSearch",
 }
 _WITHOUT_EFFORT = ("random", "greedy")
 

@@ -5,9 +5,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.torch
 import torch
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 import balatro_envs
@@ -56,17 +58,23 @@ class SavedPolicy:
         return self._notes
 
     def _choose(self, observation: Observation) -> int:
-        # On one position, more threads only spin.
-        with torch_threads(1):
-            log_probabilities, value = self.network.predict(observation)
-        chances = log_probabilities[0].softmax(dim=0).numpy()
+        chances, value = self._judge(observation)
         allowed = observation[MASK][0].nonzero()[0]
-        self._notes.setdefault("value", round(float(value[0]), 3))
+        self._notes.setdefault("value", round(value, 3))
         self._notes["options"] = [
             self._decider.option(int(action)) | {"probability": round(float(chances[action]), 3)}
             for action in allowed[(-chances[allowed]).argsort(kind="stable")[:LEADING_OPTIONS]]
         ]
-        return int(log_probabilities.argmax())
+        return self._pick(chances)
+
+    def _judge(self, observation: Observation) -> tuple[NDArray[np.float32], float]:
+        # On one position, more threads only spin.
+        with torch_threads(1):
+            log_probabilities, value = self.network.predict(observation)
+        return log_probabilities[0].softmax(dim=0).numpy(), float(value[0])
+
+    def _pick(self, chances: NDArray[np.float32]) -> int:
+        return int(chances.argmax())
 
 
 def policy_bytes(network: BaseNetwork, settings: EnvSettings, *, experiment: str, steps: int) -> bytes:

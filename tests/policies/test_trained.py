@@ -1,0 +1,76 @@
+"""The shipped agents. Their win rates are measured by `eval`, not here."""
+
+import json
+
+import pytest
+import safetensors
+import torch
+
+from balatro_cluster.experiment_file import load_experiment, shipped_experiments
+from balatro_engine import Game
+from balatro_envs import EnvSettings
+from balatro_envs.assisted import FEATURE_NAMES
+from balatro_policies import load
+from balatro_policies.play import play
+from balatro_policies.trained import WEIGHTS, TrainedSearch
+
+UNHURRIED = 1e9
+
+
+def test_the_weights_are_small_and_name_the_recipe_that_made_them():
+    with safetensors.safe_open(WEIGHTS, "pt") as saved:
+        header = json.loads(saved.metadata()["balatro-rl"])
+    recipe = load_experiment(shipped_experiments()[header["experiment"]])
+    assert WEIGHTS.stat().st_size < 10e6
+    assert (header["experiment"], header["encoding"]) == ("full-run", recipe.env_id)
+    assert (header["env"], header["network"]) == (recipe.env.model_dump(), recipe.network.model_dump())
+
+
+@pytest.mark.parametrize("name", ["trained", "trained+search"])
+def test_it_plays_a_whole_run_by_the_rules(name):
+    agent = load(name, effort=1)
+    played = play(agent, "7LB2WVPK", EnvSettings())
+    assert (agent.name, played.failure) == (name, None)
+    assert played.ante >= 3
+
+
+def test_it_plays_at_the_effort_of_search_unless_told_otherwise():
+    assert (load("trained").settings.effort, load("trained", effort=2).settings.effort) == (16, 2)
+    with pytest.raises(ValueError, match="effort"):
+        load("trained", effort=65)
+
+
+def test_its_value_is_a_chance_to_win():
+    def value(jokers):
+        agent = load("trained", effort=1)
+        agent.act(Game.from_view({"shop": ["j_joker"], "jokers": jokers, "ante": 5, "money": 30}))
+        return agent.notes()["value"]
+
+    assert value([]) < 0.4 < value(["j_stuntman", "j_gros_michel", "j_abstract", "j_cavendish", "j_duo"])
+
+
+def test_the_search_sees_nothing_hidden_and_leaves_the_game_alone():
+    game, (agent, twin) = Game("OOOO155", ante_end=2), (TrainedSearch(1, UNHURRIED) for _ in range(2))
+    futures, value_after = [], agent._value_after
+    agent._value_after = lambda *tried: futures.append(value_after(*tried)) or futures[-1]
+    for step in range(60):
+        if game.over:
+            break
+        before = game.hash()
+        move = agent.act(game)
+        assert (game.hash(), twin.act(game.redeal(step))) == (before, move)
+        game.step(move)
+    assert len(set(futures)) > 10
+
+
+@pytest.mark.parametrize(("seconds", "move"), [(0, "next_round"), (UNHURRIED, "buy")])
+def test_given_time_the_search_overrules_a_slight_preference_for_a_worse_result(seconds, move):
+    def prefers_leaving_but_values_jokers(observation):
+        logits = torch.full((1, 33), -1e9)
+        logits[0, 1:3] = torch.tensor([0.5, 0.0])
+        room = observation["state"][:, FEATURE_NAMES["state"].index("free_joker_slots")]
+        return logits, torch.from_numpy(1 - room)
+
+    agent = TrainedSearch(1, seconds)
+    agent.network.predict = prefers_leaving_but_values_jokers
+    assert agent.act(Game.from_view({"shop": ["j_joker"], "money": 4})).type == move
