@@ -20,12 +20,12 @@ stages:
     kind: imitate
     teacher: search
     temperature: 0.01
-    steps: 8e4
+    steps: 6.5e4
     seconds: 90
     final_lr: 3e-4
     ppo: { lr: 3e-3, minibatch: 256 }
   improve:
-    steps: 1e5
+    steps: 3.2e4
     seconds: 90
     pull: 0.1
     final_lr: 2e-5

@@ -67,7 +67,7 @@ def test_a_run_resumed_in_every_kind_of_stage_keeps_its_place_and_its_schedules(
     rates = [1e-3, 3e-3, 3e-3, 1e-3, 1e-3, 1e-3, 8e-4, 6e-4, 4e-4]
     assert [row["learner/lr"] for row in rows] == pytest.approx(rates)
     assert [row["learner/pull"] for row in rows[5:]] == pytest.approx([0.4, 0.3, 0.2, 0.1])
-    assert [row.get("validation/count") for row in rows] == [3, None, 3, None, 3, None, None, None, 3]
+    assert [row.get("validation/count") for row in rows] == [3, None, 3, *5 * [None], 3]
 
 
 def test_a_resumed_run_plays_on_with_the_weights_that_it_saved(folder):

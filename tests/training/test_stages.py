@@ -75,6 +75,7 @@ def test_each_stage_has_its_own_settings_and_the_last_fades_them(load):
     [
         ([], 1, [100, 200, 250, 500, 600], "stages.improve.steps"),
         ([], 5, [100, 150, 250, 500, 550], "stages.improve.steps"),
+        (["network.separate_value=true"], 1, [100, 250, 500, 600], "stages.improve.steps"),
         (["stop.seconds=7"], 1, [100, 200, 250, 350], "stop.seconds"),
         (["stages=null", "stop.steps=300"], 1, [250, 300], "stop.steps"),
     ],

@@ -1,5 +1,6 @@
 """The parts that fit RLlib to a batched env: a module and an env runner."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ class BatchedRunner(SingleAgentEnvRunner):
     _replays: ReplayLessons | None = None
 
     def make_env(self) -> None:
+        # Look-ahead makes many short-lived objects, and each collection scans those of all the games.
+        gc.set_threshold(100_000)
         self._experiment: Experiment = self.config.env_config["experiment"]
         self._collector: Collector | None = None
         self._stage = Stage()

@@ -81,6 +81,10 @@ class Schedule:
         validation = self._experiment.validation
         if validation.games is None:
             return False
+        network = self._experiment.network
+        unchanged = self.stage(after).kind == "critic" and network.separate_value and not network.custom
+        if unchanged and self.number(after) > 1:
+            return False  # This policy was validated at the end of the stage before.
         due = validation.steps and before.steps // validation.steps < after.steps // validation.steps
         return bool(due or self.stage_over(after) or self.ending(after))
 
