@@ -1,21 +1,31 @@
 """Files of each stored format, which every later version must open. State bytes are in tests/engine."""
 
+import base64
 import json
 import shutil
 from pathlib import Path
 
 import pytest
+import redis
+import torch
 
 from balatro_cluster.experiment_file import load_experiment
 from balatro_cluster.leaderboard import Leaderboard
 from balatro_cluster.overview import Overview
 from balatro_cluster.real.install import read_settings
+from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
+from balatro_cluster.training.checkpoint import restore_learner
+from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.schedule import Position
 from balatro_engine import Game
+from balatro_envs.design import encoding_named
 from balatro_envs.replays.format import read_run
 from balatro_envs.replays.scenes import story
 from balatro_envs.replays.verify import verify
 from balatro_policies import load
+from balatro_policies.network import build_network
+from tests.workers.support import ask
 
 HERE = Path(__file__).parent
 
@@ -46,11 +56,36 @@ def test_the_recording_verifies():
     assert verify(run) is None and run.steps[-1].after["phase"] == "game_over"
 
 
-def test_the_run_is_listed(tmp_path):
-    (tmp_path / "mine-1").mkdir()
-    shutil.copy(HERE / "run-1.json", tmp_path / "mine-1/run.json")
+def test_the_run_is_listed_and_has_all_that_resuming_needs(tmp_path):
+    shutil.copytree(HERE / "run-1", tmp_path / "mine-1")
     (run,) = Overview(tmp_path).runs()
-    assert (run["status"], run["steps"], run["best_win_rate"]) == ("finished", 22528, 0.75)
+    assert (run["status"], run["steps"]) == ("finished", 192)
+    assert load(tmp_path / "mine-1").act(Game("OOOO155")) in Game("OOOO155").legal_actions()
+
+    with RunFolder(tmp_path / "mine-1") as folder:
+        experiment = folder.continuation(["stages.improve.steps=1000"])
+        checkpoint = folder.path / folder.state.checkpoint
+    network = build_network(encoding_named(experiment.env_id), experiment.network)
+    adam = torch.optim.AdamW(network.parameters())
+    clone = restore_learner(checkpoint, network, adam)
+    torch.testing.assert_close(
+        network.state_dict(), load(folder.path / "latest.safetensors").network.state_dict()
+    )
+    assert clone.keys() == network.state_dict().keys()
+    assert adam.state[network.value_head.weight]["step"] == 8
+    position = Position(**json.loads((checkpoint / "position.json").read_text()))
+    assert (position.stage, position.stage_steps) == ("improve", 128)
+
+
+@pytest.mark.parametrize("with_state", [True, False])
+def test_the_session_plays_on_from_its_state_or_from_its_log(redis_url, with_state):
+    stored = json.loads((HERE / "session-1.json").read_text())
+    fields = {name: base64.b64decode(value) for name, value in stored["hash"].items()}
+    with redis.Redis.from_url(redis_url) as client:
+        client.hset("balatro-rl:v1:session:s", mapping=fields if with_state else fields | {"state": b""})
+        client.rpush("balatro-rl:v1:log:s", *stored["log"])
+        reply = ask(SessionService(client), "step", at=2, action={"type": "play", "cards": [0]})
+    assert (reply["at"], reply["state"]["discards_left"], reply["state"]["hands_left"]) == (3, 3, 3)
 
 
 def test_the_mods_settings_are_read(tmp_path):

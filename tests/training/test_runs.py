@@ -2,7 +2,6 @@
 
 import json
 import os
-import pickle
 import re
 import shutil
 import signal
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import safetensors.numpy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from balatro_cluster.machine import usable_cpus
@@ -42,9 +42,8 @@ def curve(run, tag):
 
 
 def optimiser_updates(run):
-    saved = pickle.loads((run / state(run)["checkpoint"] / "learner_group/learner/state.pkl").read_bytes())
-    (optimiser,) = saved["optimizer"].values()
-    return int(optimiser["state"]["state"][0]["step"])
+    saved = safetensors.numpy.load_file(run / state(run)["checkpoint"] / "learner.safetensors")
+    return int(saved["adam/head.weight/step"])
 
 
 def assert_unbroken(run):

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,12 +11,11 @@ from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from torch import Tensor
 
+from balatro_cluster.training.checkpoint import restore_learner, save_learner
 from balatro_cluster.training.losses import CLONE, stage_loss
 from balatro_cluster.training.rollout import Fragment, brought_up_to_date, training_batch
 from balatro_cluster.training.schedule import Lesson
 from balatro_policies.network import BaseNetwork
-
-_CLONE_STATE = "clone"
 
 
 class StagedLearner(TorchLearner):
@@ -30,8 +30,9 @@ class StagedLearner(TorchLearner):
         network: BaseNetwork = self.module[DEFAULT_MODULE_ID].network
         return network
 
-    def freeze_clone(self) -> None:
+    def freeze_clone(self) -> BaseNetwork:
         self._clone = copy.deepcopy(self.network).requires_grad_(False)
+        return self._clone
 
     def forget_moments(self) -> None:
         """Adam's scales for one loss are wrong for another."""
@@ -86,18 +87,12 @@ class StagedLearner(TorchLearner):
                 torch.nn.utils.clip_grad_norm_(tower, self._lesson.ppo.max_grad_norm)
         return {self.get_param_ref(weight): weight.grad for weight in weights if weight.grad is not None}
 
-    def get_state(self, components: Any = None, *, not_components: Any = None, **options: Any) -> Any:
-        state = super().get_state(components, not_components=not_components, **options)
-        if self._clone is not None and self._check_component(_CLONE_STATE, components, not_components):
-            state[_CLONE_STATE] = {name: each.cpu() for name, each in self._clone.state_dict().items()}
-        return state
+    def save_to(self, folder: Path) -> None:
+        save_learner(folder, self.network, self._clone, self.get_optimizer())
 
-    def set_state(self, state: dict[str, Any]) -> None:
-        super().set_state(state)
-        if _CLONE_STATE in state:
-            self.freeze_clone()
-            assert self._clone is not None
-            self._clone.load_state_dict(state[_CLONE_STATE])
+    def restore_from(self, folder: Path) -> None:
+        if clone := restore_learner(folder, self.network, self.get_optimizer()):
+            self.freeze_clone().load_state_dict(clone)
 
     def _behind(self, output: Tensor) -> set[Tensor]:
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]

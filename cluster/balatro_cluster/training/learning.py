@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -73,10 +74,10 @@ class Learning:
         return policy_bytes(self._learner.network, experiment.env, experiment=experiment.name, steps=steps)
 
     def save(self, folder: str) -> None:
-        self._algorithm.save_to_path(folder)
+        self._learner.save_to(Path(folder))
 
     def restore(self, folder: str) -> None:
-        self._algorithm.restore_from_path(folder)
+        self._learner.restore_from(Path(folder))
 
     def stop(self) -> None:
         self._algorithm.stop()
