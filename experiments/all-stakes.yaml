@@ -19,7 +19,7 @@ ppo:
   value_lambda: 0.95
 
 stages:
-  warm: # The value has seen only the White Stake.
+  warm: # Wins are rare at the high stakes, so progress pays here too, and the value must learn that.
     kind: critic
     steps: 5e5
     curriculum:

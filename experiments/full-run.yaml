@@ -35,7 +35,7 @@ stages:
     ppo: {epochs: 3}
     curriculum: *games
   improve:
-    steps: 6e6
+    steps: 4.5e6
     pull: 0.03
     final_lr: 2e-5
     ppo: {lr: 5e-4}
