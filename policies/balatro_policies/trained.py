@@ -14,11 +14,12 @@ from balatro_policies.search import SEARCH_EFFORT
 WEIGHTS = Path(__file__).with_name("trained.safetensors")
 SECONDS_A_MOVE = 0.05
 
+_IN_DOUBT = 0.8  # Above this chance to win, candidates differ by less than the value can tell.
 _MOST_RIVALS = 3
-_LEAST_ODDS = 0.15  # Against the likeliest candidate.
+_LEAST_ODDS = 0.3  # Against the likeliest candidate.
 _MOST_FUTURES = 8
 # A gain of this much in value counts as much as being e times as likely.
-_VALUE_SCALE = 0.01
+_VALUE_SCALE = 0.02
 
 
 def trained(effort: int = SEARCH_EFFORT) -> SavedPolicy:
@@ -28,7 +29,7 @@ def trained(effort: int = SEARCH_EFFORT) -> SavedPolicy:
 
 
 class TrainedSearch(SavedPolicy):
-    """Where the network hesitates, tries its leading candidates on shared futures and values the results.
+    """Where the network hesitates in a doubtful game, values its leading candidates on shared futures.
 
     It stops dealing futures once a move has taken `seconds` of CPU time.
     """
@@ -50,7 +51,9 @@ class TrainedSearch(SavedPolicy):
         self._game, self._deadline = game, time.process_time() + self._seconds
         return super().act(game)
 
-    def _pick(self, chances: NDArray[np.float32]) -> int:
+    def _pick(self, chances: NDArray[np.float32], value: float) -> int:
+        if value > _IN_DOUBT:
+            return super()._pick(chances, value)
         leading = (-chances).argsort(kind="stable")[:_MOST_RIVALS]
         rivals = [int(action) for action in leading if chances[action] >= _LEAST_ODDS * chances[leading[0]]]
         outcomes: list[list[float]] = []

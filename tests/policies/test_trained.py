@@ -50,7 +50,7 @@ def test_its_value_is_a_chance_to_win():
 
 
 def test_the_search_sees_nothing_hidden_and_leaves_the_game_alone():
-    game, (agent, twin) = Game("OOOO155", ante_end=2), (TrainedSearch(1, UNHURRIED) for _ in range(2))
+    game, (agent, twin) = Game("OOOO155", stake=3), (TrainedSearch(1, UNHURRIED) for _ in range(2))
     futures, value_after = [], agent._value_after
     agent._value_after = lambda *tried: futures.append(value_after(*tried)) or futures[-1]
     for step in range(60):

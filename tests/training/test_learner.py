@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 
 from balatro_cluster.experiment import Experiment, Ppo, Stage
@@ -124,8 +125,19 @@ def test_the_saved_state_holds_the_clone_and_the_optimiser(tmp_path):
     first.learn(IMITATE)
     first.learner.freeze_clone()
     first.learn(Stage(), 0.1)
-    first.learner.save_to_path(tmp_path)
-    second.learner.restore_from_path(tmp_path)
+    first.learner.save_to(tmp_path)
+    second.learner.restore_from(tmp_path)
     figures = first.learn(Stage(), 0.1)
     assert figures == second.learn(Stage(), 0.1)
     assert figures["learner/kl_to_clone"] > 0
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "is damaged"), (safetensors.torch.save({"a": torch.ones(1)}, {"version": "2"}), "has version 2")],
+    ids=["empty", "newer"],
+)
+def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path, content, message):
+    (tmp_path / "learner.safetensors").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        School().learner.restore_from(tmp_path)
