@@ -1,3 +1,4 @@
+import signal
 from typing import NamedTuple
 
 import pytest
@@ -5,6 +6,9 @@ import redis
 
 from balatro_rl.cli import main
 from tests.support import RedisServer, shared_game_folder
+
+# A shell's background job ignores SIGINT, and so would the commands to which tests send Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
