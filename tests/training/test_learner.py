@@ -141,3 +141,12 @@ def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path, content, message):
     (tmp_path / "learner.safetensors").write_bytes(content)
     with pytest.raises(ValueError, match=message):
         School().learner.restore_from(tmp_path)
+
+
+def test_gradients_that_are_not_finite_leave_the_weights_alone():
+    school = School()
+    network = school.learner.network
+    before = {name: weight.clone() for name, weight in network.state_dict().items()}
+    network.value_head.bias.register_hook(lambda gradient: gradient * float("nan"))
+    school.learn(IMITATE)
+    torch.testing.assert_close(network.state_dict(), before)

@@ -1,6 +1,7 @@
 """The RLlib learner for every kind of stage."""
 
 import copy
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -82,10 +83,15 @@ class StagedLearner(TorchLearner):
         if self._lesson.stage.kind == "critic":
             for weight in policy - value:
                 weight.grad = None
-        for tower in ([w for w in weights if w in policy], [w for w in weights if w not in policy]):
-            if tower:
-                torch.nn.utils.clip_grad_norm_(tower, self._lesson.ppo.max_grad_norm)
+        towers = [w for w in weights if w in policy], [w for w in weights if w not in policy]
+        most = self._lesson.ppo.max_grad_norm
+        self._norms = [float(torch.nn.utils.clip_grad_norm_(tower, most)) for tower in towers if tower]
         return {self.get_param_ref(weight): weight.grad for weight in weights if weight.grad is not None}
+
+    def apply_gradients(self, gradients_dict: dict[Any, Tensor]) -> None:
+        """Skips gradients that are not finite. The norms tell that much sooner than RLlib's check of each."""
+        if math.isfinite(sum(self._norms)):
+            self.get_optimizer().step()
 
     def save_to(self, folder: Path) -> None:
         save_learner(folder, self.network, self._clone, self.get_optimizer())

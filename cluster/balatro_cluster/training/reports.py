@@ -103,7 +103,7 @@ class RealTally:
         self.trouble = self.trouble or other.trouble
 
 
-@dataclass
+@dataclass(repr=False)  # Tune spells out every result for a debug log, and this one holds whole policies.
 class Iteration:
     """One round of sampling and learning."""
 
