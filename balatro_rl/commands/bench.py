@@ -14,10 +14,10 @@ from balatro_rl.commands.options import Json
 BENCHMARKS: dict[str, str] = {
     "engine": "balatro_policies.benchmark:measure_engine",
     "env": "balatro_envs.benchmark:measure",
-    "sessions": "balatro_cluster.sessions.benchmark:measure",
-    "remote": "balatro_cluster.workers.benchmark:measure",
+    "sessions": "balatro_cluster.benchmarks.sessions:measure",
+    "remote": "balatro_cluster.benchmarks.workers:measure",
     "assisted": "balatro_policies.benchmark:measure_assisted",
-    "train": "balatro_cluster.training.benchmark:measure",
+    "train": "balatro_cluster.benchmarks.training:measure",
 }
 
 
@@ -37,7 +37,7 @@ def bench(
         if name not in BENCHMARKS:
             raise ValueError(f"--only {name!r} is not a benchmark; choose from {', '.join(BENCHMARKS)}")
 
-    from balatro_cluster.machine import describe_machine
+    from balatro_cluster.runtime.machine import describe_machine
 
     report: dict[str, object] = {}
     for name in dict.fromkeys(names):

@@ -14,8 +14,8 @@ from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redi
 from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
-    from balatro_cluster.evaluation import Evaluation, Report
-    from balatro_cluster.evaluation_jobs import Runner
+    from balatro_cluster.evaluation.evaluate import Evaluation, Report
+    from balatro_cluster.evaluation.jobs import Runner
     from balatro_envs.replays.format import Origin
     from balatro_policies.results import Summary
 
@@ -72,8 +72,8 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate on seeds that training never sees."""
-    from balatro_cluster.evaluation import Evaluation
-    from balatro_cluster.evaluation_jobs import LocalRunner
+    from balatro_cluster.evaluation.evaluate import Evaluation
+    from balatro_cluster.evaluation.jobs import LocalRunner
 
     chosen = _chosen_seeds(seeds, games)
     agents = [_or_run(agent, out) for agent in agents]
@@ -125,8 +125,8 @@ def run_and_print(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from balatro_cluster.leaderboard import Leaderboard
     from balatro_cluster.store import open_store
+    from balatro_cluster.store.leaderboard import Leaderboard
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

@@ -11,7 +11,7 @@ from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Redis, command_g
 from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
-    from balatro_cluster.leaderboard import Leaderboard
+    from balatro_cluster.store.leaderboard import Leaderboard
     from balatro_envs.replays.format import Run
 
 app = command_group("List, pull, show, export, import, verify and play replays.")
@@ -200,8 +200,8 @@ def _chosen(
 
 
 def _leaderboard(out: Path, redis: str | None) -> "Leaderboard":
-    from balatro_cluster.leaderboard import Leaderboard
     from balatro_cluster.store import open_store
+    from balatro_cluster.store.leaderboard import Leaderboard
 
     return Leaderboard(open_store(out, redis))
 

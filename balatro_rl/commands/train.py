@@ -42,7 +42,7 @@ def train(
     as_job: Annotated[bool, typer.Option(_AS_JOB, hidden=True)] = False,
 ) -> None:
     """Train a policy."""
-    from balatro_cluster.experiment_file import shipped_experiments
+    from balatro_cluster.experiments.files import shipped_experiments
     from balatro_cluster.training.sites import ThisCluster, ThisMachine
     from balatro_cluster.training.submission import Submission
 
@@ -117,7 +117,7 @@ def _print_sweep(launches: list["Launch"]) -> None:
 
 
 def _print_outcome(launch: "Launch") -> None:
-    from balatro_cluster.training.run_folder import without_password
+    from balatro_cluster.training.runs.folder import without_password
     from balatro_cluster.training.schedule import Schedule
 
     folder, state, redis = launch.folder, launch.folder.state, launch.experiment.redis

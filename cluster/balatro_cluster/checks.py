@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from balatro_cluster.machine import usable_cpus
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_cluster.store import StoreError, open_store
 from balatro_engine import COMPILED
 

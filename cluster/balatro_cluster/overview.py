@@ -10,13 +10,13 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from balatro_cluster.keys import Keys
-from balatro_cluster.leaderboard import Leaderboard
 from balatro_cluster.nodes.status import worker_statuses
 from balatro_cluster.sessions.cache import REDIS_SECONDS, redis_or_unavailable
 from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.store.redis import connect
-from balatro_cluster.training.run_folder import RunState
+from balatro_cluster.training.runs.folder import RunState
 from balatro_cluster.workers.registry import live_workers
 from balatro_envs.replays.format import Run
 from balatro_envs.replays.scenes import setting

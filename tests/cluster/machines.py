@@ -81,7 +81,7 @@ class Machine:
         """SIGKILL for every process on the machine."""
         if self._outer.stdin.closed:
             return
-        scratch = [janitor.cmdline()[-1] for janitor in self.processes("-m balatro_cluster.janitor")]
+        scratch = [janitor.cmdline()[-1] for janitor in self.processes("-m balatro_cluster.runtime.janitor")]
         self._outer.stdin.close()
         for process in self._started:
             process.wait()

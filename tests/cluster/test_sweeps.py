@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from balatro_cluster.experiment_file import load_trials, shipped_experiments
+from balatro_cluster.experiments.files import load_trials, shipped_experiments
 from tests.support import free_port
 from tests.training.test_runs import TRAIN, curve, rows, state
 

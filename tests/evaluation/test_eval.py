@@ -8,10 +8,10 @@ import sys
 import psutil
 import pytest
 
-from balatro_cluster.evaluation import Evaluation
-from balatro_cluster.evaluation_jobs import LocalRunner, play_job
-from balatro_cluster.leaderboard import Leaderboard
+from balatro_cluster.evaluation.evaluate import Evaluation
+from balatro_cluster.evaluation.jobs import LocalRunner, play_job
 from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.replays.format import read_run

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from balatro_cluster.experiment_file import load_experiment
+from balatro_cluster.experiments.files import load_experiment
 from balatro_engine import Game
 from balatro_envs import RewardTerm
 from balatro_policies import load

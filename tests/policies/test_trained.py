@@ -6,7 +6,7 @@ import pytest
 import safetensors
 import torch
 
-from balatro_cluster.experiment_file import load_experiment, shipped_experiments
+from balatro_cluster.experiments.files import load_experiment, shipped_experiments
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.assisted import FEATURE_NAMES

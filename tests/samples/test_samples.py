@@ -9,14 +9,14 @@ import pytest
 import redis
 import torch
 
-from balatro_cluster.experiment_file import load_experiment
-from balatro_cluster.leaderboard import Leaderboard
+from balatro_cluster.experiments.files import load_experiment
 from balatro_cluster.overview import Overview
 from balatro_cluster.real.install import read_settings
 from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.training.checkpoint import restore_learner
-from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.training.schedule import Position
 from balatro_engine import Game
 from balatro_envs.design import encoding_named

@@ -4,8 +4,8 @@ import multiprocessing
 
 import pytest
 
-from balatro_cluster.leaderboard import Leaderboard, NotEligible, _rank
 from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard, NotEligible, _rank
 from balatro_envs.replays.record import record
 from tests.envs.support import first_blinds
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from balatro_cluster.experiment_file import (
+from balatro_cluster.experiments.files import (
     MAX_BYTES,
     dump_experiment,
     key_types,
@@ -10,7 +10,7 @@ from balatro_cluster.experiment_file import (
     load_trials,
     shipped_experiments,
 )
-from balatro_cluster.machine import usable_cpus
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_envs.design import DESIGNS
 from tests.support import ROOT, free_port
 

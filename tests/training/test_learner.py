@@ -8,8 +8,8 @@ import pytest
 import safetensors.torch
 import torch
 
-from balatro_cluster.experiment import Experiment, Ppo, Stage
-from balatro_cluster.local_ray import QUIET_RAY
+from balatro_cluster.experiments.schema import Experiment, Ppo, Stage
+from balatro_cluster.runtime.local_ray import QUIET_RAY
 from balatro_cluster.training.losses import CLONE, TARGETS, stage_loss
 from balatro_cluster.training.rollout import Collector, make_env
 from balatro_cluster.training.schedule import Lesson

@@ -6,14 +6,14 @@ import time
 
 import pytest
 
-from balatro_cluster.experiment import Experiment
-from balatro_cluster.leaderboard import Leaderboard
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.training import interruption
 from balatro_cluster.training.launch import resumed_run
 from balatro_cluster.training.recorder import Recorder
 from balatro_cluster.training.reports import Iteration, Tally
-from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.training.schedule import Position
 from balatro_cluster.training.sites import ThisMachine
 from balatro_cluster.training.wins import WinKeeper

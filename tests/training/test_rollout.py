@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from balatro_cluster.experiment import Ppo
-from balatro_cluster.experiment_file import load_experiment, shipped_experiments
+from balatro_cluster.experiments.files import load_experiment, shipped_experiments
+from balatro_cluster.experiments.schema import Ppo
 from balatro_cluster.training.reports import Tally
 from balatro_cluster.training.rollout import (
     Collector,

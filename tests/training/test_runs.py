@@ -15,7 +15,7 @@ import pytest
 import safetensors.numpy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from balatro_cluster.machine import usable_cpus
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_policies.saved import load_policy
 from tests.support import require_program, unavailable, wait_until
 

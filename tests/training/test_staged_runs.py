@@ -9,7 +9,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from balatro_cluster.machine import usable_cpus
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
 from tests.envs.support import first_blinds

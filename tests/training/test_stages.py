@@ -7,11 +7,11 @@ import pytest
 import torch
 
 import balatro_envs
-from balatro_cluster.experiment_file import dump_experiment, load_experiment, load_trials
+from balatro_cluster.experiments.files import dump_experiment, load_experiment, load_trials
 from balatro_cluster.store import open_store
 from balatro_cluster.training.recorder import Recorder
 from balatro_cluster.training.reports import Iteration, Tally
-from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.training.schedule import Position, Schedule
 from balatro_cluster.training.sources import with_sources
 from balatro_cluster.training.validation import play_seeds

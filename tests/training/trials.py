@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from balatro_cluster.experiment_file import load_experiment
-from balatro_cluster.local_ray import local_ray
+from balatro_cluster.experiments.files import load_experiment
+from balatro_cluster.runtime.local_ray import local_ray
 from balatro_cluster.training.curves import figures_of
 from balatro_cluster.training.schedule import Position, Schedule
 from balatro_cluster.training.sources import with_sources

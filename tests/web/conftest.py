@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from balatro_cluster.leaderboard import Leaderboard
 from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_envs import EnvSettings
 from balatro_envs.seeds import seed_list
 from balatro_policies.play import play

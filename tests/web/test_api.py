@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from balatro_cluster.overview import Overview
 from balatro_cluster.sessions.tables import Tables
 from balatro_cluster.store.redis import connect
-from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.workers import Client
 from balatro_cluster.workers.processes import child_workers
 from balatro_cluster.workers.registry import announced

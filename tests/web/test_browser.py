@@ -6,8 +6,8 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from balatro_cluster.leaderboard import Leaderboard
 from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_engine import Game, catalogue
 from balatro_envs.replays.format import read_run, write_run
 from balatro_envs.replays.record import record

@@ -1,5 +1,5 @@
-from balatro_cluster.sessions import benchmark as sessions
-from balatro_cluster.workers import benchmark as remote
+from balatro_cluster.benchmarks import sessions
+from balatro_cluster.benchmarks import workers as remote
 
 
 def test_the_sessions_benchmark_sends_some_requests_astray(monkeypatch):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from balatro_cluster.evaluation_jobs import Job, copy_of_agent, play_job
+from balatro_cluster.evaluation.jobs import Job, copy_of_agent, play_job
 from balatro_cluster.nodes.head import Head
 from balatro_engine import ENGINE_VERSION
 from balatro_policies.play import PlayedGame

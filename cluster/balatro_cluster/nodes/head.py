@@ -14,8 +14,8 @@ from unittest.mock import patch
 import requests
 
 from balatro_cluster.keys import Keys
-from balatro_cluster.local_ray import QUIET_RAY
 from balatro_cluster.nodes.address import Address
+from balatro_cluster.runtime.local_ray import QUIET_RAY
 
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 # How long a stopped job has to finish its iteration and checkpoint.

@@ -5,11 +5,11 @@ import socket
 from pathlib import Path
 
 from balatro_cluster.keys import Keys
-from balatro_cluster.machine import usable_cpus
 from balatro_cluster.nodes.address import DEFAULT_PORT, Address
 from balatro_cluster.nodes.head import Head
 from balatro_cluster.nodes.services import NodePlan, redis_program
 from balatro_cluster.nodes.supervisor import NodeState
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_cluster.store.redis import connect
 from balatro_cluster.workers.registry import own_address_towards
 from balatro_cluster.workers.sockets import is_loopback

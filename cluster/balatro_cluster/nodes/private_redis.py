@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from balatro_cluster.janitor import janitor
 from balatro_cluster.nodes.services import redis_service
 from balatro_cluster.nodes.supervisor import Running
+from balatro_cluster.runtime.janitor import janitor
 
 
 @contextmanager

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from balatro_cluster.keys import KEYS_VARIABLE, Keys
-from balatro_cluster.local_ray import QUIET_RAY
 from balatro_cluster.nodes.address import Address
 from balatro_cluster.nodes.ray_node import READY
+from balatro_cluster.runtime.local_ray import QUIET_RAY
 from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_envs.files import write_atomically
 

@@ -13,8 +13,8 @@ import psutil
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from balatro_cluster.janitor import end_sessions, janitor
 from balatro_cluster.nodes.services import NodePlan, Service, environment_of, stages_of
+from balatro_cluster.runtime.janitor import end_sessions, janitor
 from balatro_cluster.workers.server import stop_on_signals
 from balatro_envs.files import write_atomically
 

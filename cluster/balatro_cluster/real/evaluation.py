@@ -5,7 +5,7 @@ import threading
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
-from balatro_cluster.evaluation_jobs import Job
+from balatro_cluster.evaluation.jobs import Job
 from balatro_cluster.real.client import RealGame
 from balatro_policies import load
 from balatro_policies.play import PlayedGame, play

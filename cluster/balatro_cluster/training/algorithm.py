@@ -10,7 +10,7 @@ from ray.rllib.core import COMPONENT_LEARNER, COMPONENT_RL_MODULE
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS
 
-from balatro_cluster.experiment import Experiment, Stage
+from balatro_cluster.experiments.schema import Experiment, Stage
 from balatro_cluster.training.learner import StagedLearner
 from balatro_cluster.training.reports import Tally
 from balatro_cluster.training.rllib_parts import BatchedRunner, MaskedModule

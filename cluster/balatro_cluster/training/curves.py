@@ -10,7 +10,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from balatro_cluster.training.reports import Iteration, Tally
-from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.training.runs.folder import RunFolder
 from balatro_engine import HAND_NAMES
 from balatro_envs.files import write_atomically
 

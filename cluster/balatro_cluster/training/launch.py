@@ -5,10 +5,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from balatro_cluster.experiment import Experiment
-from balatro_cluster.experiment_file import find_experiment, load_experiment, load_trials
+from balatro_cluster.experiments.files import find_experiment, load_experiment, load_trials
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.store import Store, open_store
-from balatro_cluster.training.run_folder import HIDDEN_PASSWORD, RunFolder
+from balatro_cluster.training.runs.folder import HIDDEN_PASSWORD, RunFolder
 from balatro_cluster.training.schedule import Position
 from balatro_cluster.training.sites import Site
 from balatro_cluster.training.sources import with_sources

@@ -10,7 +10,7 @@ import torch
 from ray.rllib.utils import force_list
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED
 
-from balatro_cluster.experiment import Experiment, Stage
+from balatro_cluster.experiments.schema import Experiment, Stage
 from balatro_cluster.training.algorithm import SAMPLE_SECONDS, StagedAPPO, StagedPPO, ppo_config
 from balatro_cluster.training.reports import Tally
 from balatro_cluster.training.rllib_parts import TALLIES

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.store import Store
 from balatro_cluster.training.cpu_meter import CpuMeter
 from balatro_cluster.training.curves import Curves
 from balatro_cluster.training.reports import Iteration, RealTally, Tally
-from balatro_cluster.training.run_folder import RunFolder, Strength
+from balatro_cluster.training.runs.folder import RunFolder, Strength
 from balatro_cluster.training.schedule import Schedule
 from balatro_cluster.training.wins import WinKeeper
 from balatro_envs.files import write_atomically

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from balatro_cluster.leaderboard import BOARD_SIZE
+from balatro_cluster.store.leaderboard import BOARD_SIZE
 from balatro_cluster.training.schedule import Position
 from balatro_envs import Episode
 

@@ -11,9 +11,9 @@ from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from torch import Tensor
 
 import balatro_envs
-from balatro_cluster.experiment import Experiment, Stage
-from balatro_cluster.real.feed import RealFeed
+from balatro_cluster.experiments.schema import Experiment, Stage
 from balatro_cluster.training.losses import TARGETS
+from balatro_cluster.training.real_games import RealFeed
 from balatro_cluster.training.reports import Tally
 from balatro_cluster.training.rollout import Collector, Fragment, make_env
 from balatro_cluster.training.schedule import Lesson

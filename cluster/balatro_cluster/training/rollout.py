@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 import balatro_envs
-from balatro_cluster.experiment import Experiment, Ppo
+from balatro_cluster.experiments.schema import Experiment, Ppo
 from balatro_cluster.keys import Keys
 from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_cluster.training.losses import TARGETS

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from balatro_cluster.experiment import Experiment, Ppo, Stage
+from balatro_cluster.experiments.schema import Experiment, Ppo, Stage
 
 
 @dataclass(frozen=True)

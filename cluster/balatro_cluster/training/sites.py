@@ -14,11 +14,11 @@ import redis
 from gymnasium.vector.utils import create_empty_array
 
 import balatro_envs
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.keys import Keys
-from balatro_cluster.local_ray import local_ray
-from balatro_cluster.machine import usable_cpus
 from balatro_cluster.real.gateway import check_real_games
+from balatro_cluster.runtime.local_ray import local_ray
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import REDIS_VARIABLE, connect, location_of
 from balatro_cluster.workers import Client, SessionError

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import balatro_policies
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.training.schedule import Position, Schedule
 from balatro_policies.lessons import check_replays
 from balatro_policies.loading import AGENTS

@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from balatro_cluster.experiment_file import find_experiment, load_trials
+from balatro_cluster.experiments.files import find_experiment, load_trials
 from balatro_cluster.nodes.head import Head
 
 _VARIABLE = "BALATRO_RL_SUBMISSION"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ray import tune
 
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.training.reports import Iteration
 from balatro_cluster.training.schedule import Position, Schedule
 from balatro_cluster.training.sites import HEAD_RESOURCE

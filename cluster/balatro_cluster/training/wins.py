@@ -2,9 +2,9 @@
 
 import time
 
-from balatro_cluster.leaderboard import BOARD_SIZE, Leaderboard
 from balatro_cluster.store import Store, StoreError, open_store
-from balatro_cluster.training.run_folder import RunFolder
+from balatro_cluster.store.leaderboard import BOARD_SIZE, Leaderboard
+from balatro_cluster.training.runs.folder import RunFolder
 from balatro_envs import Episode
 from balatro_envs.replays.format import Origin
 

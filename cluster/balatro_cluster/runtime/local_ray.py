@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from balatro_cluster.janitor import janitor
-from balatro_cluster.machine import usable_cpus
+from balatro_cluster.runtime.janitor import janitor
+from balatro_cluster.runtime.machine import usable_cpus
 
 QUIET_RAY = {
     # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it aims a socket at 8.8.8.8.

@@ -23,7 +23,7 @@ def janitor() -> Iterator[tuple[str, Callable[[int], None]]]:
     """Gives a scratch folder, and a function to call with the leader of each new session."""
     # Unix sockets live here, and their paths are limited to about 100 characters.
     folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp" if os.name == "posix" else None)
-    command = [sys.executable, "-P", "-m", "balatro_cluster.janitor", folder]
+    command = [sys.executable, "-P", "-m", "balatro_cluster.runtime.janitor", folder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True, start_new_session=True) as process:
         yield folder, lambda pid: print(pid, file=process.stdin, flush=True)
 

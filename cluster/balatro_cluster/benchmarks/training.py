@@ -8,8 +8,8 @@ from statistics import median
 
 import torch
 
-from balatro_cluster.experiment import Experiment
-from balatro_cluster.experiment_file import shipped_experiments
+from balatro_cluster.experiments.files import shipped_experiments
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.training.cpu_meter import CpuMeter
 from balatro_cluster.training.driver import train
 from balatro_cluster.training.interruption import Interruption

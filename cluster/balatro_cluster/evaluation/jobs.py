@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, cast
 
-from balatro_cluster.machine import usable_cpus
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_envs import EnvSettings
 from balatro_envs.files import write_atomically
 from balatro_policies import Agent, load

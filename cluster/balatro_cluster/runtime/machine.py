@@ -39,7 +39,7 @@ def _cpu_name() -> str:
 
 def _commit() -> str | None:
     """The checkout's commit, with `-dirty` after uncommitted edits. None when installed from a wheel."""
-    checkout = Path(__file__).resolve().parents[2]
+    checkout = Path(__file__).resolve().parents[3]
     if not (checkout / ".git").exists():
         return None
     command = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--abbrev=12"]

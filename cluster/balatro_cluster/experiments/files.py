@@ -20,7 +20,7 @@ from pydantic import BaseModel, ValidationError
 from yaml._yaml import CParser
 
 import balatro_envs
-from balatro_cluster.experiment import DEFAULT_ENV, Experiment, Stage, split_list
+from balatro_cluster.experiments.schema import DEFAULT_ENV, Experiment, Stage, split_list
 from balatro_envs.files import shipped_folder
 from balatro_envs.plugins import load_class
 

@@ -12,9 +12,9 @@ from typing import Any, Literal, Self
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from balatro_cluster.experiment import Checkpoint, Experiment
-from balatro_cluster.experiment_file import dump_experiment, load_experiment
-from balatro_cluster.machine import describe_machine
+from balatro_cluster.experiments.files import dump_experiment, load_experiment
+from balatro_cluster.experiments.schema import Checkpoint, Experiment
+from balatro_cluster.runtime.machine import describe_machine
 from balatro_cluster.training.schedule import Position, Schedule
 from balatro_cluster.training.storage import Storage
 from balatro_engine import ENGINE_VERSION

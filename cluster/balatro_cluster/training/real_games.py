@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium
 
 import balatro_envs
-from balatro_cluster.experiment import Experiment
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.real.client import RealGame
 from balatro_cluster.sessions.protocol import Code
 from balatro_cluster.training.reports import RealTally, Tally

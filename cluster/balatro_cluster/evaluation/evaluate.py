@@ -7,8 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from balatro_cluster.evaluation_jobs import Job, Runner, copy_of_agent, plan
-from balatro_cluster.leaderboard import Leaderboard
+from balatro_cluster.evaluation.jobs import Job, Runner, copy_of_agent, plan
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_envs import EnvSettings
 from balatro_envs.files import write_atomically
 from balatro_envs.goals import Goal

@@ -1,0 +1,1 @@
+"""What `bench` measures of sessions, engine workers and training."""

@@ -1,0 +1,1 @@
+"""Playing agents on seeds, here or on a cluster."""

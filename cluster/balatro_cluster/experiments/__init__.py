@@ -1,0 +1,1 @@
+"""What an experiment holds, and how it is read from YAML and overrides."""

@@ -1,0 +1,1 @@
+"""Starting Ray quietly, and clearing up after it."""
