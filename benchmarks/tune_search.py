@@ -1,6 +1,6 @@
 """Tunes look-ahead's weights on the tuning seeds, from the priors. docs/agents.md describes the method.
 
-    python benchmarks/tune_search.py --generations 188 --state tuning.json
+    python benchmarks/tune_search.py --generations 188 --state tuning.json --out tuned.json
 
 It can be stopped and run again with the same `--state`. The result does not depend on `--workers`.
 """
@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balatro_engine import Game, catalogue
-from balatro_engine.lookahead._priors import SCALARS, TUNED_FILE, prior_values
-from balatro_engine.lookahead.candidates import best_of
-from balatro_engine.lookahead.planner import Lookahead
-from balatro_engine.lookahead.weights import Weights
+from balatro_engine.lookahead.heuristic.weights import Weights
+from balatro_engine.lookahead.search.planner import Lookahead
+from balatro_engine.lookahead.tools.candidates import best_of
+from balatro_engine.lookahead.weights._priors import SCALARS, prior_values
 from balatro_envs.files import write_atomically
 from balatro_envs.seeds import seed_list
 
@@ -77,8 +77,10 @@ def main() -> None:
     parser.add_argument("--generations", type=int, default=188)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--state", type=Path, required=True, help="Where progress is kept.")
-    parser.add_argument("--out", type=Path, default=TUNED_FILE, help="Where the weights go.")
+    parser.add_argument("--out", type=Path, required=True, help="A new file for the weights.")
     options = parser.parse_args()
+    if options.out.exists():
+        parser.error(f"{options.out} exists, and an env may depend on it; name a new file")
 
     saved = json.loads(options.state.read_text()) if options.state.exists() else {"version": 1, "path": []}
     path = [np.array([steps.get(name, 0.0) for name in NAMES]) for steps in saved["path"]]

@@ -10,7 +10,7 @@ from pathlib import Path
 STAMP = "_built_from.txt"
 INTERPRET_SWITCH = "BALATRO_RL_INTERPRETED"
 # Built as a second group, so that editing them does not recompile the rules.
-_LOOKAHEAD_FOLDERS = ("lookahead", "drivers")
+_LOOKAHEAD_FOLDERS = ("lookahead", "encodings", "episodes", "foresight")
 # Cold code that relies on reflection, which compiled modules cannot do.
 _INTERPRETED_FOLDERS = ("storage",)
 

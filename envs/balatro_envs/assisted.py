@@ -6,11 +6,11 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from balatro_engine.drivers.assisted import controls, features
-from balatro_engine.drivers.batch import Controls
-from balatro_engine.drivers.slots import items, position
-from balatro_engine.lookahead import tuned_weights
-from balatro_engine.lookahead.planner import MAX_EFFORT, Lookahead
+from balatro_engine.encodings.assisted_v0 import controls, features
+from balatro_engine.encodings.slots_v0 import items, position
+from balatro_engine.episodes.batch import Controls
+from balatro_engine.lookahead.search.planner import MAX_EFFORT, Lookahead
+from balatro_engine.lookahead.weights import shipped_weights
 from balatro_envs.batched import Encoding, Observation, Table
 from balatro_envs.design import Design, live_views
 from balatro_envs.settings import EnvSettings
@@ -35,7 +35,7 @@ def _floats(*shape: int) -> spaces.Box:
 
 
 def _ids(*shape: int) -> spaces.Box:
-    return spaces.Box(0, items.id_count() - 1, shape, np.int16)
+    return spaces.Box(0, items.VOCABULARY.size - 1, shape, np.int16)
 
 
 ENCODING = Encoding(
@@ -58,14 +58,14 @@ ENCODING = Encoding(
 
 
 def _attach(settings: AssistedSettings, games: int) -> tuple[list[Controls], Observation]:
-    sheets = controls.Sheets(games)
+    buffers = controls.Buffers(games)
     autoplay = settings.autoplay == "cards"
     # One seed for all, so that a game's candidates do not depend on where in a batch it runs.
-    lookaheads = [Lookahead(tuned_weights(), settings.effort, 0) for _ in range(games)]
+    lookaheads = [Lookahead(shipped_weights("v0"), settings.effort, 0) for _ in range(games)]
     return [
-        controls.AssistedControls(sheets, index, lookahead, autoplay, settings.allow_restart)
+        controls.AssistedControls(buffers, index, lookahead, autoplay, settings.allow_restart)
         for index, lookahead in enumerate(lookaheads)
-    ], live_views(ENCODING, sheets, games)
+    ], live_views(ENCODING, buffers, games)
 
 
 def _option(seat: controls.AssistedControls, action: int) -> dict[str, Any]:

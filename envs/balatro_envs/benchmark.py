@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from balatro_engine.drivers.slots import layout
+from balatro_engine.encodings.slots_v0 import layout
 from balatro_envs.batched import Observation
 from balatro_envs.local import LocalBatch
 

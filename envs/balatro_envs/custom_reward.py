@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any
 
-from balatro_engine.drivers.ledger import Ledger
+from balatro_engine.episodes.ledger import Ledger
 from balatro_envs.plugins import load_class
 
 View = dict[str, Any]

@@ -10,7 +10,7 @@ from typing import Any
 
 from balatro_engine import Game
 from balatro_engine.core.state import SHOP
-from balatro_engine.drivers.ledger import Ledger
+from balatro_engine.episodes.ledger import Ledger
 from balatro_engine.game import state_of
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.goals import Goal

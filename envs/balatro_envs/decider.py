@@ -24,12 +24,15 @@ class Decider:
         return self._design.option(self._controls, action)
 
     def decide(self, game: Game, choose: Callable[[Observation], int]) -> Action:
-        """Asks `choose`, with a batch of one observation, until its actions make a whole move."""
+        """Asks `choose`, with a batch of one observation, until its actions make a whole move.
+
+        An env cuts a game short once it outgrows the observation. Here it goes on, from the rows that fit.
+        """
         if game.over:
             raise ValueError("the game is over, so there is no move to make")
         move = self._controls.own_move(game)
-        if move is None and (overflow := self._controls.look(game)):
-            raise ValueError(f"{self._design.encoding.name} cannot show this game: {overflow}")
+        if move is None:
+            self._controls.look(game)
         while move is None:
             action = int(choose(self._design.copied(self._views)))
             if not self._controls.allows(action):

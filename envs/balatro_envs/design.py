@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from balatro_engine.drivers.batch import Controls
+from balatro_engine.episodes.batch import Controls
 from balatro_envs.batched import Encoding, Observation
 from balatro_envs.settings import EnvSettings
 
@@ -36,12 +36,12 @@ class Design:
         return {key: views[key][rows].astype(space.dtype) for key, space in spaces.items()}
 
 
-def live_views(encoding: Encoding, sheets: object, games: int) -> Observation:
-    """Arrays over the vecs of `sheets`, which are named as the observations are. Its floats are doubles."""
+def live_views(encoding: Encoding, buffers: object, games: int) -> Observation:
+    """Arrays over the vecs of `buffers`, which are named as the observations are. Its floats are doubles."""
     views: Observation = {}
     for key, space in encoding.observation_space.items():
         stored: Any = np.float64 if space.dtype == np.float32 else space.dtype
-        views[key] = np.frombuffer(getattr(sheets, key), stored).reshape(games, *space.shape or ())
+        views[key] = np.frombuffer(getattr(buffers, key), stored).reshape(games, *space.shape or ())
     return views
 
 

@@ -6,8 +6,8 @@ import zlib
 from typing import Any, Protocol
 
 from balatro_engine import ENGINE_VERSION, Action, Game
-from balatro_engine.drivers.batch import Batch
-from balatro_engine.drivers.ledger import Ledger, Terms
+from balatro_engine.episodes.batch import Batch
+from balatro_engine.episodes.ledger import Ledger, Terms
 from balatro_envs.batched import Episode, Observation
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.custom_reward import CustomReward
@@ -50,11 +50,8 @@ class Games:
         self._first, self._total = part or (0, count)
         self._deal(TrainingSeeds())
         controls, self._views = design.attach(settings, count)
-        self._terms, self._first_blind_terms = (
-            Terms(settings.reward.model_dump(), first_blind, settings.max_retries)
-            for first_blind in (False, True)
-        )
-        self.batch = Batch(controls, self._terms, settings.strict, None if table is None else table.step)
+        terms = Terms(settings.reward.model_dump(), settings.max_retries)
+        self.batch = Batch(controls, terms, settings.strict, None if table is None else table.step)
         custom = settings.custom_reward
         self._custom = None if custom is None else CustomReward(custom, settings.reward.custom)
         self._custom_paid: dict[int, float] = {}  # For the episodes that the latest step ended.
@@ -91,8 +88,7 @@ class Games:
             self.table_config = game.config()
             game = self._table.start(game.config())
         self._dealer.seat(index, deal)
-        self._choose_terms(index)
-        self.batch.start(index, game)
+        self.batch.start(index, game, deal.goal == "first_blind")
         if deal.restart is not None:
             deal.restart.carry_over(self.batch.ledgers[index])
         if self._custom is not None:
@@ -155,16 +151,11 @@ class Games:
         games = [Game.from_bytes(base64.b64decode(game)) for game, _, _ in saved["games"]]
         self._dealer.resume(saved["dealer"])
         for index, (game, (_, accounts, controls)) in enumerate(zip(games, saved["games"], strict=True)):
-            self._choose_terms(index)
-            self.batch.resume(index, game, accounts, controls)
+            goal, _ = self._dealer.playing(index)
+            self.batch.resume(index, game, goal == "first_blind", accounts, controls)
             if self._custom is not None:
                 self._custom.start(index, self.batch.ledgers[index], saved["custom"][index])
         self._positions = saved["seeds"]
-
-    def _choose_terms(self, index: int) -> None:
-        """A ledger keeps the terms that the batch has when its game is seated."""
-        goal, _ = self._dealer.playing(index)
-        self.batch.terms = self._first_blind_terms if goal == "first_blind" else self._terms
 
     def _deal(self, seeds: TrainingSeeds) -> None:
         """Slots take turns in the stream, so that no slot's seeds depend on when its neighbours end."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from balatro_engine import Game
 from balatro_engine.core.settings import FINAL_ANTE
-from balatro_engine.drivers.playthrough import Playthrough
+from balatro_engine.episodes.playthrough import Playthrough
 
 # No score can beat a later ante: its targets are past the largest float.
 HIGHEST_ANTE = 38

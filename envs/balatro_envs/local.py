@@ -11,8 +11,8 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from balatro_engine import Game
-from balatro_engine.drivers.batch import Controls
-from balatro_engine.drivers.ledger import Ledger
+from balatro_engine.episodes.batch import Controls
+from balatro_engine.episodes.ledger import Ledger
 from balatro_envs.batched import BatchedEnv, BatchStep, Episode, Observation
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.design import design_of

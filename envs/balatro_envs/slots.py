@@ -4,9 +4,9 @@ import numpy as np
 from gymnasium import spaces
 
 from balatro_engine.actions import ACTION_NAMES as MOVE_NAMES
-from balatro_engine.drivers.batch import Controls
-from balatro_engine.drivers.slots import hand, items, layout, position
-from balatro_engine.drivers.slots.controls import SlotControls, new_sheets
+from balatro_engine.encodings.slots_v0 import hand, items, layout, position
+from balatro_engine.encodings.slots_v0.controls import SlotControls, new_buffers
+from balatro_engine.episodes.batch import Controls
 from balatro_envs.batched import Encoding, Observation, Table
 from balatro_envs.design import Design, live_views
 from balatro_envs.settings import EnvSettings
@@ -51,7 +51,7 @@ ENCODING = Encoding(
         context=_bytes(position.CONTEXT_WIDTH),
         hand=_bytes(layout.HAND_ROWS, hand.WIDTH),
         items=_bytes(layout.ITEM_ROWS, items.WIDTH),
-        item_ids=spaces.Box(0, items.id_count() - 1, (layout.ITEM_ROWS,), np.int16),
+        item_ids=spaces.Box(0, items.VOCABULARY.size - 1, (layout.ITEM_ROWS,), np.int16),
         action_mask=spaces.MultiBinary(layout.ACTIONS),
     ),
     action_space=spaces.Discrete(layout.ACTIONS),
@@ -63,10 +63,10 @@ ENCODING = Encoding(
 
 
 def _attach(settings: EnvSettings, games: int) -> tuple[list[Controls], Observation]:
-    sheets = new_sheets(games)
+    buffers = new_buffers(games)
     return [
-        SlotControls(sheets, n, settings.allow_restart, settings.max_free_moves) for n in range(games)
-    ], live_views(ENCODING, sheets, games)
+        SlotControls(buffers, n, settings.allow_restart, settings.max_free_moves) for n in range(games)
+    ], live_views(ENCODING, buffers, games)
 
 
 def _option(_: Controls, action: int) -> dict[str, str]:

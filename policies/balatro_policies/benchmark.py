@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from balatro_engine import COMPILED, Action, Game
-from balatro_engine.lookahead import playout
+from balatro_engine.lookahead.tools import playout
 from balatro_envs import make_batch
 from balatro_envs.assisted import FEATURE_NAMES, AssistedSettings
 from balatro_envs.seeds import seed_list

@@ -18,6 +18,8 @@ from balatro_policies.network_settings import NetworkSettings
 MASK = "action_mask"
 # Finite, so that probability times log-probability is 0 for an illegal action and not NaN.
 _ILLEGAL = -1e9
+# A diverging network's logits are cut off here, so that none falls as low as an illegal action's.
+_MOST_LOGIT = 1e6
 
 
 class BaseNetwork(nn.Module):
@@ -34,7 +36,8 @@ class BaseNetwork(nn.Module):
 
     def masked(self, logits: Tensor, observation: Mapping[str, Tensor]) -> Tensor:
         """Log-probabilities over the legal actions."""
-        return logits.add(1 - observation[MASK].float(), alpha=_ILLEGAL).log_softmax(dim=1)
+        bounded = logits.nan_to_num(0.0).clamp(-_MOST_LOGIT, _MOST_LOGIT)
+        return bounded.masked_fill(observation[MASK] == 0, _ILLEGAL).log_softmax(dim=1)
 
     @torch.inference_mode()
     def predict(self, observation: Mapping[str, NDArray[Any]]) -> tuple[Tensor, Tensor]:

@@ -4,9 +4,9 @@ import heapq
 from typing import Any
 
 from balatro_engine import Action, Game
-from balatro_engine.lookahead import tuned_weights
-from balatro_engine.lookahead.candidates import Candidate, best_of
-from balatro_engine.lookahead.planner import Lookahead
+from balatro_engine.lookahead.search.planner import Lookahead
+from balatro_engine.lookahead.tools.candidates import Candidate, best_of
+from balatro_engine.lookahead.weights import shipped_weights
 from balatro_policies.agent import LEADING_OPTIONS
 
 SEARCH_EFFORT = 16
@@ -22,7 +22,7 @@ class SearchAgent:
         self.reset(0)
 
     def reset(self, seed: int) -> None:
-        self._lookahead = Lookahead(tuned_weights(), self._effort, seed)
+        self._lookahead = Lookahead(shipped_weights("v0"), self._effort, seed)
         self._candidates: list[Candidate] = []
         self._in_round = False
 

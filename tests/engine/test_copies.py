@@ -11,12 +11,15 @@ from balatro_engine.core.items import Item, Joker
 from balatro_engine.core.kinds import Kind
 from balatro_engine.core.state import State
 from balatro_engine.game import state_of
-from balatro_engine.storage.snapshot import field_names
 from tests.engine.playouts import rich_game, walk
 from tests.engine.table import shopping
 
 # `doomed` is set only in the middle of a move, and the pile's size is stored as the pile.
 NOT_PLAIN = {"doomed", "pile_size"}
+
+
+def field_names(instance):
+    return list(getattr(type(instance), "__mypyc_attrs__", None) or vars(instance))
 
 
 def contents(thing):

@@ -8,7 +8,7 @@ import pytest
 
 from balatro_engine import HAND_NAMES, Game
 from balatro_engine.core.kinds import BLIND, DECK, GROUPS, JOKER, SPECTRAL, TAG, TAROT, VOUCHER
-from balatro_engine.drivers.slots import layout
+from balatro_engine.encodings.slots_v0 import layout
 from balatro_envs import Decider, EnvSettings
 from balatro_envs.seeds import seed_list
 from balatro_envs.slots import ACTION_NAMES, DESIGN, ENCODING, FEATURE_NAMES

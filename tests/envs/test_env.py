@@ -7,7 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from balatro_engine import Game, IllegalAction
-from balatro_engine.drivers.ledger import TERMS
+from balatro_engine.episodes.ledger import TERMS
 from balatro_envs import RewardWeights
 from balatro_envs.goals import Goal
 from tests.envs.support import ACTION, in_round, legal, make, play, press, same, started

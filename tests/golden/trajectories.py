@@ -22,14 +22,34 @@ ODD_REWARD = {"win": 3, "loss": -1, "progress": 0.5, "hand_quality": 0.2, "hands
 CASES = {
     "slots-red-white": (SLOTS, {}, 900),
     "slots-plasma-gold": (SLOTS, {"deck": "plasma", "stake": 8, "reward": ODD_REWARD}, 700),
-    "slots-ghost-endless": (SLOTS, {"deck": "ghost", "stake": 4, "goal": "endless", "max_free_moves": 5}, 700),
-    "slots-erratic-first-blind": (SLOTS, {"deck": "erratic", "goal": "first_blind", "allow_restart": False}, 200),
+    "slots-ghost-endless": (
+        SLOTS,
+        {"deck": "ghost", "stake": 4, "goal": "endless", "max_free_moves": 5},
+        700,
+    ),
+    "slots-erratic-first-blind": (
+        SLOTS,
+        {"deck": "erratic", "goal": "first_blind", "allow_restart": False},
+        200,
+    ),
     "assisted-red-white": (ASSISTED, {}, 400),
     "assisted-blue-gold": (ASSISTED, {"deck": "blue", "stake": 8, "effort": 1, "autoplay": "cards"}, 400),
-    "assisted-zodiac-endless": (ASSISTED, {"deck": "zodiac", "goal": "endless", "effort": 2, "autoplay": "cards"}, 300),
-    "assisted-anaglyph-purple": (ASSISTED, {"deck": "anaglyph", "stake": 6, "effort": 4, "reward": ODD_REWARD}, 250),
-    "assisted-checkered-ante-3": (ASSISTED, {"deck": "checkered", "goal": "ante:3", "effort": 16, "allow_restart": False}, 120),
-}  # fmt: skip
+    "assisted-zodiac-endless": (
+        ASSISTED,
+        {"deck": "zodiac", "goal": "endless", "effort": 2, "autoplay": "cards"},
+        300,
+    ),
+    "assisted-anaglyph-purple": (
+        ASSISTED,
+        {"deck": "anaglyph", "stake": 6, "effort": 4, "reward": ODD_REWARD},
+        250,
+    ),
+    "assisted-checkered-ante-3": (
+        ASSISTED,
+        {"deck": "checkered", "goal": "ante:3", "effort": 16, "allow_restart": False},
+        120,
+    ),
+}
 SHARE_AT_RANDOM = 0.04
 SHARE_ILLEGAL = 0.01
 

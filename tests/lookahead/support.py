@@ -3,8 +3,8 @@
 import random
 
 from balatro_engine import HAND_NAMES, Game, catalogue
-from balatro_engine.lookahead import tuned_weights
-from balatro_engine.lookahead.planner import Lookahead
+from balatro_engine.lookahead.search.planner import Lookahead
+from balatro_engine.lookahead.weights import shipped_weights
 
 BOSSES = catalogue.keys("blind")[2:]
 CONSUMABLES = [key for group in ("tarot", "planet", "spectral") for key in catalogue.keys(group)]
@@ -13,7 +13,7 @@ ENHANCEMENTS = [key for key in catalogue.MODIFIERS if key.startswith("m_")]
 
 
 def lookahead(effort=1, seed=0):
-    return Lookahead(tuned_weights(), effort, seed)
+    return Lookahead(shipped_weights("v0"), effort, seed)
 
 
 def described(candidates):

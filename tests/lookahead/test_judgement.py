@@ -3,8 +3,9 @@
 import pytest
 
 from balatro_engine import Game, catalogue
-from balatro_engine.lookahead._priors import prior_values, tuned_values
-from balatro_engine.lookahead.candidates import best_of
+from balatro_engine.lookahead.tools.candidates import best_of
+from balatro_engine.lookahead.weights import shipped_values
+from balatro_engine.lookahead.weights._priors import prior_values
 from balatro_policies import load
 from tests.lookahead.support import lookahead, moves_until, rich_game
 
@@ -171,9 +172,11 @@ def test_an_agent_refuses_a_finished_game(name):
 
 def test_every_weight_names_something_real():
     items = {
-        name.split(".")[1] for name in tuned_values() if name.startswith(("worth.", "income.", "growth."))
+        name.split(".")[1]
+        for name in shipped_values("v0")
+        if name.startswith(("worth.", "income.", "growth."))
     }
     assert [key for key in items if catalogue.name_of(key) == key] == []
-    assert {name for name in tuned_values() if not name.startswith(("worth.j_", "worth.bl_"))} <= set(
+    assert {name for name in shipped_values("v0") if not name.startswith(("worth.j_", "worth.bl_"))} <= set(
         prior_values()
     )

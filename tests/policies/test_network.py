@@ -4,7 +4,7 @@ import torch
 from gymnasium import spaces
 
 from balatro_envs import Encoding, Table
-from balatro_policies.network import Network, draw_actions, entropy
+from balatro_policies.network import BaseNetwork, Network, draw_actions, entropy
 from balatro_policies.network_settings import NetworkSettings
 
 # Two plain actions, a table that owns none, and four candidates with two each.
@@ -77,3 +77,11 @@ def test_actions_are_drawn_by_their_probabilities_and_never_at_probability_zero(
     assert (drawn.bincount(minlength=5) / 20_000).tolist() == pytest.approx([0, 0.2, 0, 0.8, 0], abs=0.01)
     assert draw_actions(row, Constant(0)).item() == 3
     assert draw_actions(row, Constant(1 - 2**-24)).item() == 1
+
+
+@pytest.mark.parametrize("logit", [-1e30, 1e30, float("inf"), float("-inf"), float("nan")])
+def test_no_logit_lets_an_illegal_action_through(logit):
+    mask = torch.tensor([[0, 1, 0, 1]] * 2)
+    logits = torch.tensor([[0.0, logit, 0.0, logit], [logit, 0.0, logit, 0.0]])
+    chances = BaseNetwork(None, None).masked(logits, {"action_mask": mask}).softmax(dim=1)
+    assert chances.tolist() == [[0, 0.5, 0, 0.5]] * 2

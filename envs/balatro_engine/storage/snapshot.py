@@ -27,14 +27,22 @@ MAX_BYTES = 1 << 20
 _MAGIC = b"BLTR"
 _HEADER = struct.Struct("<4sHII")  # Magic, version, checksum of the rest, length of the JSON.
 
-
-def field_names(instance: object) -> list[str]:
-    return list(getattr(type(instance), "__mypyc_attrs__", None) or vars(instance))
-
-
-_BLANK = State(make_settings(), fresh_streams("A"))
 # Numbers and flags are stored under their field names, so renaming one needs a new format version.
-_SCALARS = sorted(name for name in field_names(_BLANK) if isinstance(getattr(_BLANK, name), int | float))
+_SCALARS = (
+    "after_pack", "ancient_suit", "ante", "base_discards", "base_hand_size", "base_hands",
+    "base_reroll_cost", "blind", "boss_rerolled", "boss_took", "card_weight", "castle_suit", "chips",
+    "consumable_slots", "discards_left", "discards_used", "discount", "ectoplasms_used", "edition_rate",
+    "first_hand", "forced_id", "free_rerolls", "from_seed", "gros_michel_extinct", "hands_left",
+    "hands_played", "hands_used", "idol_rank", "idol_suit", "interest_cap", "joker_slots", "last_hand",
+    "last_score", "mail_rank", "money", "next_id", "owned_vouchers", "ox_hand", "payout", "phase",
+    "picks_left", "pile_size", "planet_weight", "planet_xmult", "planets_used", "reroll_cost",
+    "rerolls_from_zero", "rerolls_paid", "round", "round_hand_size", "round_hands", "saved", "shop_seen",
+    "shop_slots", "skips", "starting_deck_size", "target", "tarot_weight", "tarots_used", "unused_discards",
+    "voucher_seen", "won",
+)  # fmt: skip
+# List new ones here. A saved game that lacks one gets the default of `State`.
+_LATER_SCALARS: tuple[str, ...] = ()
+_DEFAULTS = State(make_settings(), fresh_streams("A"))
 _COUNTS = ("levels", "plays", "played_ids", "orbital_hands")
 _ITEM_LISTS = ("consumables", "shop", "vouchers", "packs", "pack_cards")
 _KINDS = ("boss", "active_boss", "voucher", "pack", "last_consumable")
@@ -73,6 +81,9 @@ def _load_item(fields: list[Any]) -> Item:
 def dump_state(state: State) -> bytes:
     streams = state.streams
     fields: dict[str, Any] = dict(zip(_SCALARS, _scalars_of(state), strict=True))
+    for name in _LATER_SCALARS:
+        if getattr(state, name) != getattr(_DEFAULTS, name):  # So that other games keep their `hash`.
+            fields[name] = getattr(state, name)
     fields |= {name: list(getattr(state, name)) for name in _COUNTS}
     fields |= {name: [_dump_item(item) for item in getattr(state, name)] for name in (*_ITEM_LISTS, "jokers")}
     fields |= {name: getattr(getattr(state, name), "key", None) for name in _KINDS}
@@ -114,7 +125,7 @@ def _load(fields: dict[str, Any], tail: bytes) -> State:
     streams = fresh_streams(normal_seed(fields["seed"]))
     streams.keys, streams.values = vec[i64](numbers[:count]), vec[float](numbers[count:])
     state = State(make_settings(**fields["settings"]), streams)
-    for name in _SCALARS:
+    for name in (*_SCALARS, *(later for later in _LATER_SCALARS if later in fields)):
         setattr(state, name, fields[name])
     for name in _COUNTS:
         setattr(state, name, vec[i64](fields[name]))

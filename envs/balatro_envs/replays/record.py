@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from balatro_engine import ENGINE_VERSION, Action, Game
-from balatro_engine.drivers.playthrough import Playthrough
+from balatro_engine.episodes.playthrough import Playthrough
 from balatro_envs.goals import Goal
 from balatro_envs.replays.format import FORMAT_VERSION, Origin, ReplayHeader, Result, Run, Score, Step
 

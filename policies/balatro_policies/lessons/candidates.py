@@ -5,7 +5,11 @@ from collections.abc import Sequence
 
 from balatro_engine import Action
 from balatro_engine.actions import CONSUMABLES, HAND, MOVE, PICK, RESTART_RUN, SELL, USE
-from balatro_engine.drivers.assisted.controls import FIRST_CANDIDATE_ACTION, RESTART_ACTION, AssistedControls
+from balatro_engine.encodings.assisted_v0.controls import (
+    FIRST_CANDIDATE_ACTION,
+    RESTART_ACTION,
+    AssistedControls,
+)
 
 # A move's type, area, item, cards and `use`, with positions as they were before any reordering or sale.
 _Deed = tuple[int, int, int, tuple[int, ...], bool]

@@ -10,8 +10,8 @@ import numpy as np
 
 from balatro_engine import Action, Game, InvalidGame, catalogue
 from balatro_engine.actions import MOVE
-from balatro_engine.drivers.assisted.controls import AssistedControls
-from balatro_engine.drivers.slots.controls import SlotControls
+from balatro_engine.encodings.assisted_v0.controls import AssistedControls
+from balatro_engine.encodings.slots_v0.controls import SlotControls
 from balatro_envs import EnvSettings
 from balatro_envs.batched import Observation
 from balatro_envs.design import design_of

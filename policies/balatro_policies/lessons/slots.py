@@ -18,8 +18,8 @@ from balatro_engine.actions import (
     positions_in,
     single_move,
 )
-from balatro_engine.drivers.slots import layout
-from balatro_engine.drivers.slots.controls import SlotControls
+from balatro_engine.encodings.slots_v0 import layout
+from balatro_engine.encodings.slots_v0.controls import SlotControls
 
 _AREAS = {
     JOKERS: layout.JOKER_AREA,

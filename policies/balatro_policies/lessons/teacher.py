@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balatro_engine import Action, Game
-from balatro_engine.drivers.assisted.controls import FIRST_CANDIDATE_ACTION, AssistedControls
-from balatro_engine.drivers.ledger import Ledger
-from balatro_engine.drivers.slots.controls import SlotControls
-from balatro_engine.drivers.slots.layout import CLEAR_ACTION
+from balatro_engine.encodings.assisted_v0.controls import FIRST_CANDIDATE_ACTION, AssistedControls
+from balatro_engine.encodings.slots_v0.controls import SlotControls
+from balatro_engine.encodings.slots_v0.layout import CLEAR_ACTION
+from balatro_engine.episodes.ledger import Ledger
 from balatro_envs import BatchedEnv
 from balatro_envs.local import LocalBatch
 from balatro_policies.agent import Agent, notes_of

@@ -1,0 +1,1 @@
+"""Lists the candidate moves of a position, and compares them."""

@@ -1,0 +1,1 @@
+"""Facts with no opinion: fair copies, previews and sample rounds."""

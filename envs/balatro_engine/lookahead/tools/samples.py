@@ -1,0 +1,226 @@
+"""Sample rounds dealt from the deck. Every build that is compared is scored on the same ones."""
+
+import math
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64, mypyc_attr
+
+from balatro_engine.content.blinds import Psychic
+from balatro_engine.content.jokers_counting import Bootstraps, Bull, FortuneTeller
+from balatro_engine.core.cards import MAX_HAND, MAX_PLAYED, STEEL, Card, count_bits
+from balatro_engine.core.kinds import BlindKind
+from balatro_engine.core.poker import (
+    BASE_CHIPS,
+    BASE_MULT,
+    FLUSH,
+    FULL_HOUSE,
+    HAND_TYPES,
+    HIGH_CARD,
+    NO_HAND,
+    PAIR,
+    STRAIGHT,
+    THREE_OF_A_KIND,
+    TWO_PAIR,
+    classify,
+)
+from balatro_engine.core.state import State
+from balatro_engine.lookahead.tools.dice import Dice, mix
+from balatro_engine.lookahead.tools.gauge import CONTAINED_IN
+from balatro_engine.lookahead.tools.preview import Previewer
+from balatro_engine.lookahead.tools.routine import Routine, open_hands, replace_cards, sample_order
+from balatro_engine.lookahead.tools.shapes import Shapes
+
+# The hand types that a build can be played toward.
+GOALS: Final = vec[i64]([HIGH_CARD, PAIR, TWO_PAIR, THREE_OF_A_KIND, STRAIGHT, FLUSH, FULL_HOUSE])
+_MOST_HANDS: Final = 8
+_MOST_DISCARDS: Final = 10
+_MOST_KNOWN: Final = 2000
+
+
+@final
+@mypyc_attr(acyclic=True)
+class SampleHand:
+    """A hand about to be played, with the play that the goal asks for and one other, or 0."""
+
+    def __init__(
+        self, cards: vec[Card], played: i64, other: i64, discards_used: i64, drawn: i64, bent: i64
+    ) -> None:
+        self.cards = cards
+        self.played = played
+        self.other = other
+        self.played_as = classify(cards, played, bent)
+        self.other_as = classify(cards, other, bent)
+        self.discards_used = discards_used
+        self.drawn = drawn
+
+
+@final
+class Samples:
+    """For each goal, `count` rounds played toward it without regard to the jokers' scoring."""
+
+    def __init__(
+        self, state: State, boss: BlindKind, count: i64, seed: i64, signature: i64, caution: float
+    ) -> None:
+        """`state` stands as a round begins."""
+        self.signature = signature
+        self.boss = boss
+        self.caution = caution
+        self.count = count
+        self.hands: i64 = max(1, min(_MOST_HANDS, state.hands_left))
+        self.discards: i64 = min(_MOST_DISCARDS, state.discards_left)
+        self.hand_size: i64 = max(1, min(MAX_HAND, state.hand_size()))
+        deck = vec[Card]([card.flagged(boss.debuffs(state, card), False) for card in state.deck])
+        liking = vec[float]([_plain_liking(card) for card in deck])
+        keeping = vec[float]([abs(value) for value in liking])
+        self.shapes = Shapes(state.row.bent, liking, keeping, deck)
+        wanted = self.hand_size + MAX_PLAYED * (self.hands + self.discards)
+        self.orders = [sample_order(deck, Dice(mix(seed, index)), wanted) for index in range(count)]
+        self.known: dict[int, float] = {}
+        self.by_goal: list[list[SampleHand]] = [[] for _ in range(HAND_TYPES)]
+
+    def _deal(self, state: State, goal: i64) -> None:
+        scores = vec[float]()
+        for hand in range(HAND_TYPES):
+            liked = 20.0 if hand == goal else 10.0 if CONTAINED_IN[hand] >> goal & 1 else 0.0
+            scores = append(scores, liked + math.log(BASE_CHIPS[hand] * BASE_MULT[hand]) * 0.1)
+        routine = Routine(self.shapes, scores, MAX_PLAYED, 1.0)
+        for order in self.orders:
+            self._deal_round(state, routine, goal, order)
+
+    def _deal_round(self, state: State, routine: Routine, goal: i64, order: vec[Card]) -> None:
+        cards = order[: self.hand_size]
+        drawn: i64 = len(cards)
+        hands: i64 = 0
+        discards: i64 = 0
+        state.round_hands, state.first_hand = 0, NO_HAND
+        while hands < self.hands:
+            self.shapes.read(cards)
+            routine.allowed = open_hands(self.boss, state)
+            played = routine.best_made()
+            gone = 0 if routine.made_score > 10.0 else routine.best_draw(routine.made_score, 1e300)
+            if gone and discards < self.discards:
+                discards += 1
+            else:
+                other = self._other_play(routine, played)
+                if gone and hands + 1 < self.hands:  # With no discards left, a hand is spent on drawing.
+                    played, other = gone, 0
+                else:
+                    gone = routine.padded(played, MAX_PLAYED)
+                    state.round_hands |= 1 << routine.made_hand
+                    state.first_hand = routine.made_hand if state.first_hand == NO_HAND else state.first_hand
+                if isinstance(self.boss, Psychic):
+                    played, other = gone, 0
+                self.by_goal[goal].append(SampleHand(cards, played, other, discards, drawn, self.shapes.bent))
+                hands += 1
+            kept: i64 = len(cards) - count_bits(gone)
+            cards = replace_cards(cards, gone, order, drawn, self.hand_size - kept)
+            drawn += len(cards) - kept
+
+    def _other_play(self, routine: Routine, played: i64) -> i64:
+        """The highest hand type at hand, or else the other pair."""
+        made = self.shapes.made
+        best: i64 = 0
+        for index in range(made.count):
+            if made.hands[index] > made.hands[best]:
+                best = index
+        return 0 if made.masks[best] == played else made.masks[best]
+
+    def log_score(self, state: State, goal: i64, discards: i64) -> float:
+        """A cautious mean of the log of a round's score for the build in `state`, which is scratch space."""
+        key = int(mix(_build_signature(state), discards * HAND_TYPES + goal))
+        known = self.known.get(key)
+        if known is None:
+            if len(self.known) >= _MOST_KNOWN:
+                self.known.clear()
+            known = self.known[key] = self._measure(state, goal, discards)
+        return known
+
+    def _measure(self, state: State, goal: i64, discards: i64) -> float:
+        if not self.by_goal[goal]:
+            self._deal(state, goal)
+        same_rules = state.row.bent == self.shapes.bent
+        previewer = Previewer(state)
+        state.active_boss = self.boss
+        deck_size: i64 = len(state.deck)
+        hands_played = state.hands_played
+        logs = squares = total = 0.0
+        index: i64 = 0
+        for sample in self.by_goal[goal]:
+            if index == 0:
+                state.round_hands, state.first_hand, total = 0, NO_HAND, 0.0
+            state.hand = sample.cards
+            state.hands_left, state.hands_used = self.hands - index, index
+            state.discards_left = max(0, discards - sample.discards_used)
+            state.pile_size = deck_size - sample.drawn
+            state.hands_played += 1
+            classified = (
+                sample.played_as if same_rules else classify(sample.cards, sample.played, state.row.bent)
+            )
+            points = previewer.score_as(sample.cards, sample.played, classified) if sample.played else 0.0
+            hand = previewer.play.hand
+            if sample.other:
+                classified = (
+                    sample.other_as if same_rules else classify(sample.cards, sample.other, state.row.bent)
+                )
+                other = previewer.score_as(sample.cards, sample.other, classified)
+                if other > points:
+                    points, hand = other, previewer.play.hand
+            total += points
+            state.round_hands |= 1 << hand
+            if index == 0:
+                state.first_hand = hand
+            index += 1
+            if index == self.hands:
+                log = math.log(min(1e300, max(1.0, total)))
+                logs += log
+                squares += log * log
+                index = 0
+        state.hands_played = hands_played
+        mean = logs / float(self.count)
+        return mean - self.caution * math.sqrt(max(0.0, squares - logs * mean) / float(self.count - 1))
+
+
+def _plain_liking(card: Card) -> float:
+    if card.debuff:
+        return 0.0
+    if card.enhancement == STEEL:
+        return -40.0
+    return float(card.rank) + (10.0 if card.enhancement else 0.0) + (10.0 if card.edition else 0.0)
+
+
+def _build_signature(state: State) -> i64:
+    """All that a sample's score depends on. Money and Tarots count only if a joker reads them."""
+    signature = mix(state.joker_slots + 1000 * state.discount + 1_000_000 * state.skips, state.hands_played)
+    signature = mix(signature, state.starting_deck_size)
+    for hand in range(HAND_TYPES):
+        signature = mix(signature + state.levels[hand], state.plays[hand])
+    targets = ((state.idol_rank * 4 + state.idol_suit) * 4 + state.ancient_suit) * HAND_TYPES + state.ox_hand
+    signature = mix(signature, targets)
+    for joker in state.jokers:
+        flags = (
+            (joker.kind.index * 8 + joker.edition) * 4
+            + (2 if joker.rental else 0)
+            + (1 if joker.debuff else 0)
+        )
+        signature = mix(
+            mix(signature + flags, i64(min(1e15, abs(joker.value) * 1e6))),
+            abs(joker.count) * 4096 + abs(joker.extra_sell),
+        )
+        if isinstance(joker.rules, (Bull, Bootstraps)):
+            signature = mix(signature, state.money + (1 << 50))
+        elif isinstance(joker.rules, FortuneTeller):
+            signature = mix(signature, state.tarots_used)
+    if state.planet_xmult != 1.0:
+        for item in state.consumables:
+            signature = mix(signature, item.kind.index)
+    return signature
+
+
+def sample_signature(state: State, boss: BlindKind) -> i64:
+    """Equal for states that get the same samples."""
+    signature = mix(mix(boss.order, state.row.bent), state.hands_left + 100 * state.discards_left)
+    signature = mix(signature, state.hand_size())
+    for card in state.deck:
+        signature = mix(signature, 2 * card.appearance() + (1 if boss.debuffs(state, card) else 0))
+    return signature
