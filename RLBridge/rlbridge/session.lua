@@ -46,6 +46,8 @@ function Session:start_run(config)
   wait_for(function() return not game.has_booted() and "the main menu" or nil end)
   local refusal = actions.run_refusal(config)
   if refusal then return refusal end
+  -- A screen change that begins during another can crash the game.
+  wait_for(function() return G.screenwipe and "the screen to finish changing" or nil end)
   local previous = G.GAME
   self.latest = nil
   actions.start_run(config)

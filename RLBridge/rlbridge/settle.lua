@@ -25,6 +25,7 @@ local MISSING_UI = {
 -- What the game is still busy with, in words that follow "waiting for"; nil if nothing.
 local function obstacle()
   if not game.in_run() then return "a run to be under way" end
+  if G.screenwipe then return "the screen to finish changing" end
   local phase = game.phase()
   -- The game-over screen pauses the game, so its events and locks never clear.
   if phase == "game_over" then return nil end

@@ -2,7 +2,7 @@
 local speed = {}
 
 local GAME_SPEED = 64
-local FIXED_DT = 4.99 / 60
+local FIXED_DT = 0.0499 -- The game logs every frame that is longer than 0.05 s.
 local IDLE_FPS = 30
 
 local function nothing() end
@@ -11,7 +11,7 @@ local function nothing() end
 function speed.prepare(settings)
   if settings.fast then
     G.SETTINGS.GAMESPEED, G.SETTINGS.reduced_motion, G.SETTINGS.skip_splash = GAME_SPEED, true, "Yes"
-    G.F_MUTE, G.F_SOUND_THREAD = true, false
+    G.F_MUTE = true -- The sound thread stays on, since Steamodded sends its sounds there at boot.
   end
   if settings.throwaway then
     -- The tutorial fixes the first shop and tags.

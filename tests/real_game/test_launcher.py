@@ -1,6 +1,8 @@
 """The launcher, with a stand-in `proton` that starts the stand-in game. Every path has spaces."""
 
 import os
+import shlex
+import sys
 from contextlib import nullcontext
 from functools import partial
 
@@ -106,6 +108,20 @@ def test_a_bloated_game_is_restarted_between_runs(recorded, launch, caplog):
     table.begin(recorded.config)
     assert launcher.instances["game-1"].process.pid != first
     assert "it has grown to" in caplog.text
+
+
+def test_the_memory_of_a_game_that_wine_has_orphaned_is_counted(recorded, launch, steam, tmp_path):
+    hog, grown = tmp_path / "hog.py", tmp_path / "grown"
+    hog.write_text("import time\nheld = b'x' * 300 * 2**20\nprint(flush=True)\ntime.sleep(120)\n")
+    os.mkfifo(grown)
+    proton = steam / "common/Proton 9.0 (Beta)/proton"
+    orphan = f"({shlex.join([sys.executable, '-S', str(hog)])} > {shlex.quote(str(grown))} &)"
+    proton.write_text(proton.read_text().replace("exec ", f"{orphan}\nexec "))
+    launcher, [table] = launch(max_memory_mb=300)
+    with grown.open() as signal:
+        signal.readline()
+    table.hello()
+    assert "it has grown to" in launcher.instances["game-1"].bloat()
 
 
 def test_a_throwaway_profile_has_everything_unlocked(recorded, launch, open_link, start_game):

@@ -242,6 +242,7 @@ def test_a_timeout_names_its_cause_and_the_step_is_not_repeated(playing):
     [
         (ROUND, "G.OVERLAY_MENU = {}", "a menu to be closed"),
         (ROUND, "G.SETTINGS.paused = true", "the game to be unpaused"),
+        (ROUND, "G.screenwipe = {}", "the screen to finish changing"),
         (ROUND, "G.CONTROLLER.locked = true", "the controller to be unlocked"),
         (ROUND, "G.STATE = G.STATES.HAND_PLAYED", "the game to leave the state HAND_PLAYED"),
         (ROUND, "G.GAME.blind.block_play = true", "the Play button"),
@@ -277,6 +278,15 @@ def test_restart_run_works_at_any_time(playing, when):
     state = game.step("restart_run", seed="aaaaaaaa", deck="b_black", stake=5)["state"]
 
     assert (state["deck"], state["stake"], state["round"], state["boss"]) == ("b_black", 5, 0, "bl_manacle")
+
+
+def test_a_run_is_not_started_while_another_is_starting(playing):
+    game = playing(**ROUND)
+    game.send(op="create", session="t", config={"seed": "B"})
+    game.frames(3)
+    assert game.lua.eval("G.screenwipe")
+    assert game.create("u", seed="C")["ok"]
+    assert game.lua.eval("G.GAME.pseudorandom.seed == 'C' and not G.screenwipe")
 
 
 def test_a_bare_restart_run_is_a_loss(playing):
@@ -359,6 +369,12 @@ def test_fast_and_no_draw_modes(boot, on):
     game.frames(1)
     assert game.lua.eval("G.SETTINGS.GAMESPEED") == (64 if on else 1)
     assert game.lua.eval("love.draw == unpatched_draw") != on
+
+
+def test_a_fast_game_boots_with_steamodded_and_logs_no_slow_frames(boot):
+    game = boot(steamodded=True, fast=1)
+    assert game.create()["ok"]
+    assert game.lua.eval("G.F_MUTE") and game.printed == []
 
 
 def test_only_a_launched_game_quits_when_python_is_gone(boot, tmp_path):

@@ -23,6 +23,7 @@ _CHECK_SECONDS = 0.2
 _FAILED_STARTS = 3
 # Leaked screen objects slow every frame long before they fill the memory. A run has a few thousand.
 _MAX_MOVEABLES = 50_000
+_PREFIX = "STEAM_COMPAT_DATA_PATH"
 _log = logging.getLogger(__name__)
 
 
@@ -140,12 +141,18 @@ class Instance:
             return None
         if hello.moveables > _MAX_MOVEABLES:
             return f"it has leaked {hello.moveables} screen objects"
-        resident = 0
-        with contextlib.suppress(psutil.Error):
-            root = psutil.Process(self.process.pid)
-            resident = sum(member.memory_info().rss for member in (root, *root.children(recursive=True)))
-        megabytes = max(resident / 2**20, hello.heap_mb)
+        megabytes = max(self._resident_bytes(self.process.pid) / 2**20, hello.heap_mb)
         return f"it has grown to {megabytes:.0f} MB" if megabytes > self._settings.max_memory_mb else None
+
+    def _resident_bytes(self, proton: int) -> int:
+        """Wine orphans the game, so it is known not by its parent but by the prefix in its environment."""
+        total = 0
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                later = process.create_time() >= psutil.Process(proton).create_time()
+                if later and process.environ().get(_PREFIX) == str(self._prefix):
+                    total += process.memory_info().rss
+        return total
 
     def _owns_its_prefix(self) -> bool:
         return (self._prefix / steam.SAVES_IN_PREFIX).resolve().is_relative_to(self.folder.resolve())
@@ -158,7 +165,7 @@ class Instance:
             if not name.startswith(("RLBRIDGE_", "WINEPREFIX"))
         }
         return inherited | {
-            "STEAM_COMPAT_DATA_PATH": str(self._prefix),
+            _PREFIX: str(self._prefix),
             "STEAM_COMPAT_CLIENT_INSTALL_PATH": str(self._programs.steam_root or self.folder),
             "SteamAppId": steam.APP_ID,
             "WINEDLLOVERRIDES": "version=n,b",

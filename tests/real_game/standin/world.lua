@@ -158,6 +158,7 @@ end
 
 local function act(kind, more, passing_state)
   assert(not G.acting, "an action arrived during an animation")
+  assert(not G.screenwipe, "an action arrived during a screen change")
   assert(not G.SETTINGS.paused, "an action arrived while the game was paused")
   report_moves()
   local dealt = tell(kind, more)
@@ -183,11 +184,14 @@ end
 local FUNCS = {}
 
 function FUNCS.start_run(_, arguments)
+  assert(not G.screenwipe, "a run was started during a screen change")
   local deck = (G.GAME.viewed_back or G.GAME.selected_back).effect.center
   local start = '{"op":"start","seed":"%s","deck":"%s","stake":%d}'
   local dealt = ask(start:format(arguments.seed, deck.key, arguments.stake))
   G.E_MANAGER.queues.base, G.acting, G.CONTROLLER.locks = {}, true, {}
-  -- The wipe: for a while the old run looks settled.
+  -- The wipe: for a while the old run looks settled, and then the new one does.
+  G.screenwipe = {}
+  after(1.4 * G.SETTINGS.GAMESPEED, false, function() G.screenwipe = nil end)
   after(0.5 * G.SETTINGS.GAMESPEED, false, function()
     G.GAME = { selected_back = back(deck), pseudorandom = { seed = arguments.seed }, stake = arguments.stake }
     G.STAGE, G.MAIN_MENU_UI, G.hand, G.deck = G.STAGES.RUN, nil, nil, nil
@@ -250,6 +254,7 @@ function FUNCS.skip_booster() act("skip_pack") end
 function FUNCS.toggle_shop() act("next_round") end
 
 local function update(_, dt)
+  if dt > 0.05 then print("LONG DT") end
   if not G.SETTINGS.paused then run_events(dt * G.SETTINGS.GAMESPEED) end
   if G.STAGE == G.STAGES.RUN and not G.acting then report_moves() end
 end
@@ -279,7 +284,7 @@ return function(dealer)
     }),
     SETTINGS = { GAMESPEED = 1 }, CONTROLLER = { locks = {} }, E_MANAGER = { queues = { base = {} } },
     I = { UIBOX = {}, MOVEABLE = {} }, P_CENTERS = setup.P_CENTERS, P_BLINDS = setup.P_BLINDS, P_TAGS = setup.P_TAGS,
-    GAME = {}, FUNCS = FUNCS, update = update,
+    GAME = {}, FUNCS = FUNCS, update = update, F_SOUND_THREAD = true,
   }
   G.STAGE, G.STATE = G.STAGES.MAIN_MENU, G.STATES.SPLASH
   walk_hands_in(setup.hand_order)
@@ -291,6 +296,7 @@ return function(dealer)
   end
   for _, name in ipairs(setup.missing) do FUNCS[name] = nil end
   after(1, true, function()
+    assert(G.F_SOUND_THREAD or not SMODS, "Steamodded sent its sounds to a thread that was never started")
     G.STATE, G.MAIN_MENU_UI = G.STATES.MENU, box({})
     G.GAME = { selected_back = back(G.P_CENTERS.b_red), viewed_back = back(G.P_CENTERS.b_red) }
   end)
