@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from balatro_cluster.overview import Overview
+from balatro_cluster.dashboard.overview import Overview
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import At, Json, Names
 from balatro_cluster.sessions.service import SessionService

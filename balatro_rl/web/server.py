@@ -13,9 +13,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
 
-from balatro_cluster.overview import Overview
+from balatro_cluster.dashboard.overview import Overview
+from balatro_cluster.dashboard.tables import Tables
 from balatro_cluster.sessions.protocol import VERSION, Json
-from balatro_cluster.sessions.tables import Tables
 from balatro_envs.replays.format import run_from_bytes
 from balatro_envs.replays.scenes import story
 from balatro_rl.web import api, pages

@@ -16,8 +16,8 @@ from pathlib import Path
 import typer
 
 import balatro_rl
+from balatro_cluster.dashboard.overview import Overview
 from balatro_cluster.experiments.schema import Experiment
-from balatro_cluster.overview import Overview
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_envs import settings_class

@@ -9,8 +9,8 @@ import pytest
 import redis
 import torch
 
+from balatro_cluster.dashboard.overview import Overview
 from balatro_cluster.experiments.files import load_experiment
-from balatro_cluster.overview import Overview
 from balatro_cluster.real.install import read_settings
 from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store

@@ -7,8 +7,8 @@ import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
-from balatro_cluster.overview import Overview
-from balatro_cluster.sessions.tables import Tables
+from balatro_cluster.dashboard.overview import Overview
+from balatro_cluster.dashboard.tables import Tables
 from balatro_cluster.store.redis import connect
 from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.workers import Client

@@ -1,0 +1,1 @@
+"""What the web pages show and do: the lists of the front page, and games played by hand."""
