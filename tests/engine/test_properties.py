@@ -174,8 +174,8 @@ def test_the_log_tells_each_change_in_order():
             "earned": 3,
         },
         {"stage": "scored", "source": "S_2", "card": 2, "chips": 14, "mult": 5, "earned": 3},
-        {"stage": "held", "source": "S_K", "card": 3, "chips": 14, "mult": 7.5, "earned": 3},
-        {"stage": "joker", "source": "j_duo", "joker": 1, "chips": 14, "mult": 15, "earned": 3},
+        {"stage": "held", "source": "S_K", "card": 3, "chips": 14, "mult": 7.5, "earned": 3, "xmult": 1.5},
+        {"stage": "joker", "source": "j_duo", "joker": 1, "chips": 14, "mult": 15, "earned": 3, "xmult": 2},
     ]
 
 

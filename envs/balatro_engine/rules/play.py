@@ -5,7 +5,8 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
-from balatro_engine.core.cards import MAX_HAND, Card, cards_with, count_bits
+from balatro_engine.core.cards import EDITION_KEYS, MAX_HAND, POLYCHROME, Card, cards_with, count_bits
+from balatro_engine.core.joker_kind import JokerKind
 from balatro_engine.core.poker import HIGH_CARD, classify
 from balatro_engine.core.rng import Stream
 from balatro_engine.core.state import State
@@ -103,8 +104,8 @@ class Play:
             self.held |= 1 << size
             announce_new_card(self.state)
 
-    def note(self, stage: str, source: str, index: i64) -> None:
-        """Logs the running totals, if `source` has changed them."""
+    def note(self, stage: str, source: str, index: i64, multiplies: bool = False, edition: i64 = 0) -> None:
+        """Logs the running totals, if `source` or its `edition` has changed them."""
         log = self.log
         if log is None:
             return
@@ -115,4 +116,13 @@ class Play:
                 event["joker"] = index
             if stage in ("scored", "held"):
                 event["card"] = self.position
+            if edition:
+                event["edition"] = EDITION_KEYS[edition]
+            if (multiplies or edition == POLYCHROME) and log[-1]["mult"] not in (0.0, self.mult):
+                event["xmult"] = round(self.mult / log[-1]["mult"], 9)
             log.append(event)
+
+
+def multiplies(kind: JokerKind) -> bool:
+    """Whether it multiplies the mult. No joker both adds to it and multiplies it."""
+    return kind.xmult != 1.0 or kind.stores_xmult or (kind.step != 0.0 and not kind.stores)

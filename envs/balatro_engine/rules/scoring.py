@@ -20,7 +20,7 @@ from balatro_engine.core.kinds import NO_BOSS, ConsumableKind
 from balatro_engine.core.poker import BASE_CHIPS, BASE_MULT, HAND_NAMES, LEVEL_CHIPS, LEVEL_MULT
 from balatro_engine.core.rng import Stream, floor
 from balatro_engine.core.row import NOBODY
-from balatro_engine.rules.play import Play
+from balatro_engine.rules.play import Play, multiplies
 
 _LUCKY_MULT: Final = Stream("lucky_mult")
 _LUCKY_MONEY: Final = Stream("lucky_money")
@@ -97,19 +97,26 @@ def score_card(play: Play, position: i64) -> None:
             play.lucky_hit = 1.0 - (1.0 - for_mult) * (1.0 - for_money)
         if card.seal == GOLD_SEAL:
             play.earned += 3.0
-        if card.edition == FOIL:
-            play.chips += _FOIL_CHIPS
-        elif card.edition == HOLO:
-            play.mult += _HOLO_MULT
-        elif card.edition == POLYCHROME:
-            play.mult *= _POLYCHROME_XMULT
         if play.log is not None:
-            play.note("scored", card.key(), NOBODY)
+            play.note("scored", card.key(), NOBODY, card.enhancement == GLASS)
+        if card.edition:
+            _score_edition(play, card.edition)
+            if play.log is not None:
+                play.note("scored", card.key(), NOBODY, edition=card.edition)
         for slot in state.row.scored:
             joker = state.jokers[slot]
             joker.rules.scored(joker, play, card)
             if play.log is not None:
-                play.note("scored", joker.kind.key, slot)
+                play.note("scored", joker.kind.key, slot, multiplies(joker.rules))
+
+
+def _score_edition(play: Play, edition: i64) -> None:
+    if edition == FOIL:
+        play.chips += _FOIL_CHIPS
+    elif edition == HOLO:
+        play.mult += _HOLO_MULT
+    elif edition == POLYCHROME:
+        play.mult *= _POLYCHROME_XMULT
 
 
 def score_held_card(play: Play, position: i64) -> None:
@@ -125,12 +132,12 @@ def score_held_card(play: Play, position: i64) -> None:
         if card.enhancement == STEEL:
             play.mult *= 1.5
             if play.log is not None:
-                play.note("held", card.key(), NOBODY)
+                play.note("held", card.key(), NOBODY, True)
         for slot in state.row.held:
             if state.jokers[slot].rules.held(play, card):
                 acted = True
                 if play.log is not None:
-                    play.note("held", state.jokers[slot].kind.key, slot)
+                    play.note("held", state.jokers[slot].kind.key, slot, multiplies(state.jokers[slot].rules))
         if not acted:
             return
 
@@ -145,27 +152,29 @@ def close_hand(play: Play) -> float:
         edition = joker.edition
         if joker.debuff:
             edition = 0
-        if edition == FOIL:
-            play.chips += _FOIL_CHIPS
-        elif edition == HOLO:
-            play.mult += _HOLO_MULT
+        if edition == FOIL or edition == HOLO:
+            _score_edition(play, edition)
+            if play.log is not None:
+                play.note("joker", joker.kind.key, slot, edition=edition)
         actor = row.main[slot]
         if actor != NOBODY:
             jokers[actor].rules.main(jokers[actor], play)
-        if play.log is not None:
-            play.note("joker", joker.kind.key, slot)
+            if play.log is not None:
+                play.note("joker", joker.kind.key, slot, multiplies(jokers[actor].rules))
         for other in row.beside:
             jokers[other].rules.beside(play, joker)
-            play.note("joker", jokers[other].kind.key, other)
+            if play.log is not None:
+                play.note("joker", jokers[other].kind.key, other, multiplies(jokers[other].rules))
         if edition == POLYCHROME:
-            play.mult *= _POLYCHROME_XMULT
-            play.note("joker", joker.kind.key, slot)
+            _score_edition(play, edition)
+            if play.log is not None:
+                play.note("joker", joker.kind.key, slot, edition=edition)
         slot += 1
     if state.planet_xmult != 1.0:
         for item in state.consumables:
             if cast(ConsumableKind, item.kind).hand == play.hand:
                 play.mult *= state.planet_xmult
-                play.note("consumable", item.kind.key, NOBODY)
+                play.note("consumable", item.kind.key, NOBODY, True)
     state.settings.deck.balance(play)
     if play.log is not None:
         play.note("deck", state.settings.deck.key, NOBODY)
