@@ -31,10 +31,11 @@ def read(tmp_path):
         TEXT.rstrip(),
         "\ufeff" + TEXT,
         TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
         "\n" + TEXT.replace("\n", "  \n \t\n"),
         gzip.compress(("\ufeff" + TEXT.replace("\n", "\r\n")).encode()),
     ],
-    ids=["no last newline", "BOM", "CRLF", "blank lines", "gzipped under a plain name"],
+    ids=["no last newline", "BOM", "CRLF", "CR", "blank lines", "gzipped under a plain name"],
 )
 def test_files_are_read_as_people_save_them(read, content):
     assert read(content) == read(TEXT)
@@ -62,6 +63,9 @@ def test_writing_keeps_every_field(read, tmp_path, name):
         (TEXT.replace(LINES[1], ""), "line 3: the state before any move"),
         (TEXT.replace('"stake": 1', '"stake": true'), "line 1: `stake`"),
         (TEXT.replace('"stake"', '"format_version": 2, "stake"'), "format version is 2, but this release"),
+        (json.dumps(json.loads(LINES[0]), indent=2), "line 1: each line must be one JSON object, but"),
+        (TEXT.replace('"stake"', '"format_version": "1", "stake"'), "`format_version`: input should be"),
+        (TEXT.encode("utf-16"), "line 1: this is not UTF-8"),
         (TEXT.encode("latin-1"), "line 1: this is not UTF-8"),
         (gzip.compress(TEXT.encode(), 0)[:-20], "line 3: the gzipped file is cut off"),
         (gzip.compress(TEXT.encode(), 0).replace(b"ABC", b"ABD"), "the gzipped file is damaged"),
@@ -73,9 +77,18 @@ def test_a_bad_file_is_refused_with_its_name_and_line(read, content, message):
         read(content)
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(read):
-    with pytest.raises(BadRunFile, match="at most 256 MB"):
-        read(gzip.compress(b" " * 2**20) * 10_000)
+@pytest.mark.parametrize(
+    ("megabyte", "message"),
+    [
+        (b" " * 2**20, "line 1: a line may hold at most 4 MB"),
+        (b" " * (2**20 - 1) + b"\n", "at most 256 MB"),
+        (b"\n" * 2**20, "at most 250,000 lines"),
+    ],
+    ids=["one line", "long lines", "many lines"],
+)
+def test_a_file_that_unpacks_past_a_limit_is_refused(read, megabyte, message):
+    with pytest.raises(BadRunFile, match=message):
+        read(gzip.compress(megabyte) * 10_000)
 
 
 def test_folders_are_searched_for_run_files(tmp_path):

@@ -1,6 +1,8 @@
 """Recording, verifying and telling replays."""
 
+import gzip
 import json
+import tracemalloc
 
 import pytest
 
@@ -93,6 +95,39 @@ def test_show_tells_each_move_even_from_another_engine(path, cli):
     ]
     edit(path, lambda lines: lines[3]["after"].update(hand=[]))
     assert "win.jsonl, line 5: the move does not fit" in cli("replays", "show", path).err
+
+
+@pytest.mark.parametrize(
+    ("command", "action"),
+    [("verify", {}), ("verify", {"type": "reroll"}), ("show", {}), ("export", {})],
+)
+def test_a_long_file_that_is_bad_from_line_3_is_read_no_further(path, cli, command, action):
+    start = "".join(path.read_text().splitlines(keepends=True)[:2])
+    junk = json.dumps({"action": action, "after": {}}) + "\n"
+    options = ["--html", path.with_suffix(".html")] if command == "export" else []
+    cli("replays", command, path, *options)  # Its imports are not counted.
+    path.write_bytes(gzip.compress(start.encode()) + gzip.compress(junk.encode() * 1000) * 200)
+    tracemalloc.start()
+    status, out, err = cli("replays", command, path, *options)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert status != 0 and "line 3" in out + err
+    assert peak < 2**21
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda lines: lines[0]["result"].update(score=10**400), "line 1: `result.score`"),
+        (lambda lines: lines[2]["after"].update(target=10**400), "line 3: `after.target`"),
+        (lambda lines: lines[4]["after"].update(chips=[]), "line 5: `after.chips`"),
+        (lambda lines: lines[4]["after"]["last_hand"].update(score=-(10**400)), "`after.last_hand.score`"),
+    ],
+)
+def test_show_names_an_impossible_score(path, cli, change, message):
+    edit(path, change)
+    status, _, err = cli("replays", "show", path)
+    assert status == 2 and message in err
 
 
 STATE = {

@@ -4,25 +4,36 @@ import gzip
 import io
 import json
 import re
+import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from balatro_engine.actions import ACTION_NAMES
 from balatro_envs.files import write_atomically
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_LINE_LENGTH = 4 * 2**20
+MAX_LINES = 250_000
 SUFFIXES = (".jsonl", ".jsonl.gz")
 _GZIP_MAGIC = b"\x1f\x8b"
-_FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?+\s*+[^\r\n]++[\r\n]")
 
 Origin = Literal["engine", "real"]
 # JSON has no infinity, so a score that is not finite is spelled out, as in views.
 Score = int | float | Literal["inf", "nan"]
+
+
+def is_score(value: object) -> bool:
+    """A whole number in JSON may be past the largest float, where the game's own have become infinite."""
+    if type(value) is int:
+        return abs(value) <= sys.float_info.max
+    return isinstance(value, float) or value in ("inf", "nan")
 
 
 class BadRunFile(ValueError):
@@ -36,6 +47,13 @@ class Result(BaseModel):
     ante: int  # The furthest ante in which a blind was played.
     score: Score  # The chips of the last round.
     moves: int
+
+    @field_validator("score", mode="before")
+    @classmethod
+    def _possible(cls, score: object) -> object:
+        if not is_score(score):
+            raise ValueError("no game can have this score")
+        return score
 
 
 class Header(BaseModel):
@@ -58,6 +76,9 @@ class ReplayHeader(Header):
     goal: str
     agent: str
     origin: Origin = "engine"
+    foresight: bool = False  # Whether the moves were chosen knowing what a player cannot see.
+    rewound: bool = False  # Whether a player undid a move, or took the game over from a replay.
+    depends_on_hand_order: bool = False  # The solver works this out; other replays do not say.
     result: Result
 
 
@@ -83,14 +104,57 @@ class Run:
     def line_of(self, step: int) -> int:
         return self.lines[step] if self.lines else step + 2
 
+    def whole(self) -> "Run":
+        return self
+
     def to_bytes(self, *, compress: bool = True) -> bytes:
         records = [record.model_dump(exclude_unset=True) for record in (self.header, *self.steps)]
         data = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
         return gzip.compress(data, compresslevel=6, mtime=0) if compress else data
 
 
-def replay_file_name(goal: str, deck: str, stake: int, seed: str) -> str:
-    return re.sub(r"[^\w-]", "", f"{goal}-{deck}-stake{stake}-{seed}") + ".jsonl.gz"
+class StreamedRun:
+    """A run that is read while `steps` is iterated, once, so memory follows one step and not the file."""
+
+    def __init__(self, file: "io.BufferedReader[Any]", name: str) -> None:
+        self.name = name
+        self.lines: list[int] = []
+        numbered = enumerate(_text_lines(file, name, MAX_LINE_LENGTH), 1)
+        self._rest = ((number, line.strip()) for number, line in numbered if not line.isspace())
+        number, line = next(self._rest, (0, ""))
+        if not line:
+            raise BadRunFile(f"{name}: the file is empty")
+        with _blaming(name, number):
+            self.header = _header(line)
+        self.steps = self._read_steps(number)
+
+    def line_of(self, step: int) -> int:
+        return self.lines[step]
+
+    def whole(self) -> Run:
+        steps = []
+        for step in self.steps:
+            if step.action is not None and step.action.get("type") not in ACTION_NAMES:
+                raise BadRunFile(f"{self.name}, line {self.lines[-1]}: `action.type` is not a type of move")
+            steps.append(step)
+        return Run(self.header, steps, self.lines)
+
+    def _read_steps(self, header_line: int) -> Iterator[Step]:
+        for number, line in self._rest:
+            with _blaming(self.name, number):
+                step = _step(line, first=not self.lines)
+            self.lines.append(number)
+            yield step
+        if not self.lines:
+            raise BadRunFile(f"{self.name}, line {header_line}: the file is cut off after its header")
+
+
+AnyRun = Run | StreamedRun
+
+
+def replay_file_name(goal: str, deck: str, stake: int, seed: str, foresight: bool = False) -> str:
+    label = "foresight-" if foresight else ""
+    return re.sub(r"[^\w-]", "", f"{label}{goal}-{deck}-stake{stake}-{seed}") + ".jsonl.gz"
 
 
 def write_run(run: Run, path: Path) -> None:
@@ -98,24 +162,30 @@ def write_run(run: Run, path: Path) -> None:
     write_atomically(path, run.to_bytes(compress=path.suffix == ".gz"))
 
 
+@contextmanager
+def open_run(path: Path) -> Iterator[StreamedRun]:
+    with path.open("rb") as file:
+        yield StreamedRun(file, str(path))
+
+
 def read_run(path: Path) -> Run:
-    return _parse(read_text(path), str(path))
+    with open_run(path) as run:
+        return run.whole()
 
 
 def read_header(path: Path) -> ReplayHeader | RecordingHeader:
-    """Reads no further than it must."""
-    with path.open("rb") as file:
-        return _parse(_unpack(file, str(path), header_only=True), str(path), header_only=True).header
+    with open_run(path) as run:
+        return run.header
 
 
 def read_text(path: Path) -> str:
-    """A plain or gzipped file's text, within the size limit."""
+    """A plain or gzipped file's text, within the limits on a whole run file."""
     with path.open("rb") as file:
-        return _unpack(file, str(path))
+        return "".join(_text_lines(file, str(path), MAX_UNPACKED_BYTES))
 
 
 def run_from_bytes(data: bytes, name: str = "the replay") -> Run:
-    return _parse(_unpack(io.BufferedReader(io.BytesIO(data)), name), name)
+    return StreamedRun(io.BufferedReader(io.BytesIO(data)), name).whole()
 
 
 def find_runs(paths: Iterable[Path]) -> list[Path]:
@@ -139,54 +209,36 @@ def _is_run_file(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES) and not path.name.startswith(".") and path.is_file()
 
 
-def _unpack(file: "io.BufferedReader[Any]", name: str, header_only: bool = False) -> str:
+def _text_lines(file: "io.BufferedReader[Any]", name: str, longest: int) -> Iterator[str]:
     source = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
-    data = bytearray()
-
-    def refusal(offset: int, problem: str) -> BadRunFile:
-        line = data.count(b"\n", 0, offset) + 1
-        return BadRunFile(f"{name}, line {line}: {problem}")
-
-    try:
-        # Unlike `read`, `read1` hands over everything before a cut, so the line can be named.
-        while chunk := source.read1(2**12 if header_only and not data else 2**20):
-            data += chunk
-            if header_only and (line := _FIRST_LINE.match(data)):
-                return line[0].decode("utf-8-sig")
-            if len(data) > MAX_UNPACKED_BYTES:
-                raise BadRunFile(f"{name}: a run file may hold at most {MAX_UNPACKED_BYTES >> 20} MB")
-        return data.decode("utf-8-sig")
-    except EOFError:
-        raise refusal(len(data), "the gzipped file is cut off") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise refusal(len(data), f"the gzipped file is damaged ({error})") from None
-    except UnicodeDecodeError as error:
-        raise refusal(error.start, "this is not UTF-8 text") from None
-
-
-def _parse(text: str, name: str, header_only: bool = False) -> Run:
-    run: Run | None = None
-    number, position = 1, 0
-    for line in re.finditer(r"\S[^\r\n]*", text):
-        number += text.count("\n", position, line.start())
-        position = line.start()
+    # Bad bytes are let through here, so that the line that holds them can be named.
+    with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape") as text:
+        number, size = 1, 0
         try:
-            if run is None:
-                if line[0].startswith("["):
-                    raise ValueError(
-                        "each line must be one JSON object; for a replays.json, use `replays import`"
-                    )
-                run = Run(_header(_json_object(line[0])), [])
-            else:
-                run.steps.append(_step(_json_object(line[0]), first=not run.steps))
-                run.lines.append(number)
-        except ValueError as error:
-            raise BadRunFile(f"{name}, line {number}: {error}") from None
-    if run is None:
-        raise BadRunFile(f"{name}: the file is empty")
-    if not run.steps and not header_only:
-        raise BadRunFile(f"{name}, line {number}: the file is cut off after its header")
-    return run
+            while line := text.readline(longest + 1):
+                size += len(line.encode())
+                if size > MAX_UNPACKED_BYTES:
+                    raise BadRunFile(f"{name}: a run file may hold at most {MAX_UNPACKED_BYTES >> 20} MB")
+                if number > MAX_LINES:
+                    raise BadRunFile(f"{name}: a run file may hold at most {MAX_LINES:,} lines")
+                if len(line) > longest:
+                    raise BadRunFile(f"{name}, line {number}: a line may hold at most {longest >> 20} MB")
+                yield line
+                number += 1
+        except EOFError:
+            raise BadRunFile(f"{name}, line {number}: the gzipped file is cut off") from None
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise BadRunFile(f"{name}, line {number}: the gzipped file is damaged ({error})") from None
+        except UnicodeError:
+            raise BadRunFile(f"{name}, line {number}: this is not UTF-8 text; save it as UTF-8") from None
+
+
+@contextmanager
+def _blaming(name: str, line: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise BadRunFile(f"{name}, line {line}: {error}") from None
 
 
 def _json_object(line: str) -> dict[str, Any]:
@@ -201,10 +253,15 @@ def _json_object(line: str) -> dict[str, Any]:
     return record
 
 
-def _header(record: dict[str, Any]) -> ReplayHeader | RecordingHeader:
+def _header(line: str) -> ReplayHeader | RecordingHeader:
+    if line.startswith("["):
+        raise ValueError("each line must be one JSON object; for a replays.json, use `replays import`")
+    if line == "{":
+        raise ValueError("each line must be one JSON object, but this one is spread over several lines")
+    record = _json_object(line)
     if "format_version" not in record:
         return _validated(RecordingHeader, record)
-    if record["format_version"] != FORMAT_VERSION:
+    if type(record["format_version"]) is int and record["format_version"] != FORMAT_VERSION:
         raise ValueError(
             f"the format version is {record['format_version']!r:.20}, but this release reads "
             f"{FORMAT_VERSION}; upgrade balatro-rl"
@@ -212,8 +269,8 @@ def _header(record: dict[str, Any]) -> ReplayHeader | RecordingHeader:
     return _validated(ReplayHeader, record)
 
 
-def _step(record: dict[str, Any], first: bool) -> Step:
-    step = _validated(Step, record)
+def _step(line: str, first: bool) -> Step:
+    step = _validated(Step, _json_object(line))
     if first and step.action is not None:
         raise ValueError('the state before any move, with "action": null, must follow the header')
     if not first and step.action is None:
@@ -229,4 +286,5 @@ def _validated(model: type[_Model], record: dict[str, Any]) -> _Model:
         return model.model_validate(record)
     except ValidationError as error:
         first = error.errors()[0]
-        raise ValueError(f"`{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}") from None
+        problem = first["msg"].lower().removeprefix("value error, ")
+        raise ValueError(f"`{'.'.join(map(str, first['loc']))}`: {problem}") from None

@@ -18,6 +18,7 @@ def record(
     agent: str,
     origin: Origin = "engine",
     notes: Sequence[Mapping[str, Any]] | None = None,
+    foresight: bool = False,
 ) -> Run:
     """Plays `moves` on `Game(**config)`. `notes` adds fields to each move's step, such as its `value`."""
     game = Game(**config)
@@ -37,6 +38,8 @@ def record(
         origin=origin,
         result=result_of(playthrough),
     )
+    if foresight:
+        header.foresight = True
     return Run(header, steps)
 
 

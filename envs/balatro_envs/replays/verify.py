@@ -9,7 +9,7 @@ from balatro_engine import HAND_NAMES, Action, Game, IllegalAction, InvalidGame
 from balatro_engine.game import state_of
 from balatro_envs.goals import Goal
 from balatro_envs.replays.compare import Difference, exact_differences, recorded_differences
-from balatro_envs.replays.format import RecordingHeader, ReplayHeader, Run
+from balatro_envs.replays.format import AnyRun, RecordingHeader, ReplayHeader
 from balatro_envs.replays.record import result_of
 
 _GAME_ARGUMENTS = (
@@ -35,7 +35,7 @@ class Mismatch:
         return f"line {self.line} (step {self.step}): {self.problem} {'; '.join(details)}".rstrip()
 
 
-def game_of(run: Run, **supplied: Any) -> Game:
+def game_of(run: AnyRun, **supplied: Any) -> Game:
     """The game at the run's start. `supplied` holds `Game` arguments that the header lacks."""
     header = run.header.model_dump()
     if isinstance(run.header, RecordingHeader) and header.get("profile") in ("all_unlocked", "unknown"):
@@ -43,7 +43,7 @@ def game_of(run: Run, **supplied: Any) -> Game:
     return Game(**supplied | {name: header[name] for name in _GAME_ARGUMENTS if name in header})
 
 
-def compare_steps(run: Run, game: Game, make: Callable[[Action], object] | None = None) -> Mismatch | None:
+def compare_steps(run: AnyRun, game: Game, make: Callable[[Action], object] | None = None) -> Mismatch | None:
     """Steps `game` through the run, by way of `make` if given, and leaves it at the first mismatch."""
     for number, step in enumerate(run.steps):
         move = "the start" if step.action is None else json.dumps(step.action)[:_LONGEST_MOVE]
@@ -66,7 +66,7 @@ def compare_steps(run: Run, game: Game, make: Callable[[Action], object] | None 
     return None
 
 
-def verify(run: Run, **supplied: Any) -> Mismatch | None:
+def verify(run: AnyRun, **supplied: Any) -> Mismatch | None:
     """A replay is held to every state and to its result; a recording, to what it recorded."""
     try:
         game = game_of(run, **supplied) if isinstance(run.header, RecordingHeader) else game_of(run)
@@ -77,7 +77,7 @@ def verify(run: Run, **supplied: Any) -> Mismatch | None:
     return _verify_replay(run, run.header, game)
 
 
-def _verify_replay(run: Run, header: ReplayHeader, game: Game) -> Mismatch | None:
+def _verify_replay(run: AnyRun, header: ReplayHeader, game: Game) -> Mismatch | None:
     try:
         goal = Goal.parse(header.goal)
     except ValueError as error:
@@ -87,7 +87,7 @@ def _verify_replay(run: Run, header: ReplayHeader, game: Game) -> Mismatch | Non
     playthrough = goal.follow(game)
     if mismatch := compare_steps(run, game, playthrough.step):
         return mismatch
-    last = len(run.steps) - 1
+    last = len(playthrough.moves)
     if last < header.result.moves:
         return Mismatch(
             last, run.line_of(last), f"the file is cut off: it should have {header.result.moves} moves"
