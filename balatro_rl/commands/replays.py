@@ -12,7 +12,7 @@ from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
     from balatro_cluster.store.leaderboard import Leaderboard
-    from balatro_envs.replays.format import Run
+    from balatro_envs.replays.format import AnyRun
 
 app = command_group("List, pull, show, export, import, verify and play replays.")
 
@@ -54,7 +54,8 @@ def list_entries(
         print(_nothing_in(leaderboard))
     for board, members in groupby(entries, key=lambda entry: entry.board):
         origin = ", in the real game" if board.origin == "real" else ""
-        print(f"{board.goal}, {catalogue.name_of(board.deck)}, {stake_name(board.stake)}{origin}")
+        solved = ", solved with foresight" if board.foresight else ""
+        print(f"{board.goal}, {catalogue.name_of(board.deck)}, {stake_name(board.stake)}{origin}{solved}")
         print_table(
             ["#", "seed", "ante", "chips", "moves", "agent"],
             [[e.place, e.seed, e.ante, number(e.score), e.moves, e.agent] for e in members],
@@ -88,11 +89,14 @@ def show(
     redis: Redis = None,
 ) -> None:
     """Print the seed and each move in words, to follow in the real game."""
+    from balatro_envs.replays.format import BadRunFile
     from balatro_envs.replays.words import tell
 
     for index, (name, run) in enumerate(_chosen(replay, goal, deck, stake, out, redis)):
         try:
             story = "\n".join(map(printable, tell(run)))
+        except BadRunFile:
+            raise
         except ValueError as error:
             raise ValueError(f"{name}, {error}") from None
         print(f"\n{story}" if index else story)
@@ -113,7 +117,8 @@ def export(
     """Write a replay as one web page, which works offline."""
     from balatro_rl.web.pages import export_pages
 
-    for path in export_pages(_chosen(replay, goal, deck, stake, out, redis), html):
+    runs = ((name, run.whole()) for name, run in _chosen(replay, goal, deck, stake, out, redis))
+    for path in export_pages(runs, html):
         print(printable(str(path)))
 
 
@@ -154,7 +159,7 @@ def verify(
 ) -> None:
     """Play each file in the engine and name the first step that differs."""
     from balatro_envs.replays import verify as verification
-    from balatro_envs.replays.format import BadRunFile, find_runs, read_run
+    from balatro_envs.replays.format import BadRunFile, find_runs, open_run
 
     supplied = {} if hand_order is None else {"hand_order": verification.parse_hand_order(hand_order)}
     paths = find_runs(files)
@@ -162,17 +167,17 @@ def verify(
     unreadable = []
     for path in paths:
         try:
-            run = read_run(path)
+            with open_run(path) as run:
+                mismatch = verification.verify(run, **supplied)
         except BadRunFile as error:
             unreadable.append(error)
             if len(paths) > 1:
                 print(printable(f"BAD   {error}"))
             continue
-        mismatch = verification.verify(run, **supplied)
         passed += mismatch is None
         print(
             printable(
-                f"FAIL  {path}, {mismatch}" if mismatch else f"ok    {path}: {len(run.steps) - 1} moves"
+                f"FAIL  {path}, {mismatch}" if mismatch else f"ok    {path}: {len(run.lines) - 1} moves"
             )
         )
     if len(paths) > 1:
@@ -185,18 +190,21 @@ def verify(
 
 def _chosen(
     replay: str | None, goal: str | None, deck: str | None, stake: str | None, out: Path, redis: str | None
-) -> "Iterator[tuple[str, Run]]":
-    from balatro_envs.replays.format import find_runs, read_run
+) -> "Iterator[tuple[str, AnyRun]]":
+    from balatro_envs.replays.format import find_runs, open_run
 
     if replay is not None and (Path(replay).exists() or not replay.isalnum()):
-        return ((str(path), read_run(path)) for path in find_runs([Path(replay)]))
+        for path in find_runs([Path(replay)]):
+            with open_run(path) as run:
+                yield str(path), run
+        return
     leaderboard = _leaderboard(out, redis)
     entries = leaderboard.entries(goal, deck, stake)
     chosen = [e for e in entries if (e.place == 1 if replay is None else e.seed == replay.upper())]
     if not chosen:
         missing = f"{replay!r} is neither a file nor a seed in {leaderboard.store.location}"
         raise ValueError(_nothing_in(leaderboard) if replay is None else missing)
-    return ((entry.file_name, leaderboard.replay(entry)) for entry in chosen)
+    yield from ((entry.file_name, leaderboard.replay(entry)) for entry in chosen)
 
 
 def _leaderboard(out: Path, redis: str | None) -> "Leaderboard":
@@ -207,4 +215,6 @@ def _leaderboard(out: Path, redis: str | None) -> "Leaderboard":
 
 
 def _nothing_in(leaderboard: "Leaderboard") -> str:
-    return printable(f"No wins found in {leaderboard.store.location}. `train` and `eval` put theirs there.")
+    return printable(
+        f"No wins found in {leaderboard.store.location}. `train`, `eval` and `solve` put theirs there."
+    )

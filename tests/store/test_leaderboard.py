@@ -3,6 +3,7 @@ import math
 import multiprocessing
 
 import pytest
+import redis
 
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard, NotEligible, _rank
@@ -103,7 +104,10 @@ def test_only_a_verified_win_from_a_standard_start_enters(tmp_path, episodes):
     boasting.header.result = boasting.header.result.model_copy(update={"score": 10**9})
     easy_start = record(win.config | {"ante_start": 2}, [], goal=win.goal, agent="me")
     lost = replay_of(next(episode for episode in episodes if not episode.won))
+    rewound = replay_of(win)
+    rewound.header.rewound = True
     for replay, reason in (
+        (rewound, "rewound"),
         (boasting, "does not verify"),
         (lost, "only wins"),
         (easy_start, "standard start"),
@@ -111,6 +115,38 @@ def test_only_a_verified_win_from_a_standard_start_enters(tmp_path, episodes):
         with pytest.raises(NotEligible, match=reason):
             leaderboard.submit(replay)
     assert leaderboard.entries() == []
+
+
+def test_wins_with_foresight_have_boards_and_files_of_their_own(store_address, episodes, cli, tmp_path):
+    leaderboard = Leaderboard(open_store(*store_address))
+    leaderboard.submit_episodes(episodes, "me")
+    fair = leaderboard.entries()
+    best = next(episode for episode in episodes if episode.config["seed"] == fair[0].seed)
+    assert leaderboard.submit(record(best.config, best.moves, goal=best.goal, agent="solver", foresight=True))
+    *others, solved = leaderboard.entries()
+    assert others == fair and (solved.foresight, solved.place) == (True, 1)
+    assert len(set(leaderboard.pull(tmp_path / "all"))) == 6
+    out, url = store_address
+    listed = cli("replays", "list", "--out", out, *(["--redis", url] if url else [])).out
+    assert listed.count("solved with foresight") == 1
+    assert "Found with foresight" in cli("replays", "show", tmp_path / "all" / solved.file_name).out
+
+
+@pytest.mark.parametrize(
+    ("part", "survivors"), [("ranks", 4), ("seeds", 4), ("summaries", 0), ("replays", 0)]
+)
+def test_a_board_outlives_the_eviction_of_any_of_its_keys(redis_url, episodes, tmp_path, part, survivors):
+    by_seed = {episode.config["seed"]: episode for episode in episodes}
+    wins = [replay_of(by_seed[seed]) for seed, _ in true_top(episodes)]
+    leaderboard = Leaderboard(open_store(tmp_path, redis_url))
+    for win in wins[1:]:
+        leaderboard.submit(win)
+    with redis.Redis.from_url(redis_url) as client:
+        assert client.delete(*client.keys(f"*:leaderboard:{part}:*")) == 1
+    assert len(leaderboard.pull(tmp_path)) == survivors
+    assert [leaderboard.replay(entry) for entry in leaderboard.entries()] == wins[1 : 1 + survivors]
+    assert [leaderboard.submit(win) for win in wins] == [True] + [not survivors] * 4
+    assert [(entry.seed, entry.score) for entry in leaderboard.entries()] == true_top(episodes)
 
 
 def test_an_empty_leaderboard_says_where_it_looked(cli, tmp_path):

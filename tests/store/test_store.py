@@ -3,11 +3,13 @@
 import multiprocessing
 import random
 import sqlite3
+import subprocess
 
 import pytest
+import redis
 
 from balatro_cluster.store import Item, StoreError, open_store
-from tests.support import free_port
+from tests.support import free_port, require_program, wait_until
 
 
 def item(seed, place, note=""):
@@ -93,6 +95,38 @@ def test_the_store_carries_on_after_redis_restarts(redis_server, tmp_path):
     redis_server.start()
     assert store.offer("a", item("B", 1), 5)
     assert store.summaries("a") == ["B 1", "A 2"]
+
+
+def test_a_seed_keeps_only_its_best_after_redis_has_evicted_the_seeds(redis_url, tmp_path):
+    store = open_store(tmp_path, redis_url)
+    store.offer("a", Item("A", "5A", '{"seed": "A"}', b"worse"), 5)
+    with redis.Redis.from_url(redis_url) as client:
+        client.delete(*client.keys("*:seeds:a"))
+    assert store.offer("a", item("A", 3), 5)
+    assert store.items("a") == [item("A", 3)]
+
+
+def test_a_redis_that_evicts_says_so(redis_server, tmp_path):
+    store = open_store(tmp_path, redis_server.url)
+    assert store.eviction_policy() is None
+    with redis.Redis.from_url(redis_server.url) as client:
+        client.config_set("maxmemory", "1gb")
+        client.config_set("maxmemory-policy", "allkeys-lru")
+    assert store.eviction_policy() == "allkeys-lru"
+
+
+def test_redis_cluster_is_refused(tmp_path):
+    port, bus = free_port(), free_port()
+    command = [require_program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    command += ["--cluster-enabled", "yes", "--cluster-port", str(bus), "--logfile", "log"]
+    log = tmp_path / "log"
+    with subprocess.Popen(command, cwd=tmp_path) as server:
+        try:
+            wait_until(lambda: log.exists() and "Ready to accept" in log.read_text(), "redis-server", 30)
+            with pytest.raises(StoreError, match=f"127.0.0.1:{port}: it runs in cluster mode"):
+                open_store(tmp_path, f"redis://127.0.0.1:{port}").boards()
+        finally:
+            server.kill()
 
 
 def test_a_damaged_sqlite_file_is_named_and_left_alone(tmp_path):

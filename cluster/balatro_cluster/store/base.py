@@ -13,7 +13,7 @@ class StoreError(OSError):
 class Item(NamedTuple):
     seed: str
     rank: str  # ASCII. It sorts first for the best item, and is never equal for two seeds.
-    summary: str
+    summary: str  # JSON. Its `seed` stands in for the one above, if a store loses that.
     replay: bytes
 
 
@@ -40,3 +40,7 @@ class Store(ABC):
     @abstractmethod
     def items(self, board: str) -> list[Item]:
         """Best first, as they stood at one moment."""
+
+    def eviction_policy(self) -> str | None:
+        """The server's rule for deleting what it holds when its memory is full, if it has one."""
+        return None

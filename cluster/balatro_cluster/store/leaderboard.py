@@ -1,4 +1,4 @@
-"""The best verified wins for each goal, deck and stake."""
+"""The best verified wins for each goal, deck and stake. Those found with foresight are kept apart."""
 
 import struct
 from collections.abc import Iterable
@@ -24,15 +24,18 @@ class Board(NamedTuple):
     deck: str
     stake: int
     origin: str = "engine"
+    foresight: bool = False
 
     @property
     def name(self) -> str:
-        return "/".join(map(str, self))
+        return f"{self.goal}/{self.deck}/{self.stake}/{self.origin}" + (
+            "/foresight" if self.foresight else ""
+        )
 
     @staticmethod
     def named(name: str) -> "Board":
-        goal, deck, stake, origin = name.split("/")
-        return Board(goal, deck, int(stake), origin)
+        goal, deck, stake, origin, *label = name.split("/")
+        return Board(goal, deck, int(stake), origin, bool(label))
 
 
 class Entry(BaseModel):
@@ -42,6 +45,7 @@ class Entry(BaseModel):
     deck: str
     stake: int
     origin: Origin
+    foresight: bool = False
     place: int = 0  # From 1. It is not stored, as it changes.
     seed: str
     ante: int
@@ -51,12 +55,12 @@ class Entry(BaseModel):
 
     @property
     def board(self) -> Board:
-        return Board(self.goal, self.deck, self.stake, self.origin)
+        return Board(self.goal, self.deck, self.stake, self.origin, self.foresight)
 
     @property
     def file_name(self) -> str:
         origin = "" if self.origin == "engine" else f"{self.origin}-"
-        return origin + replay_file_name(self.goal, self.deck, self.stake, self.seed)
+        return origin + replay_file_name(self.goal, self.deck, self.stake, self.seed, self.foresight)
 
 
 class Played(Protocol):
@@ -87,6 +91,8 @@ class Leaderboard:
         header = replay.header
         if not isinstance(header, ReplayHeader):
             raise NotEligible("a recording is not a replay")
+        if header.rewound:
+            raise NotEligible("a game that was rewound or taken over enters no board")
         if mismatch := verify(replay):
             raise NotEligible(f"the replay does not verify: {mismatch}")
         game = game_of(replay)
@@ -98,6 +104,7 @@ class Leaderboard:
         entry = Entry(
             goal=Goal.parse(header.goal).name,
             origin=header.origin,
+            foresight=header.foresight,
             agent=header.agent,
             **{key: config[key] for key in ("seed", "deck", "stake")},
             **header.result.model_dump(exclude={"won"}),
@@ -128,12 +135,12 @@ class Leaderboard:
     def entries(
         self, goal: str | None = None, deck: str | None = None, stake: int | str | None = None
     ) -> list[Entry]:
-        """Board by board, best first. The arguments narrow the boards."""
+        """Board by board, the fair ones first, and best first. The arguments narrow the boards."""
         return [entry for board in self._boards(goal, deck, stake) for entry in self._entries(board)]
 
     def replay(self, entry: Entry) -> Run:
         for item in self.store.items(entry.board.name):
-            if item.seed == entry.seed:
+            if Entry.model_validate_json(item.summary).seed == entry.seed:
                 return run_from_bytes(item.replay, entry.file_name)
         raise ValueError(f"the win on seed {entry.seed} has left the leaderboard")
 
@@ -166,7 +173,7 @@ class Leaderboard:
         stake = None if stake is None else catalogue.stake_number(stake)
         return [
             board
-            for board in map(Board.named, self.store.boards())
+            for board in sorted(map(Board.named, self.store.boards()), key=lambda board: board.foresight)
             if goal in (None, board.goal) and deck in (None, board.deck) and stake in (None, board.stake)
         ]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -21,28 +21,44 @@ _REPLY_SECONDS = 30
 
 # A board is a sorted set of ranks, all with score 0 so that Redis orders them by their bytes (Lua's own
 # `<` follows the server's locale), and three hashes from rank to seed, summary and replay.
+# A server that evicts may delete any one of these keys. An entry stands while it has its summary and its
+# replay: reads pass over the others, and an offer clears them away and restores the ranks.
 _OFFER = """
 local boards, ranks, seeds, summaries, replays = unpack(KEYS)
 local board, size, seed, rank, summary, replay = unpack(ARGV)
-if redis.call('ZADD', ranks, 0, rank) == 0 then return 0 end
+
+local function stands(member)
+  return redis.call('HEXISTS', summaries, member) + redis.call('HEXISTS', replays, member) == 2
+end
+local function seed_of(member)
+  local known = redis.call('HGET', seeds, member)
+  if known then return known end
+  local read, entry = pcall(cjson.decode, redis.call('HGET', summaries, member))
+  return read and entry.seed or member
+end
+
+local new = not stands(rank)
 redis.call('HSET', seeds, rank, seed)
+for _, hash in ipairs({seeds, summaries, replays}) do
+  for _, member in ipairs(redis.call('HKEYS', hash)) do redis.call('ZADD', ranks, 0, member) end
+end
 
 local seen, count, kept = {}, 0, 0
 for _, member in ipairs(redis.call('ZRANGE', ranks, 0, -1)) do
-  local owner = redis.call('HGET', seeds, member)
-  if seen[owner] or count >= tonumber(size) then
+  local owner = (member == rank or stands(member)) and seed_of(member)
+  if not owner or seen[owner] or count >= tonumber(size) then
     redis.call('ZREM', ranks, member)
     for _, hash in ipairs({seeds, summaries, replays}) do redis.call('HDEL', hash, member) end
   else
     seen[owner], count = true, count + 1
-    if member == rank then kept = 1 end
+    if member == rank and new then kept = 1 end
   end
 end
 if kept == 1 then
   redis.call('HSET', summaries, rank, summary)
   redis.call('HSET', replays, rank, replay)
-  redis.call('SADD', boards, board)
 end
+redis.call('SADD', boards, board)
 return kept
 """
 
@@ -58,6 +74,7 @@ def connect(url: str, seconds: float | None = None, keys: Keys | None = None) ->
             socket_connect_timeout=seconds or _CONNECT_SECONDS,
             socket_timeout=seconds or _REPLY_SECONDS,
             retry=Retry(NoBackoff(), 1),
+            redis_connect_func=_refuse_redis_cluster,
         )
         _check_understood(url, client)
     except (ValueError, TypeError):
@@ -68,6 +85,15 @@ def connect(url: str, seconds: float | None = None, keys: Keys | None = None) ->
         # A server that has no password accepts any for its default user.
         settings |= {"username": settings.get("username") or "default", "password": keys.redis_password}
     return client
+
+
+def _refuse_redis_cluster(connection: Any) -> None:
+    """Our scripts use keys that a Redis Cluster would spread over its nodes."""
+    connection.on_connect()
+    connection.send_command("INFO", "cluster")
+    with suppress(redis.ResponseError):  # A hosted server may forbid the question.
+        if "cluster_enabled:1" in str(connection.read_response()):
+            raise redis.RedisError("it runs in cluster mode; use a single server (`cluster-enabled no`)")
 
 
 def _check_understood(url: str, client: redis.Redis) -> None:
@@ -100,22 +126,29 @@ class RedisStore(Store):
             return sorted(name.decode() for name in cast(set[bytes], self._client.smembers(_BOARDS)))
 
     def summaries(self, board: str) -> list[str]:
-        _, _, key, _ = _keys(board)
-        (summaries,) = self._hashes(key)
-        return [summaries[rank].decode() for rank in sorted(summaries)]
+        _, _, summary_key, replay_key = _keys(board)
+        with self._reported(), self._client.pipeline(transaction=True) as transaction:
+            transaction.hgetall(summary_key)
+            transaction.hkeys(replay_key)
+            summaries, with_replay = transaction.execute()
+        return [summaries[rank].decode() for rank in sorted(summaries.keys() & with_replay)]
 
     def items(self, board: str) -> list[Item]:
-        seeds, summaries, replays = self._hashes(*_keys(board)[1:])
+        with self._reported(), self._client.pipeline(transaction=True) as transaction:
+            for key in _keys(board)[1:]:
+                transaction.hgetall(key)
+            seeds, summaries, replays = transaction.execute()
         return [
-            Item(seeds[rank].decode(), rank.decode(), summaries[rank].decode(), replays[rank])
-            for rank in sorted(seeds)
+            Item(seeds.get(rank, b"").decode(), rank.decode(), summaries[rank].decode(), replays[rank])
+            for rank in sorted(summaries.keys() & replays.keys())
         ]
 
-    def _hashes(self, *keys: str) -> list[Any]:
-        with self._reported(), self._client.pipeline(transaction=True) as transaction:
-            for key in keys:
-                transaction.hgetall(key)
-            return list(transaction.execute())
+    def eviction_policy(self) -> str | None:
+        with self._reported(), suppress(redis.ResponseError):
+            memory = self._client.info("memory")
+            if memory.get("maxmemory") and memory.get("maxmemory_policy", "noeviction") != "noeviction":
+                return str(memory["maxmemory_policy"])
+        return None
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
