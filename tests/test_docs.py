@@ -12,6 +12,7 @@ import typer
 
 from balatro_cluster.workers.processes import child_workers
 from balatro_rl.cli import app
+from tests.own_modules import working_in
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,20 +23,25 @@ def blocks(page, language):
     return [textwrap.dedent(code) for code in found]
 
 
+def example_files(page):
+    """A block whose first line is a comment such as `# my_agent.py` is a file for the page's examples."""
+    found = (code for language in ("python", "yaml") for code in blocks(page, language))
+    return {name[1]: code for code in found if (name := re.match(r"# ([\w-]+\.(?:py|yaml))\n", code))}
+
+
 EXAMPLES = [
-    pytest.param(code, id=f"{page.stem}-{number}")
+    pytest.param(code, page, id=f"{page.stem}-{number}")
     for page in PAGES
     for number, code in enumerate(blocks(page, "python"), 1)
 ]
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(code, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize(("code", "page"), EXAMPLES)
+def test_an_example_runs(code, page, tmp_path):
     for run in re.findall(r'"(runs/[\w-]+)"', code):
         (tmp_path / run).mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / "tests/samples/policy-1.safetensors", tmp_path / run / "best.safetensors")
-    with ExitStack() as stack:
+    with working_in(tmp_path, example_files(page)), ExitStack() as stack:
         if "tcp://" in code:
             # A worker of the test's own takes the address's place. A gateway speaks the same protocol.
             (worker,) = stack.enter_context(child_workers(1, None))
@@ -60,7 +66,8 @@ def test_the_promised_names_are_the_exported_ones_and_all_that_the_examples_impo
     promised = {module: set(re.findall(r"\w+", names)) for module, names in rows}
     for name, names in promised.items():
         module = importlib.import_module(name)
-        assert names <= set(vars(module)) and names == set(getattr(module, "__all__", names)), name
+        assert all(hasattr(module, each) for each in names), name
+        assert names == set(getattr(module, "__all__", names)), name
     sources = [
         path
         for folder in ("envs", "policies", "cluster", "balatro_rl")

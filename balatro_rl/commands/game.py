@@ -109,8 +109,8 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate in the real game. Its wins go to the real game's own leaderboard."""
-    from balatro_cluster.evaluation.evaluate import Evaluation
-    from balatro_cluster.real.evaluation import RealRunner
+    from balatro_cluster.evaluation.evaluation import Evaluation
+    from balatro_cluster.evaluation.real import RealRunner
     from balatro_cluster.real.gateway import reach_games
     from balatro_envs.seeds import seed_list
     from balatro_rl.commands.evaluate import run_and_print

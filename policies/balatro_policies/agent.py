@@ -1,6 +1,6 @@
 """What an agent is."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from balatro_engine import Action, Game
 
@@ -20,6 +20,21 @@ class Agent(Protocol):
         """A legal move for `game.step`. The game is left as it was."""
 
 
+def check_methods(agent: object, label: str) -> None:
+    """It takes a class too, so that one that is no agent is never called."""
+    for method, call in ("act", "act(game)"), ("reset", "reset(seed)"):
+        if not callable(getattr(agent, method, None)):
+            raise ValueError(f"{label} is no agent: it has no method {call}")
+
+
+def checked_agent(agent: object, label: str) -> Agent:
+    check_methods(agent, label)
+    if not isinstance(getattr(agent, "name", None), str):
+        raise ValueError(f'{label} is no agent: it needs a name, such as name = "mine"')
+    return cast(Agent, agent)
+
+
 def notes_of(agent: Agent) -> dict[str, Any]:
     """The `value` and `options` behind the latest move, from an agent that has a method `notes`."""
-    return dict(agent.notes()) if hasattr(agent, "notes") else {}
+    notes = getattr(agent, "notes", None)
+    return dict(notes()) if callable(notes) else {}

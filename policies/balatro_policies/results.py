@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
+from typing import cast
 
+from balatro_engine.views import number
+from balatro_envs.replays.format import Score
 from balatro_policies.play import PlayedGame
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -18,11 +21,21 @@ def wilson_interval(wins: int, games: int) -> tuple[float, float]:
     return (centre - margin if wins else 0.0, centre + margin if wins < games else 1.0)
 
 
+def _spelled(score: float) -> Score:
+    return cast(Score, number(score))
+
+
 @dataclass(frozen=True)
 class Outcome:
     won: bool
     ante: int
     ending: str
+    score: Score
+    ended_by: str
+
+    @staticmethod
+    def of(game: PlayedGame) -> "Outcome":
+        return Outcome(game.won, game.ante, game.ending, _spelled(game.score), game.ended_by)
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,9 @@ class Summary:
     mean_ante: float
     antes: dict[int, int]  # Games by the furthest ante reached.
     losses: dict[str, int]  # Lost games by what ended them, commonest first.
+    ended_by: dict[str, int]  # The same for all games, since a won endless game ends at a blind too.
+    median_score: Score
+    best_score: Score
     cpu_seconds_per_game: float
     failures: dict[str, str]  # By seed.
     results: dict[str, Outcome]  # By seed, in the order of play.
@@ -42,6 +58,7 @@ class Summary:
     @staticmethod
     def of(agent: str, games: Sequence[PlayedGame]) -> "Summary":
         wins = sum(game.won for game in games)
+        scores = sorted((game.score for game in games), key=lambda score: (math.isnan(score), score))
         return Summary(
             agent=agent,
             games=len(games),
@@ -51,9 +68,12 @@ class Summary:
             mean_ante=fmean(game.ante for game in games),
             antes=dict(sorted(Counter(game.ante for game in games).items())),
             losses=dict(Counter(game.ending for game in games if not game.won).most_common()),
+            ended_by=dict(Counter(game.ended_by for game in games).most_common()),
+            median_score=_spelled(scores[(len(scores) - 1) // 2]),
+            best_score=_spelled(scores[-1]),
             cpu_seconds_per_game=fmean(game.cpu_seconds for game in games),
             failures={game.config["seed"]: game.failure for game in games if game.failure},
-            results={game.config["seed"]: Outcome(game.won, game.ante, game.ending) for game in games},
+            results={game.config["seed"]: Outcome.of(game) for game in games},
         )
 
 

@@ -1,21 +1,22 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from itertools import product
 
 import psutil
 import pytest
 
-from balatro_cluster.evaluation.evaluate import Evaluation
-from balatro_cluster.evaluation.jobs import LocalRunner, play_job
+from balatro_cluster.evaluation.evaluation import Evaluation
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.replays.format import read_run
-from balatro_envs.seed_files import read_seeds
+from balatro_envs.replays.words import blind_name
 from balatro_envs.seeds import list_of, seed_list
 from balatro_policies import load, loading, play
 from balatro_policies.results import Comparison, wilson_interval
@@ -48,6 +49,10 @@ def evaluate(cli, tmp_path, monkeypatch):
     }.items():
         monkeypatch.setitem(loading.AGENTS, name, f"tests.evaluation.test_eval:{agent.__name__}")
     return lambda *arguments: cli("eval", "--workers", 1, "--out", tmp_path / "runs", *arguments)
+
+
+def without_times(report):
+    return json.loads(re.sub(r'(?<="cpu_seconds_per_game": )[^,]+', "0", json.dumps(report)))
 
 
 def test_intervals_and_the_paired_test_match_known_values():
@@ -122,14 +127,15 @@ def test_a_policy_that_is_replaced_meanwhile_plays_on_as_it_was(tmp_path):
 
     def loading_for_each_job(jobs):
         for job in jobs:
-            names.append((agent := load(job.agent)).name)
-            yield job, play_job(job, agent)
+            names.append((agent := job.load_agent()).name)
+            yield job, job.play(agent)
 
     seeds = seed_list("evaluation", 3)
     evaluation = Evaluation([str(policy.parent)], seeds, goal="first_blind", with_baselines=False)
     leaderboard = Leaderboard(open_store(tmp_path))
     report = evaluation.run(loading_for_each_job, leaderboard, lambda games: policy.write_text("replaced"))
-    assert (report.agents[0].agent, report.agents[0].failures) == (str(policy.parent), {})
+    (summary,) = report.cells[0].agents
+    assert (summary.agent, summary.failures) == (str(policy.parent), {})
     assert names == ["mine-1"] * 3
 
 
@@ -227,8 +233,8 @@ def is_alive(process):
 def test_the_results_outlive_the_store(redis_server, tmp_path):
     evaluation = Evaluation(["best"], seed_list("evaluation", 10), goal="first_blind")
     leaderboard = Leaderboard(open_store(tmp_path, redis_server.url))
-    report = evaluation.run(LocalRunner(1), leaderboard, lambda games: redis_server.kill())
-    assert report.agents[0].games == 10 and "cannot use Redis" in report.store_failure
+    report = evaluation.run(evaluation.play_here, leaderboard, lambda games: redis_server.kill())
+    assert report.cells[0].agents[0].games == 10 and "cannot use Redis" in report.store_failure
 
 
 @pytest.mark.parametrize(
@@ -256,6 +262,9 @@ def test_a_broken_game_is_a_loss_and_fails_the_command(evaluate, monkeypatch, ag
         (["search", "--effort", "-1"], "--effort"),
         (["search", "--effort", "1000000000"], "effort"),
         (["random", "--seeds", "nowhere.txt"], "nowhere.txt"),
+        (["random", "--seeds", "tunning"], "write it in capitals"),
+        (["random", "--deck", "red,mauve"], "mauve"),
+        (["random", "--stake", ","], "name a stake"),
         (["random", "--redis", f"redis://127.0.0.1:{free_port()}"], "cannot use Redis"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -263,21 +272,6 @@ def test_a_broken_game_is_a_loss_and_fails_the_command(evaluate, monkeypatch, ag
 def test_bad_input_is_one_line(evaluate, arguments, message):
     status, out, err = evaluate(*arguments)
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "7LB2WVPK\n1E5\nABC\n",
-        "\ufeffSeed\r\n7lb2wvpk\r\n\r\n1e5\r\n abc \r\nABC",
-        "# mine\n7LB2WVPK, 1E5;\tABC,  # lucky",
-        '["7LB2WVPK", "1E5", "ABC"]',
-        "seeds:\n  - 7LB2WVPK\n  2. 1E5\n  * “ABC”",
-    ],
-)
-def test_seeds_are_read_as_people_type_them(tmp_path, text):
-    (tmp_path / "seeds.txt").write_text(text, newline="")
-    assert read_seeds(tmp_path / "seeds.txt") == ["7LB2WVPK", "1E5", "ABC"]
 
 
 def test_a_seed_file_is_played_and_its_mistakes_are_named(evaluate, tmp_path):
@@ -289,11 +283,43 @@ def test_a_seed_file_is_played_and_its_mistakes_are_named(evaluate, tmp_path):
     assert "seeds.txt, line 2" in evaluate("random", "--seeds", path).err
 
 
-@pytest.mark.parametrize("text", ["seed,deck,stake\nAAA,red,1", "Deck;Seed\nred;AAA", "seed AAA\nseed BBB"])
-def test_a_tables_other_columns_are_not_taken_for_seeds(tmp_path, text):
-    (tmp_path / "seeds.csv").write_text(text)
-    with pytest.raises(ValueError, match=r"line 1: .* only the seeds"):
-        read_seeds(tmp_path / "seeds.csv")
+@pytest.mark.parametrize(
+    ("given", "seeds"),
+    [("7LB2WVPK", ["7LB2WVPK"]), ("7lb2wvpk", ["7LB2WVPK"]), ("ALEEB, 1E5,ALEEB", ["ALEEB", "1E5"])],
+)
+def test_seeds_may_be_given_on_the_command_line(evaluate, given, seeds):
+    assert list(json.loads(evaluate("random", "--seeds", given, "--json").out)["results"]) == seeds
+
+
+def test_a_table_has_a_cell_for_each_deck_and_stake(evaluate):
+    common = ("best", "random", "--goal", "first_blind", "--games", 10)
+    several = ("--deck", "red", "--deck", "Plasma Deck,b_red", "--stake", "white, 8")
+    cells = json.loads(evaluate(*common, *several, "--json").out)["cells"]
+    assert [(cell["deck"], cell["stake"]) for cell in cells] == list(product(("b_red", "b_plasma"), (1, 8)))
+    for cell in cells:
+        alone = json.loads(evaluate(*common, "--deck", cell["deck"], "--stake", cell["stake"], "--json").out)
+        assert without_times(cell) == without_times(alone)
+    rates = [cell["win_rate"] for cell in cells]
+    lines = [line.split() for line in evaluate(*common, *several).out.splitlines()]
+    assert lines[3] == ["deck", "White", "Gold", "mean"] and rates[:2] != rates[2:]
+    assert lines[5] == ["Plasma", "Deck", *(f"{rate:.1%}" for rate in (*rates[2:], sum(rates[2:]) / 2))]
+
+
+def test_all_is_every_deck_and_stake(evaluate):
+    report = json.loads(evaluate("random", "--deck", "all", "--stake", "ALL", "--games", 1, "--json").out)
+    assert len({(cell["deck"], cell["stake"]) for cell in report["cells"]}) == 15 * 8
+
+
+def test_an_endless_game_has_its_score_and_the_blind_that_ended_it(evaluate, tmp_path):
+    arguments = ("search", "--effort", 0, "--goal", "endless", "--games", 3)
+    report = json.loads(evaluate(*arguments, "--save", tmp_path / "games", "--json").out)
+    text = [" ".join(line.split()) for line in evaluate(*arguments).out.splitlines()]
+    for run in map(read_run, (tmp_path / "games").iterdir()):
+        game, last = report["results"][run.header.seed], run.steps[-1].after
+        assert (game["score"], game["ended_by"]) == (last["chips"], blind_name(last))
+        assert f"{run.header.seed} {game['ante']} {game['score']:,} {game['ended_by']}" in text
+    scores = sorted(game["score"] for game in report["results"].values())
+    assert report["wins"] and [report["median_score"], report["best_score"]] == scores[1:]
 
 
 def test_random_sees_nothing_hidden_and_never_gives_up():

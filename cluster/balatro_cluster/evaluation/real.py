@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from balatro_cluster.evaluation.jobs import Job
 from balatro_cluster.real.client import RealGame
-from balatro_policies import load
 from balatro_policies.play import PlayedGame, play
 
 _Result = tuple[Job, list[PlayedGame]] | Exception
@@ -51,5 +50,5 @@ def _work(game: RealGame, waiting: list[Job], results: "queue.SimpleQueue[_Resul
 
 
 def _play(job: Job, seed: str, game: RealGame) -> PlayedGame:
-    played = play(load(job.agent, job.effort), seed, job.settings, table=game)
+    played = play(job.load_agent(), seed, job.settings, table=game)
     return replace(played, config=game.as_played(played.config))

@@ -1,0 +1,119 @@
+"""An evaluation's results, for people."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from balatro_cluster.evaluation.report import Cell, Report
+from balatro_engine import catalogue
+from balatro_envs.replays.words import number, stake_name
+from balatro_envs.seeds import list_of
+from balatro_policies.results import Summary
+from balatro_rl.terminal import print_table, printable
+
+_SHOWN_CAUSES = 8
+_SHOWN_GAMES = 10
+
+
+def print_report(report: Report) -> None:
+    first = report.cells[0]
+    where = f", {first.title}" if len(report.cells) == 1 else ""
+    effort = "" if first.effort is None else f", effort {first.effort}"
+    print(f"{first.settings.goal}{where}{effort}, on {_seeds_in_words(list(first.agents[0].results))}")
+    if len(report.cells) == 1:
+        _print_cell(first)
+    else:
+        _print_grids(report.cells)
+
+
+def _seeds_in_words(seeds: list[str]) -> str:
+    if len(seeds) == 1:
+        return f"the seed {seeds[0]}"
+    lists = set(map(list_of, seeds))
+    return (
+        f"{len(seeds):,} {name} seeds"
+        if len(lists) == 1 and (name := lists.pop())
+        else f"{len(seeds):,} seeds"
+    )
+
+
+def _print_cell(cell: Cell) -> None:
+    print()
+    print_table(
+        ["agent", "games", "wins", "win rate", "95% interval", "mean ante", "CPU s/game"],
+        [_row(summary) for summary in cell.summaries],
+        left=("agent",),
+    )
+    for summary in cell.agents:
+        print(f"\n{printable(summary.agent)}")
+        print("  ante reached ", ", ".join(f"{ante}: {count}" for ante, count in summary.antes.items()))
+        if cell.settings.goal == "endless":
+            _print_endless(summary)
+        elif summary.losses:
+            print("  lost runs    ", _commonest(summary.losses))
+    if (comparison := cell.comparison) is not None:
+        low, high = (100 * end for end in comparison.interval)
+        names = [printable(summary.agent) for summary in cell.agents]
+        print(f"\nSeeds won only by {names[0]}: {comparison.only_first}")
+        print(f"Seeds won only by {names[1]}: {comparison.only_second}")
+        print(
+            f"Difference: {100 * comparison.difference:+.1f} points",
+            f"(95% interval {low:+.1f} to {high:+.1f}), p = {comparison.p_value:.2g}",
+        )
+
+
+def _row(summary: Summary) -> list[object]:
+    low, high = summary.interval
+    return [
+        summary.agent,
+        summary.games,
+        summary.wins,
+        f"{summary.win_rate:.1%}",
+        f"{low:.1%} to {high:.1%}",
+        f"{summary.mean_ante:.2f}",
+        f"{summary.cpu_seconds_per_game:.3g}",
+    ]
+
+
+def _commonest(counts: Mapping[str, int]) -> str:
+    causes = list(counts.items())
+    if rest := causes[_SHOWN_CAUSES:]:
+        causes[_SHOWN_CAUSES:] = [("others", sum(count for _, count in rest))]
+    return ", ".join(f"{cause}: {count}" for cause, count in causes)
+
+
+def _print_endless(summary: Summary) -> None:
+    print("  ended by     ", _commonest(summary.ended_by))
+    print(f"  last round    median {number(summary.median_score)} chips, best {number(summary.best_score)}\n")
+    games = sorted(summary.results.items(), key=lambda game: (-game[1].ante, -float(game[1].score)))
+    print_table(
+        ["seed", "ante", "last round's chips", "ended by"],
+        [[seed, game.ante, number(game.score), game.ended_by] for seed, game in games[:_SHOWN_GAMES]],
+        left=("seed", "ended by"),
+    )
+    if len(games) > _SHOWN_GAMES:
+        print(f"These are the {_SHOWN_GAMES} furthest games. --json has them all.")
+
+
+def _print_grids(cells: Sequence[Cell]) -> None:
+    """For each agent, a table with a row for each deck and a column for each stake."""
+    for summaries in zip(*(cell.summaries for cell in cells), strict=True):
+        agent = printable(summaries[0].agent)
+        margin = max(abs(end - each.win_rate) for each in summaries for end in each.interval)
+        print(f"\n{agent}: win rate. No 95% interval reaches further than {100 * margin:.1f} points from it.")
+        _print_grid(cells, [summary.win_rate for summary in summaries], ".1%")
+        if cells[0].settings.goal == "endless":
+            print(f"\n{agent}: mean ante")
+            _print_grid(cells, [summary.mean_ante for summary in summaries], ".2f")
+
+
+def _print_grid(cells: Sequence[Cell], figures: Sequence[float], style: str) -> None:
+    rows: dict[str, list[float]] = {}
+    for cell, figure in zip(cells, figures, strict=True):
+        rows.setdefault(catalogue.name_of(cell.settings.deck), []).append(figure)
+    stakes = list(dict.fromkeys(stake_name(cell.settings.stake).removesuffix(" Stake") for cell in cells))
+    if len(rows) > 1:
+        rows["mean"] = [fmean(column) for column in zip(*rows.values(), strict=True)]
+    if len(stakes) > 1:
+        stakes, rows = [*stakes, "mean"], {deck: [*row, fmean(row)] for deck, row in rows.items()}
+    lines = [[deck, *(format(figure, style) for figure in row)] for deck, row in rows.items()]
+    print_table(["deck", *stakes], lines, left=("deck",))

@@ -1,0 +1,100 @@
+"""Spreads tasks over a cluster, as one Ray job.
+
+The job collects the results of its Ray tasks, and passes them on as JSON in its log. That log is all that
+Ray's job server can send back, and its port is the only one that a user is sure to reach.
+"""
+
+import os
+import pkgutil
+import sys
+import tempfile
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from balatro_cluster.nodes.head import Head
+from balatro_cluster.runtime.cores import Result, Task
+from balatro_engine import ENGINE_VERSION
+
+_ORDER_FILE = "tasks.json"
+_MARK = "result of task "
+_EXACT_JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
+
+
+class _Order(BaseModel):
+    engine: str
+    work: str
+    tasks: list[str]
+
+
+def on_cluster(
+    work: Callable[[Task], Result], tasks: Sequence[Task], head: Head, name: str, files: Path | None = None
+) -> Generator[tuple[Task, Result], None, None]:
+    """Yields each task with its result, in any order. Closing the generator stops the job.
+
+    Both travel as JSON, by the type annotations of `work`. `files` becomes the tasks' working folder.
+    """
+    task_model, result_model = _models(work)
+    order = _Order(
+        engine=ENGINE_VERSION,
+        work=f"{work.__module__}:{work.__qualname__}",
+        tasks=[task_model(value=task).model_dump_json() for task in tasks],
+    )
+    with ExitStack() as stack:
+        files = files or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (files / _ORDER_FILE).write_text(order.model_dump_json(), encoding="utf-8")
+        job = head.submit(name, f"python -m {__name__}", {"OMP_NUM_THREADS": "1"}, files)
+    waiting, last_words = dict(enumerate(tasks)), ""
+    try:
+        for line in head.follow(job):
+            if line.startswith(_MARK):
+                number, _, result = line.removeprefix(_MARK).partition(" ")
+                yield waiting.pop(int(number)), result_model.model_validate_json(result).value
+            else:
+                last_words = line.strip() or last_words
+    finally:
+        if waiting:
+            with suppress(OSError):
+                head.stop(job, wait=False)
+    if waiting:
+        raise ChildProcessError(f"the job {job} ended before its last task: {last_words}")
+
+
+@cache
+def _models(work: Callable[[Any], Any]) -> list[Any]:
+    """For its one argument, and for what it returns."""
+    kinds = get_type_hints(work).values()
+    return [create_model("Value", __config__=_EXACT_JSON, value=(kind, ...)) for kind in kinds]
+
+
+def _run(name: str, number: int, task: str) -> str:
+    work = pkgutil.resolve_name(name)
+    task_model, result_model = _models(work)
+    result = work(task_model.model_validate_json(task).value)
+    return f"{_MARK}{number} {result_model(value=result).model_dump_json()}"
+
+
+def _main() -> None:
+    import ray
+
+    order = _Order.model_validate_json(Path(_ORDER_FILE).read_bytes())
+    if order.engine != ENGINE_VERSION:
+        sys.exit(f"the cluster has engine version {ENGINE_VERSION}, not {order.engine}")
+    # The tasks' own output stays out of the log.
+    ray.init(address=os.environ["RAY_ADDRESS"], log_to_driver=False)
+    run = ray.remote(_run)  # Ray runs a task again if its machine dies.
+    waiting = [run.remote(order.work, number, task) for number, task in enumerate(order.tasks)]
+    while waiting:
+        (done,), waiting = ray.wait(waiting)
+        print(ray.get(done), flush=True)
+
+
+if __name__ == "__main__":
+    # Under its own name, Ray's workers import the functions instead of getting copies.
+    from balatro_cluster.nodes import tasks
+
+    tasks._main()
