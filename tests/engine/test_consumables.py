@@ -2,7 +2,10 @@
 
 import pytest
 
+from balatro_engine import Game
+from balatro_engine.core.kinds import BY_KEY
 from tests.engine.luck import ENHANCEMENTS, Luck, seed_where, seed_with
+from tests.engine.playouts import CONSUMABLES
 from tests.engine.table import against, cards, covers, covers_each, deal, item, opened, shopping
 
 HAND = "SK:bonus:foil:Red HA C3 D4"
@@ -249,3 +252,19 @@ def test_a_tarot_from_the_tray_works_on_a_packs_hand_and_is_counted():
     table = opened("p_arcana_normal", consumables=["c_chariot"]).use(0)
     assert (table.hand[0]["enhancement"], table.tarots_used, table.phase) == ("m_steel", 1, "pack")
     assert table.do("skip_pack").flags("enhancement", "draw_pile").count("m_steel") == 1
+
+
+@pytest.mark.parametrize("key", [key for key in CONSUMABLES if not BY_KEY[key].targets])
+@pytest.mark.parametrize("kind, field", [("use", "consumables"), ("pick", "pack_cards")])
+def test_a_consumable_that_takes_no_cards_ignores_the_selected_ones(key, kind, field):
+    view = {"hand": ["S_A", "H_2", "C_9"], "jokers": ["j_joker"], "last_consumable": "c_pluto", field: [key]}
+    plain, *others = (Game.from_view(view) for _ in range(3))
+    plain.step({"type": kind, "index": 0})
+    for game, selected in zip(others, ([0, 1], [0, 1, 2, 3, 4, 5]), strict=True):
+        game.step({"type": kind, "index": 0, "cards": selected})
+        assert game.hash() == plain.hash()
+    assert [action.cards for action in Game.from_view(view).legal_actions() if action.type == kind] == [[]]
+
+
+def test_selected_cards_do_not_make_an_unusable_consumable_usable():
+    deal("SA H2", consumables=["c_fool"]).refuses("Tarot or Planet", "use", index=0, cards=[0, 1])

@@ -123,14 +123,16 @@ def selection_refusal(state: State, mask: i64, fewest: i64, most: i64) -> str:
         return "too few cards are selected"
     if count > most:
         return "too many cards are selected"
-    if most and forced_mask(state) & ~mask:
+    if forced_mask(state) & ~mask:
         return "the card that Cerulean Bell forces must be selected"
     return ""
 
 
 def use_refusal(state: State, item: Item, mask: i64, origin: i64) -> str:
     kind = cast(ConsumableKind, item.kind)
-    if kind.targets and not len(state.hand):
+    if not kind.targets:
+        return kind.obstacle(state, 0, origin)  # As in the game, it ignores whatever cards are selected.
+    if not len(state.hand):
         return "it needs a dealt hand"
     return selection_refusal(state, mask, kind.min_targets, kind.targets) or kind.obstacle(
         state, mask, origin
