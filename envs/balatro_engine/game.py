@@ -101,6 +101,18 @@ class Game:
 
         return game_of(state_from_view(view, _luck_seed(0) if seed is None else normal_seed(seed)))
 
+    @staticmethod
+    def from_save(
+        data: bytes | bytearray | memoryview,
+        profile: str | Sequence[str] = ALL_UNLOCKED,
+        *,
+        hand_order: Sequence[str] | None = None,
+    ) -> "Game":
+        """The exact game in the real game's `save.jkr`, which holds neither `profile` nor `hand_order`."""
+        from balatro_engine.storage.from_save import state_from_save
+
+        return game_of(state_from_save(bytes(data), profile, hand_order))
+
     def to_bytes(self) -> bytes:
         from balatro_engine.storage.snapshot import dump_state
 

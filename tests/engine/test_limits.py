@@ -96,6 +96,15 @@ def test_a_game_saved_in_format_1_opens_and_plays_on():
         ({"jokers": ["c_fool"]}, "jokers: unknown joker"),
         ({"jokers": [item("j_joker", mult=3)]}, "no counter 'mult'"),
         ({"jokers": [item("j_runner", chips=float("nan"))]}, "counters"),
+        *(
+            (
+                {field: [item("j_turtle_bean", hand_size=1e12)]},
+                f"{field}.0.counters: hand_size must be at most",
+            )
+            for field in ("jokers", "unseen_jokers", "shop", "pack_cards")
+        ),
+        ({"jokers": [item("j_turtle_bean", hand_size=600)] * 2}, "hand_size: .* passes 1000"),
+        ({"round_hand_size": 1000}, "hand_size: .* passes 1000"),
         ({"jokers": [item("j_idol", target="Pair")]}, "no target for j_idol"),
         ({"jokers": [{"face_down": True}]}, "unseen_jokers"),
         ({"hand": [{"face_down": True}], "unseen": []}, "face-down cards"),
@@ -115,9 +124,37 @@ def test_a_bad_view_is_refused_briefly_with_the_cause(view, cause):
     assert len(str(refusal.value)) < 400
 
 
+def numbers_in(view):
+    """Each number's place, as the dict that holds it and its name."""
+    for name, value in view.items():
+        if type(value) in (int, float):
+            yield view, name
+        for inner in value if isinstance(value, list) else [value]:
+            if isinstance(inner, dict):
+                yield from numbers_in(inner)
+
+
+def test_every_number_of_a_view_has_a_limit_and_the_refusal_names_it():
+    counted = [key for key in keys("joker") if BY_KEY[key].stores or BY_KEY[key].counts]
+    jokers = [item("j_joker", perishable=1), *counted]
+    scenario = {"hand": [{"key": "S_A", "bonus_chips": 5}], "forced_card": 0, "pack_cards": ["c_fool"]}
+    view = Game.from_view(
+        scenario | {"jokers": jokers, "shop": ["j_joker"], "last_hand": {"type": "Pair"}}
+    ).view()
+    places = list(numbers_in(view))
+    assert len(places) > 100
+    for holder, name in places:
+        for huge in (10**5000, -(10**5000)):
+            usual, holder[name] = holder[name], huge
+            with pytest.raises(InvalidGame, match=name):
+                Game.from_view(view)
+            holder[name] = usual
+
+
 def extreme_joker(chooser):
     kind = BY_KEY[chooser.choice(keys("joker"))]
-    counters = {name: chooser.choice([0, 0.5, 1e12]) for name in (kind.stores, kind.counts) if name}
+    most = 900 if kind.stores == "hand_size" else 1e12
+    counters = {name: chooser.choice([0, 0.5, most]) for name in (kind.stores, kind.counts) if name}
     return {"key": kind.key, "counters": counters, "sell": chooser.choice([0, 10**9])}
 
 

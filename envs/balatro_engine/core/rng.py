@@ -117,6 +117,12 @@ class Stream:
         self.usual_names = [template.replace("{A}", str(ante)) for ante in range(10)]
         # Saved games hold this number, so it must depend on the name alone.
         self.code: i64 = zlib.crc32(template.encode())
+        STREAMS.append(self)
+
+    def key(self, ante: i64, resample: i64) -> i64:
+        """Stands for the name in `Streams`."""
+        key = self.code << 28 | resample
+        return key | (ante & 0xFFFF) << 12 if self.per_ante else key
 
     def name(self, ante: i64, resample: i64) -> str:
         if 0 <= ante < len(self.usual_names):
@@ -124,6 +130,9 @@ class Stream:
         else:
             name = self.template.replace("{A}", str(ante))
         return name + "_resample" + str(resample) if resample else name
+
+
+STREAMS: Final[list[Stream]] = []  # All that the rules use, so that a real save's can be found by name.
 
 
 @final
@@ -147,9 +156,7 @@ class Streams:
 
     def generator(self, stream: Stream, ante: i64, resample: i64 = 0) -> Words:
         """Advances a stream and returns the generator that it seeds."""
-        key = stream.code << 28 | resample
-        if stream.per_ante:
-            key |= (ante & 0xFFFF) << 12
+        key = stream.key(ante, resample)
         keys = self.keys
         slot: i64 = len(keys) - 1
         while slot >= 0 and keys[slot] != key:  # Backwards: this ante's streams are the newest.

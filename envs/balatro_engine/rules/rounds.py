@@ -171,15 +171,20 @@ def end_round(state: State) -> None:
     if state.blind == BOSS:
         _finish_ante(state)
     draw_round_targets(state)
+    settle_payout(state)
+    if final:
+        state.won = True
+        if not state.settings.endless:
+            state.phase = GAME_OVER
+
+
+def settle_payout(state: State) -> None:
+    """What happens as the cash-out screen opens. The real game saves just before it."""
     _fix_payout(state)
     lift_boss(state)
     state.saved = False
     if state.blind == BOSS:
         state.settings.deck.boss_beaten(state)
-    if final:
-        state.won = True
-        if not state.settings.endless:
-            state.phase = GAME_OVER
 
 
 def _jokers_see_round_end(state: State) -> i64:

@@ -60,7 +60,7 @@ from balatro_engine.storage.view_cards import (
     lay_out_jokers,
     set_sell_value,
 )
-from balatro_engine.storage.view_schema import CardView, View, parse_view
+from balatro_engine.storage.view_schema import MAX_ALLOWANCE, CardView, View, parse_view
 
 _SETTINGS = ("deck", "stake", "hand_sort", "ante_start", "ante_end", "endless", "hand_order", "profile")
 # Fields that have the same name and meaning in a view and in a state.
@@ -214,6 +214,8 @@ def _set_allowances(state: State, view: View) -> None:
         state.base_discards = view.discards_per_round - row.discards
     if view.hand_size is not None:
         state.base_hand_size = view.hand_size - row.hand_size - view.round_hand_size
+    elif abs(state.base_hand_size + row.hand_size + view.round_hand_size) > MAX_ALLOWANCE:
+        raise InvalidGame(f"view: hand_size: with the jokers and `round_hand_size` it passes {MAX_ALLOWANCE}")
     refill_allowances(state)
     state.free_rerolls = row.free_rerolls
     for name in _PLAIN_FIELDS:

@@ -54,10 +54,14 @@ def build_card(state: State, given: CardView, field: str, id: int) -> Card:
             rank, suit = parse_face(str(given.key)[:60])
         except ValueError as error:
             raise InvalidGame(f"view: {field}: {error}") from None
+    first_suit = suit
+    if given.origin is not None:
+        id = given.origin.id
+        first_suit = suit if given.origin.first_suit is None else given.origin.first_suit
     if given.played_this_ante:
         state.played_ids = append(state.played_ids, id)
     edition, seal = EDITION_KEYS.index(given.edition or ""), SEAL_KEYS.index(given.seal or "")
-    return Card(id, rank, suit, suit, enhancement, edition, seal, given.bonus_chips)
+    return Card(id, rank, suit, first_suit, enhancement, edition, seal, given.bonus_chips)
 
 
 def _rest_of_deck(starting_deck: vec[Card], named: list[CardView]) -> list[CardView]:
@@ -122,6 +126,8 @@ def build_item(state: State, given: CardView, field: str, *groups: int) -> Item:
         else:
             item = new_consumable(state, kind) if kind.group <= SPECTRAL else Item(kind, state.new_id())
         item.edition = EDITION_KEYS.index(given.edition or "")
+        if given.origin is not None:
+            item.id, item.extra_sell = given.origin.id, given.origin.extra_sell
     item.free = given.free or (given.cost == 0 and list_price(state, item) > 0)
     return item
 

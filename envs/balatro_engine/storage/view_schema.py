@@ -1,9 +1,18 @@
 """The fields of a view and their limits. A field left out is None or empty here."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+    model_validator,
+)
 
 from balatro_engine.catalogue import ALL_UNLOCKED, MAX_ANTE, unknown
 from balatro_engine.core.cards import ENHANCEMENT_KEYS, MAX_HAND
@@ -14,6 +23,8 @@ from balatro_engine.errors import InvalidGame
 
 MAX_CARDS = 2000
 MAX_ITEMS = 500
+MIN_ANTE = -10
+MAX_ALLOWANCE = 1000  # Of hands, discards and hand size, which set how much look-ahead works.
 
 
 def _one_of(what: str, known: tuple[str, ...]) -> AfterValidator:
@@ -31,17 +42,34 @@ def _not_negative(score: float) -> float:
     return score
 
 
+def _bounded_hand_size(counters: dict[str, float]) -> dict[str, float]:
+    if counters.get("hand_size", 0) > MAX_ALLOWANCE:
+        raise ValueError(f"hand_size must be at most {MAX_ALLOWANCE}")
+    return counters
+
+
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Money = Annotated[int, Field(ge=-(10**12), le=10**12)]
 Small = Annotated[int, Field(ge=0, le=1000)]
-Allowance = Annotated[int, Field(ge=-1000, le=1000)]
+Allowance = Annotated[int, Field(ge=-MAX_ALLOWANCE, le=MAX_ALLOWANCE)]
+Ante = Annotated[int, Field(ge=MIN_ANTE, le=MAX_ANTE + 1)]
 Score = Annotated[float, AfterValidator(_not_negative)]
+Counters = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e12)]], AfterValidator(_bounded_hand_size)]
 HandName = Annotated[str, _one_of("hand type", HAND_NAMES)]
 Keys = Annotated[list[str], Field(max_length=MAX_ITEMS)]
 
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a real save tells of a card and no view shows. No JSON can spell it."""
+
+    id: int
+    first_suit: int | None
+    extra_sell: int
 
 
 class CardView(Strict):
@@ -59,11 +87,12 @@ class CardView(Strict):
     perishable: Annotated[int, Field(ge=0, le=PERISHABLE_ROUNDS)] | None = None
     rental: bool = False
     no_slot: bool = False
-    counters: dict[str, Annotated[float, Field(ge=0, le=1e12)]] | None = None
+    counters: Counters | None = None
     target: str | None = None
     cost: Count | None = None
     free: bool = False
     sell: Count | None = None
+    origin: InstanceOf[Origin] | None = None
     # Recordings have these.
     tooltip_numbers: Any = None
     tooltip_target: Any = None
@@ -85,7 +114,7 @@ class LastHand(Strict):
 
 class View(Strict):
     deck: str = "b_red"
-    stake: int | str = 1
+    stake: Allowance | str = 1
     hand_sort: str = "rank"
     ante_start: int = 1
     ante_end: int = FINAL_ANTE
@@ -95,7 +124,7 @@ class View(Strict):
 
     phase: Literal["blind_select", "selecting_hand", "round_eval", "shop", "pack", "game_over"] | None = None
     won: bool = False
-    ante: Annotated[int, Field(ge=-10, le=MAX_ANTE + 1)] | None = None
+    ante: Ante | None = None
     round: Count = 0
     money: Money | None = None
     blind: Literal["Small", "Big", "Boss"] | None = None
@@ -170,9 +199,13 @@ def parse_view(given: object) -> View:
     try:
         return View.model_validate(dict(given))
     except ValidationError as error:
-        first = error.errors(include_input=False, include_url=False)[0]
-        place = ".".join(str(part)[:60] for part in first["loc"])
-        if first["type"] == "extra_forbidden":
-            fields = list((View if len(first["loc"]) == 1 else CardView).model_fields)
-            raise InvalidGame(f"view: {place}: {unknown('field', str(first['loc'][-1]), fields)}") from None
-        raise InvalidGame(f"view: {place}: {first['msg'].removeprefix('Value error, ')}") from None
+        raise InvalidGame(f"view: {first_problem(error)}") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    first = error.errors(include_input=False, include_url=False)[0]
+    place = ".".join(str(part)[:60] for part in first["loc"])
+    if first["type"] == "extra_forbidden":
+        fields = list((View if len(first["loc"]) == 1 else CardView).model_fields)
+        return f"{place}: {unknown('field', str(first['loc'][-1]), fields)}"
+    return f"{place}: {first['msg'].removeprefix('Value error, ')}"
