@@ -56,15 +56,14 @@ local function select_for_hand(indices)
   need(#G.hand.highlighted == #cards, "the game would not select those cards")
 end
 
--- The game's own test of a consumable looks at the highlighted cards.
+-- The game's own test of a consumable looks at the highlighted cards. One that takes none ignores `indices`.
 local function aim(card, indices)
-  local targets, key = cards_at("hand", indices), card.config.center_key
+  local targets, key = {}, card.config.center_key
   if game.takes_targets(card) then
+    targets = cards_at("hand", indices)
     local least, most = card.ability.consumeable.min_highlighted or 1, card.ability.consumeable.max_highlighted or 1
     need(#targets >= least and #targets <= most, ("%s takes %d to %d cards"):format(key, least, most))
     need_forced_card(targets)
-  else
-    need(#targets == 0, key .. " takes no cards")
   end
   G.hand:unhighlight_all()
   for _, target in ipairs(targets) do

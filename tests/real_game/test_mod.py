@@ -139,7 +139,11 @@ SHOP = {"shop": ["j_egg", "c_sun"], "money": 50}
         (ROUND, {"type": "move", "area": "hand", "order": [1, 0]}, "every position once"),
         (ROUND, {"type": "move", "area": "shop", "order": [0]}, 'no area "shop"'),
         (ROUND | {"consumables": ["c_death"]}, {"type": "use", "index": 0, "cards": [0]}, "takes 2 to 2"),
-        (ROUND | {"consumables": ["c_pluto"]}, {"type": "use", "index": 0, "cards": [0]}, "takes no cards"),
+        (
+            ROUND | {"pack_cards": ["j_egg"], "phase": "pack"},
+            {"type": "pick", "index": 0, "cards": [0]},
+            "takes no cards",
+        ),
         (ROUND | {"consumables": ["c_fool"]}, {"type": "use", "index": 0, "cards": []}, "cannot be used now"),
         (
             {"jokers": [{"key": "j_egg", "eternal": True}]},
@@ -179,6 +183,11 @@ def test_an_illegal_action_never_reaches_the_game(playing, scenario, action, rea
 )
 def test_a_purchase_at_the_edge_of_the_rules_is_allowed(playing, scenario):
     assert playing(**scenario).step("buy", area="shop", index=0)["state"]["jokers"][-1]["key"] == "j_egg"
+
+
+def test_a_consumable_that_takes_no_cards_ignores_them(playing):
+    game = playing(**ROUND, consumables=["c_pluto"])
+    assert game.step("use", index=0, cards=[0, 99])["state"]["hand_levels"]["High Card"] == 2
 
 
 def test_retry_count_rises_with_each_refusal_but_not_with_a_resend(playing):
