@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from balatro_rl.commands.evaluate import Decks, Stakes
 from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis, command_group
 from balatro_rl.terminal import printable
 
@@ -98,8 +99,8 @@ def evaluate(
     agent: Annotated[str, typer.Argument(help="An agent's name, a saved policy or a run folder.")],
     games: Annotated[int, typer.Option(min=1, metavar="N", help="How many evaluation seeds to play.")] = 10,
     goal: Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="As for `eval`.")] = None,
-    deck: Annotated[str | None, typer.Option("--deck", metavar="DECK", help="As for `eval`.")] = None,
-    stake: Annotated[str | None, typer.Option("--stake", metavar="STAKE", help="As for `eval`.")] = None,
+    deck: Decks = None,
+    stake: Stakes = None,
     count: Count = 1,
     gateway: Gateway = None,
     attach: Attach = False,
