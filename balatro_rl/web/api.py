@@ -1,9 +1,10 @@
 """Game sessions, with the operations and replies of the engine workers' protocol, and what is going on."""
 
+import re
 import secrets
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from balatro_cluster.dashboard.overview import Overview
@@ -12,31 +13,44 @@ from balatro_cluster.sessions.protocol import At, Json, Names
 from balatro_cluster.sessions.service import SessionService
 from balatro_rl.web.replies import reply
 
+# A session's name is a part of its routes. It may hold slashes, but these would lead somewhere else.
+_UNROUTABLE = re.compile(r"[\x00-\x1f\x7f]|/legal_actions$|(^|/)\.\.?(/|$)")
+Name = Annotated[str, Path(openapi_examples={"the example's": {"value": "s1"}})]
+
+
+def _example(**body: Any) -> ConfigDict:
+    """Without a whole example, `/docs` would fill each optional field with a value of its own."""
+    return ConfigDict(json_schema_extra={"examples": [body]})
+
 
 class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
 class Create(_Body):
+    model_config = _example(session="s1", config={"seed": "7LB2WVPK", "deck": "red", "stake": 1})
+
     session: str = Field(
         default_factory=lambda: secrets.token_hex(8),
         description="Drawn if left out. With a name of your own, a resent request is harmless.",
-        examples=["s1"],
     )
     config: Json = Field(
         default={},
         description="Any arguments of `Game`. Without a seed, one is drawn and kept secret.",
-        examples=[{"seed": "7LB2WVPK", "deck": "red", "stake": 1}],
     )
 
 
 class Act(_Body):
-    action: Json = Field(examples=[{"type": "select_blind"}])
+    model_config = _example(action={"type": "select_blind"})
+
+    action: Json
     at: At | None = Field(default=None, description="The session's `at`, which makes a resent move harmless.")
     names: Names | None = None
 
 
 class Reset(_Body):
+    model_config = _example(config={"stake": 2})
+
     config: Json = Field(default={}, description="What to change.")
     at: At | None = None
 
@@ -83,28 +97,30 @@ def session_routes(service: SessionService) -> APIRouter:
 
     @router.post("", response_model=State)
     def create(body: Create | None = None) -> Response:
-        return answer("create", **vars(body or Create()))
+        body = body or Create()
+        if found := _UNROUTABLE.search(body.session):
+            raise ValueError(f"`session` cannot be a part of a URL, since it has {found[0]!r}")
+        return answer("create", **vars(body))
 
-    # A session's name may hold slashes.
     @router.get("/{session:path}/legal_actions", response_model=Actions)
-    def legal_actions(session: str, names: Names | None = None) -> Response:
+    def legal_actions(session: Name, names: Names | None = None) -> Response:
         return answer("legal_actions", session=session, names=names)
 
     @router.post("/{session:path}/act", response_model=State)
-    def act(session: str, body: Act) -> Response:
+    def act(session: Name, body: Act) -> Response:
         at = service.copy_of(session)[0].at if body.at is None else body.at
         return answer("step", session=session, **vars(body) | {"at": at})
 
     @router.post("/{session:path}/reset", response_model=State)
-    def reset(session: str, body: Reset | None = None) -> Response:
+    def reset(session: Name, body: Reset | None = None) -> Response:
         return answer("reset", session=session, **vars(body or Reset()))
 
     @router.get("/{session:path}", response_model=State)
-    def state(session: str) -> Response:
+    def state(session: Name) -> Response:
         return answer("state", session=session)
 
     @router.delete("/{session:path}")
-    def destroy(session: str) -> Response:
+    def destroy(session: Name) -> Response:
         return answer("destroy", session=session)
 
     return router

@@ -14,7 +14,7 @@ from balatro_cluster.workers.sockets import is_loopback
 from balatro_envs.replays.format import MAX_UNPACKED_BYTES
 from balatro_rl.web.replies import error_reply
 
-UPLOAD_PATH = "/page/story"
+UPLOAD_PATH = "/page/open"
 _HEADERS = {"X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"}
 
 

@@ -8,35 +8,47 @@ from importlib import resources
 from itertools import chain, islice
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from balatro_engine import catalogue
 from balatro_engine.core.settings import STAKE_NAMES
 from balatro_envs.files import write_atomically
-from balatro_envs.replays.format import Run
-from balatro_envs.replays.scenes import glossary, story
+from balatro_envs.replays.format import MAX_UNPACKED_BYTES, Run
+from balatro_envs.replays.glossary import glossary
+from balatro_envs.replays.scenes import story
 
-_STYLES = ("base.css", "cards.css", "viewer.css")
-_VIEWER = ("dom.js", "cards.js", "table.js", "panel.js", "charts.js", "viewer.js")
-_PLAY = ("server.js", "play.js")
-
-
-def viewer_page(title: str, shown: dict[str, Any] | None, agents: Sequence[str] | None = None) -> str:
-    """With `agents`, the page is a server's, and can be played on."""
-    scripts = _VIEWER + (() if agents is None else _PLAY)
-    return _page(title, "viewer.html", scripts, {"story": shown, "agents": agents})
+_ASSETS = resources.files(__package__) / "assets"
+# Only `start.js` does anything as a page loads, and `narrow.css` overrides the other styles.
+_LAST = ("start", "narrow")
 
 
-def home_page(agents: Sequence[str]) -> str:
-    """It holds the viewer too, for the files that people open."""
-    data = {"agents": agents, "decks": catalogue.keys("deck"), "stakes": STAKE_NAMES}
-    return _page("Leaderboards", "home.html viewer.html", (*_VIEWER, *_PLAY, "home.js"), data)
+class _Layout(NamedTuple):
+    """A page's body, and the folders of assets whose scripts and styles it holds."""
+
+    body: str
+    folders: tuple[str, ...]
+
+
+_VIEWER = _Layout("viewer/viewer.html", ("common", "viewer"))
+_SERVED_VIEWER = _Layout("viewer/viewer.html", ("common", "served", "viewer", "play"))
+_HOME = _Layout("home/home.html", ("common", "served", "home"))
+_NOTICE = _Layout("common/notice.html", ("common",))
+
+
+def served_viewer(title: str, **data: Any) -> str:
+    """Unlike an exported one, it can be played on."""
+    return _page(title, _SERVED_VIEWER, largest_file=MAX_UNPACKED_BYTES, **data)
+
+
+def home_page() -> str:
+    choices = {"decks": catalogue.keys("deck"), "stakes": STAKE_NAMES}
+    return _page("Leaderboards", _HOME, largest_file=MAX_UNPACKED_BYTES, **choices)
 
 
 def notice_page(message: str) -> str:
-    return _page("Not found", "notice.html", ("dom.js",), {}, message=html.escape(message))
+    return _page("Not found", _NOTICE, message=message)
 
 
 def export_pages(runs: Iterator[tuple[str, Run]], target: Path) -> Iterator[Path]:
@@ -54,28 +66,38 @@ def export_pages(runs: Iterator[tuple[str, Run]], target: Path) -> Iterator[Path
         if path.resolve() == Path(name).resolve():
             raise ValueError(f"--html would overwrite the replay {name}")
         taken.add(path)
-        write_atomically(path, viewer_page(run.header.seed, story(run, name)))
+        write_atomically(path, _page(run.header.seed, _VIEWER, story=story(run, name)))
         yield path
 
 
-def _page(title: str, bodies: str, scripts: Sequence[str], data: dict[str, Any], **fields: str) -> str:
-    script = '"use strict";\n' + "".join(map(_asset, scripts))
-    style = "".join(map(_asset, _STYLES))
+def _page(title: str, layout: _Layout, **data: Any) -> str:
+    script = '"use strict";\n' + _joined(layout.folders, ".js")
+    style = _joined(layout.folders, ".css")
     # With no "<" in it, the data cannot end its element.
     encoded = to_json(data | glossary(), inf_nan_mode="strings").decode().replace("<", "\\u003c")
-    return Template(_asset("page.html")).substitute(
+    return Template(_asset("common/page.html")).substitute(
         title=html.escape(title),
         policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'",
         style=style,
-        body=Template("".join(map(_asset, bodies.split()))).substitute(fields),
+        body=Template(_asset(layout.body)).substitute(message=html.escape(data.get("message", ""))),
         data=encoded,
         script=script,
     )
 
 
+def _joined(folders: Sequence[str], suffix: str) -> str:
+    files = [
+        f"{folder}/{file.name}"
+        for folder in folders
+        for file in sorted((_ASSETS / folder).iterdir(), key=str)
+    ]
+    files.sort(key=lambda file: Path(file).stem in _LAST)
+    return "".join(_asset(file) for file in files if file.endswith(suffix))
+
+
 def _asset(name: str) -> str:
-    return (resources.files(__package__) / "assets" / name).read_text(encoding="utf-8")
+    return (_ASSETS / name).read_text(encoding="utf-8")
 
 
 def _hash(text: str) -> str:

@@ -5,9 +5,11 @@ from typing import Any
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
 from pydantic_core import to_json
+from starlette.exceptions import HTTPException
 
 from balatro_cluster.sessions.protocol import Code, SessionError
 
+_NOT_JSON = "the body must be a JSON object, in UTF-8, with `Content-Type: application/json`"
 _STATUSES: dict[str, int] = {
     "unauthorized": 401,
     "forbidden": 403,
@@ -31,12 +33,32 @@ def reply(content: Any, status: int = 200) -> Response:
 
 
 def error_reply(error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        error = SessionError(Code.BAD_REQUEST, f"`{'.'.join(map(str, first['loc'])):.60}`: {first['msg']}")
-    elif isinstance(error, OSError):
-        code = "not_found" if isinstance(error, FileNotFoundError) else Code.UNAVAILABLE
-        error = SessionError(code, str(error))
-    elif not isinstance(error, SessionError):
-        error = SessionError(Code.BAD_REQUEST, str(error))
-    return reply(error.reply(), _STATUSES.get(error.code, 400))
+    """Every refusal has the protocol's shape, the framework's own too."""
+    if isinstance(error, HTTPException) and error.status_code != 400:
+        code = "not_found" if error.status_code == 404 else Code.BAD_REQUEST
+        response = reply(SessionError(code, error.detail).reply(), error.status_code)
+        response.headers.update(error.headers or {})
+        return response
+    refusal = _refusal(error)
+    # A message may quote a path or a name that is not UTF-8.
+    message = str(refusal).encode(errors="backslashreplace").decode()
+    content = SessionError(refusal.code, message, **refusal.details).reply()
+    return reply(content, _STATUSES.get(refusal.code, 400))
+
+
+def _refusal(error: Exception) -> SessionError:
+    match error:
+        case SessionError():
+            return error
+        case HTTPException():  # The framework could not decode the body.
+            return SessionError(Code.BAD_REQUEST, _NOT_JSON)
+        case RequestValidationError():
+            first = error.errors()[0]
+            if first["type"] == "json_invalid" or first["loc"] == ("body",):
+                return SessionError(Code.BAD_REQUEST, _NOT_JSON)
+            return SessionError(Code.BAD_REQUEST, f"`{'.'.join(map(str, first['loc'])):.60}`: {first['msg']}")
+        case OSError():
+            return SessionError(
+                "not_found" if isinstance(error, FileNotFoundError) else Code.UNAVAILABLE, str(error)
+            )
+    return SessionError(Code.BAD_REQUEST, str(error))

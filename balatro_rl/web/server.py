@@ -4,23 +4,20 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
 import uvicorn
-from fastapi import APIRouter, Body, FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
 
 from balatro_cluster.dashboard.overview import Overview
-from balatro_cluster.dashboard.tables import Tables
-from balatro_cluster.sessions.protocol import VERSION, Json
-from balatro_envs.replays.format import run_from_bytes
-from balatro_envs.replays.scenes import story
-from balatro_rl.web import api, pages
-from balatro_rl.web.guard import UPLOAD_PATH, Guard, check_exposure
-from balatro_rl.web.replies import error_reply, reply
+from balatro_cluster.sessions.protocol import VERSION
+from balatro_rl.web import api
+from balatro_rl.web.guard import Guard, check_exposure
+from balatro_rl.web.page_routes import page_routes
+from balatro_rl.web.replies import error_reply
+from balatro_rl.web.table_routes import table_routes
 
 
 def create_app(overview: Overview, token: str | None = None) -> FastAPI:
@@ -30,8 +27,9 @@ def create_app(overview: Overview, token: str | None = None) -> FastAPI:
     )
     app.include_router(api.session_routes(overview.sessions))
     app.include_router(api.overview_routes(overview))
-    app.include_router(_page_routes(overview), include_in_schema=False)
-    for kind in (ValueError, OSError, RequestValidationError):
+    for router in page_routes(overview), table_routes(overview.tables, overview.hints):
+        app.include_router(router, include_in_schema=False)
+    for kind in (ValueError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, lambda _, error: error_reply(error))
     app.add_middleware(Guard, token=token)
     return app
@@ -52,58 +50,3 @@ def serve(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         ready(f"http://{shown}:{listener.getsockname()[1]}/")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)).run([listener])
-
-
-def _page_routes(overview: Overview) -> APIRouter:
-    """The pages, and the requests that only they make."""
-    router, tables = APIRouter(), Tables(overview.sessions, overview.out)
-
-    def viewer(title: str, shown: Json | None) -> Response:
-        return HTMLResponse(pages.viewer_page(title, shown, list(tables.agents())))
-
-    @router.get("/")
-    def home() -> Response:
-        return HTMLResponse(pages.home_page(list(tables.agents())))
-
-    @router.get("/watch/{file}")
-    def watch(file: str) -> Response:
-        try:
-            run = overview.replay(file)
-        except FileNotFoundError as error:
-            return HTMLResponse(pages.notice_page(str(error)), 404)
-        return viewer(run.header.seed, story(run, file))
-
-    @router.get("/play")
-    def play() -> Response:
-        return viewer("Play", None)
-
-    @router.post(UPLOAD_PATH)
-    async def upload(request: Request, name: str) -> Response:
-        data = await request.body()
-        return await run_in_threadpool(lambda: reply(story(run_from_bytes(data, name), name)))
-
-    @router.post("/page/tables")
-    def open_table(config: Annotated[Json, Body()], moves: Annotated[list[Json], Body()]) -> Response:
-        return reply(tables.open(config, moves))
-
-    @router.get("/page/table")
-    def look(session: str) -> Response:
-        return reply(tables.look(session))
-
-    @router.post("/page/table/move")
-    def move(session: str, at: Annotated[int, Body()], action: Annotated[Json, Body()]) -> Response:
-        return reply(tables.move(session, at, action))
-
-    @router.post("/page/table/hand")
-    def hand_type(session: str, at: Annotated[int, Body()], cards: Annotated[list[int], Body()]) -> Response:
-        return reply(tables.hand_type(session, at, cards))
-
-    @router.post("/page/table/replay")
-    def replay(session: str, moves: Annotated[list[Json], Body(embed=True)]) -> Response:
-        return Response(tables.replay(session, moves).to_bytes(), media_type="application/gzip")
-
-    @router.post("/page/table/hint")
-    def hint(session: str, at: Annotated[int, Body()], agent: Annotated[str, Body()]) -> Response:
-        return reply(tables.hint(session, at, agent))
-
-    return router

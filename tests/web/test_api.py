@@ -1,14 +1,13 @@
 """The REST API, and who may use it."""
 
 import json
+import os
 import shutil
+from urllib.parse import quote
 
 import httpx2
 import pytest
-from fastapi.testclient import TestClient
 
-from balatro_cluster.dashboard.overview import Overview
-from balatro_cluster.dashboard.tables import Tables
 from balatro_cluster.store.redis import connect
 from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.workers import Client
@@ -16,23 +15,8 @@ from balatro_cluster.workers.processes import child_workers
 from balatro_cluster.workers.registry import announced
 from balatro_engine import Game
 from balatro_envs.replays.format import run_from_bytes
-from balatro_rl.web.server import create_app
 from tests.support import ROOT
-
-SELECT = {"type": "select_blind"}
-
-
-def client_of(out, redis_url=None):
-    return TestClient(create_app(Overview(out, redis_url)), base_url="http://127.0.0.1:8000")
-
-
-@pytest.fixture
-def api(tmp_path):
-    return client_of(tmp_path)
-
-
-def refusal(response):
-    return response.status_code, response.json()["error"]["code"]
+from tests.web.requesting import SELECT, client_of, refusal
 
 
 def test_a_session_from_creation_to_its_end(api):
@@ -60,13 +44,63 @@ def test_a_session_from_creation_to_its_end(api):
         ('{"config": {"deck": "pink"}}', (400, "invalid_config")),
         ('{"sesion": "s"}', (400, "bad_request")),
         ('{"session": ""}', (400, "bad_request")),
-        ("{", (400, "bad_request")),
+        ('{"session": "\\ud800"}', (400, "bad_request")),
+        ('{"\\ud800": 1}', (400, "bad_request")),
+        ('{"config": {"seed": "\\ud800"}}', (400, "invalid_config")),
         pytest.param(" " * 1_000_001, (413, "message_too_large"), id="large"),
     ],
 )
 def test_a_bad_request_gets_a_code(api, body, expected):
     response = api.post("/api/sessions", content=body, headers={"Content-Type": "application/json"})
     assert refusal(response) == expected
+
+
+@pytest.mark.parametrize("kind", ["application/json", "application/x-www-form-urlencoded"])
+@pytest.mark.parametrize(
+    "body", [b"{", b"seed=A", b"[]", b"\xff\xfe\xfd", pytest.param(b"[" * 100_000, id="deep")]
+)
+def test_a_body_that_is_not_a_json_object_gets_the_protocols_error(api, body, kind):
+    for path in "/api/sessions", "/api/sessions/s/act", "/api/sessions/s/reset":
+        response = api.post(path, content=body, headers={"Content-Type": kind})
+        assert refusal(response) == (400, "bad_request")
+        assert "must be a JSON object" in response.json()["error"]["message"]
+
+
+def test_a_wrong_route_or_method_gets_the_protocols_error(api):
+    assert refusal(api.get("/api/nothing")) == (404, "not_found")
+    assert refusal(api.put("/api/runs")) == (405, "bad_request")
+
+
+@pytest.mark.parametrize("name", ["x/legal_actions", "a\nb", "a\n", "a\0", ".", "..", "a/../b"])
+def test_a_session_that_no_route_could_reach_is_not_created(api, name):
+    assert refusal(api.post("/api/sessions", json={"session": name})) == (400, "bad_request")
+    assert api.get("/api/sessions").json() == []
+
+
+@pytest.mark.parametrize("name", ["legal_actions", "x/act", "x/reset", "/", "a//b/", "a b?c#d", "...", "♠"])
+def test_every_other_session_can_be_reached(api, name):
+    path = f"/api/sessions/{quote(name)}"
+    api.post("/api/sessions", json={"session": name})
+    replies = (
+        *(api.get(path), api.get(f"{path}/legal_actions"), api.post(f"{path}/act", json={"action": SELECT})),
+        *(api.post(f"{path}/reset"), api.delete(path)),
+    )
+    assert [reply.json()["session"] for reply in replies] == [name] * 5
+
+
+def test_folders_whose_names_are_not_utf_8_are_listed_and_named_in_errors(tmp_path):
+    out = tmp_path / os.fsdecode(b"r\xfcns")
+    run = shutil.copytree(ROOT / "tests/samples/run-1", out / os.fsdecode(b"caf\xe9-1"))
+    api = client_of(out)
+    assert [run["name"] for run in api.get("/api/runs").json()] == ["caf\\xe9-1"]
+    assert api.get("/").status_code == api.get("/play").status_code == 200
+    session = {"session": api.post("/page/tables", json={"config": {}, "moves": [SELECT]}).json()["session"]}
+
+    def hint():
+        return api.post("/page/table/hint", params=session, json={"at": 1, "agent": "runs/caf\\xe9-1"})
+
+    (run / "best.safetensors").write_text("damaged")
+    assert "not a usable policy" in hint().json()["error"]["message"]
 
 
 def test_with_redis_the_sessions_are_those_of_the_workers(tmp_path, redis_url):
@@ -95,52 +129,11 @@ def test_a_run_is_running_only_while_a_trainer_holds_it(api, tmp_path):
 
     with RunFolder.create(tmp_path, "mine") as folder:
         folder.save_state()
-        folder.metrics.write_text(json.dumps({"steps": 64, "episodes/win_rate": 0.5}) + '\n{"steps": 12')
+        folder.metrics.write_text(
+            json.dumps({"steps": 64, "episodes/count": 2, "episodes/win_rate": 0.5}) + '\n{"steps": 12'
+        )
         assert listed() == ("mine-1", "running", 64, 0.5)
     assert listed() == ("mine-1", "killed", 64, 0.5)
-
-
-def test_a_table_keeps_a_drawn_seed_secret_and_takes_hints_only_from_known_agents(api, tmp_path):
-    (tmp_path / "mine-1").mkdir()
-    shutil.copy(ROOT / "tests/samples/policy-1.safetensors", tmp_path / "mine-1/best.safetensors")
-    table = api.post("/page/tables", json={"config": {}, "moves": [SELECT]}).json()
-    assert table["about"]["seed"] is None
-
-    def hint(agent):
-        return api.post(
-            "/page/table/hint", params={"session": table["session"]}, json={"at": 1, "agent": agent}
-        )
-
-    assert 0 < hint("runs/mine-1").json()["options"][0]["probability"] <= 1
-    assert hint("random").json()["words"]
-    assert refusal(hint(str(tmp_path / "mine-1"))) == (400, "bad_request")
-    assert refusal(api.post("/page/tables", json={"config": {}, "moves": [SELECT] * 2}))[0] == 422
-    assert len(api.get("/api/sessions").json()) == 1
-
-
-def test_a_replay_of_a_secret_seed_waits_for_the_end_and_must_be_that_game(api):
-    session = {"session": api.post("/page/tables", json={"config": {}, "moves": [SELECT]}).json()["session"]}
-
-    def download(*moves):
-        return api.post("/page/table/replay", params=session, json={"moves": moves})
-
-    assert "secret seed" in download(SELECT).json()["error"]["message"]
-    give_up = {"type": "restart_run"}
-    ended = api.post("/page/table/move", params=session, json={"at": 1, "action": give_up}).json()
-    assert run_from_bytes(download(SELECT, give_up).content).header.seed == ended["about"]["seed"]
-    assert "do not lead" in download(give_up).json()["error"]["message"]
-
-
-def test_a_selection_with_a_face_down_card_has_no_hand_type(api, monkeypatch):
-    hand = ["S_A", "H_A", {"key": "C_A", "face_down": True}]
-    game = Game.from_view({"phase": "selecting_hand", "hand": hand}, "A")
-    monkeypatch.setattr(Tables, "_game_at", lambda *_: game)
-
-    def hand_type(*cards):
-        return api.post("/page/table/hand", params={"session": "s"}, json={"at": 0, "cards": cards})
-
-    assert [hand_type(0, 1).json(), hand_type(0, 2).json()] == [{"type": "Pair"}, {"type": None}]
-    assert hand_type(7).status_code == 400
 
 
 @pytest.mark.parametrize(

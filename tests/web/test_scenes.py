@@ -28,6 +28,17 @@ def test_every_score_is_the_product_of_its_last_step(won_run):
         assert scene["options"][0]["moves"][0] == step.action
 
 
+def test_every_payout_is_explained_by_parts_that_were_there(won_run):
+    paid = [scene for scene in story(won_run[1], "run")["scenes"] if scene["state"]["phase"] == "round_eval"]
+    assert len(paid) >= 8
+    for scene in paid:
+        assert sum(part["dollars"] for part in scene["payout"]) == scene["state"]["payout"]
+        assert all(part["dollars"] > 0 for part in scene["payout"])
+        assert all(
+            part["dollars"] % 25 == 0 for part in scene["payout"] if part["source"] == "tag_investment"
+        )
+
+
 def test_a_replay_from_another_engine_shows_its_own_states(won_run):
     run = copy.deepcopy(won_run[1])
     for step in run.steps[10:]:

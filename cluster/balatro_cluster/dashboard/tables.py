@@ -1,114 +1,191 @@
-"""Sessions that a person plays by hand: taking a run over, moves as scenes, hints, and their replays."""
+"""Sessions that a person plays by hand: their moves as scenes, taking moves back, and their replays."""
 
 import secrets
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
+from balatro_cluster.dashboard.kept_games import KeptGame, KeptGames
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.sessions.service import SessionService
-from balatro_cluster.sessions.session import Header
-from balatro_engine import Action, Game, IllegalAction
+from balatro_cluster.sessions.session import Header, new_game
+from balatro_engine import Game, IllegalAction
 from balatro_engine.core.settings import FINAL_ANTE
 from balatro_envs.replays.format import Run
 from balatro_envs.replays.record import record
-from balatro_envs.replays.scenes import advice, scene, setting
-from balatro_envs.replays.words import move_in_words
-from balatro_policies import load
-from balatro_policies.agent import notes_of
-from balatro_policies.loading import AGENTS
+from balatro_envs.replays.scenes import ante_of, played_scenes, setting
+
+HandSort = Literal["rank", "suit"]
+_SUITS, _RANKS = "SHCD", "AKQJT98765432"
 
 
 class Tables:
-    """Hints come from the built-in agents, and from the best policies of the runs under `out`."""
+    """Each game is also kept in `folder`, from which a session that has gone is brought back."""
 
-    def __init__(self, service: SessionService, out: Path) -> None:
+    def __init__(self, service: SessionService, folder: Path) -> None:
         self._service = service
-        self._out = out
-        self._thinking = threading.Lock()  # Torch's thread count is the whole process's.
+        self._kept = KeptGames(folder)
+        self._keeping = threading.Lock()
 
     def open(self, config: Json, moves: Sequence[Json] = ()) -> Json:
-        """A new session, after `moves`."""
-        name = f"web-{secrets.token_hex(6)}"
-        self._service.handle(protocol.Create(session=name, config=config))
+        """A new game, after `moves`."""
         try:
-            for at, move in enumerate(moves):
-                self._service.handle(protocol.Step(session=name, at=at, action=move))
-        except SessionError:
-            self._service.handle(protocol.Destroy(session=name))
-            raise
-        return self.look(name)
-
-    def look(self, name: str) -> Json:
-        header, game = self._service.copy_of(name)
-        view = game.view()
-        seed = None if _is_secret(header, game) else header.seed
-        about = {"seed": seed, **setting(view["deck"], view["stake"])}
-        return {"session": name, "at": header.at, "about": about, "scene": scene(view)}
-
-    def move(self, name: str, at: int, action: Json) -> Json:
-        """`played` is the position before, with the move explained."""
-        game = self._game_at(name, at)
-        before = game.view()
-        try:
-            move = Action.from_dict(action)
+            return self._start(Header.of(config, new_game(config), rewound=bool(moves)), list(moves))
         except IllegalAction as error:
             raise SessionError(Code.ILLEGAL_ACTION, str(error)) from None
+
+    def open_save(self, game: Game) -> Json:
+        return self._start(Header.starting_at(game), [])
+
+    def branch(self, name: str, at: int, kept: int) -> Json:
+        """A new game, which shares this one's first `kept` moves."""
+        header, moves = self.history(name, at)
+        return self._start(header.model_copy(update={"rewound": True}), moves[:kept])
+
+    def look(self, name: str, known: int | None = None, first: int = 0) -> Json:
+        """The game's scenes from `first` on. Only its `at`, if that is still the `known` one."""
+        header, moves = self.history(name)
+        if header.at == known:
+            return {"at": header.at}
+        game = header.game_after(moves[:first])
+        scenes = played_scenes(game, moves[first:])
+        return {"at": header.at, "first": first, "scenes": scenes, **_facts(name, header, game)}
+
+    def move(self, name: str, at: int, action: Json, sort: HandSort | None = None) -> Json:
+        """With `sort`, cards that the move deals are sorted that way, by a second move."""
+        header, moves = self.history(name, at)
+        had_no_hand = not header.game_after(moves).view()["hand"]
         self._service.handle(protocol.Step(session=name, at=at, action=action))
-        log: list[Json] = []
-        game.step(move, log)
-        return self.look(name) | {"played": scene(before, move.to_dict(), game.view(), log)}
+        dealt = had_no_hand or action["type"] in ("play", "discard")
+        if dealt and sort and sort != header.config.get("hand_sort", "rank"):
+            self._sort(name, at + 1, sort)
+        return self._changed(name, len(moves))
+
+    def sort(self, name: str, at: int, sort: HandSort) -> Json:
+        _, moves = self.history(name, at)
+        self._sort(name, at, sort)
+        return self._changed(name, len(moves))
+
+    def undo(self, name: str, at: int) -> Json:
+        """Takes back the last move, and with it the sorting of the cards that it dealt."""
+        header, moves = self.history(name, at)
+        if not moves:
+            raise ValueError("there is no move to take back")
+        last = moves.pop()
+        hand = header.game_after(moves).view()["hand"]
+        if moves and moves[-1]["type"] != "move" and last in (_sorting(hand, "suit"), _sorting(hand, "rank")):
+            moves.pop()
+        self._service.restore(name, header.model_copy(update={"at": at + 1, "rewound": True}), moves, at)
+        return self._changed(name, len(moves))
 
     def hand_type(self, name: str, at: int, cards: list[int]) -> Json:
         """What these cards would count as. Nobody can tell if one is face down."""
-        game = self._game_at(name, at)
+        game = self.game_at(name, at)
         trial, hand = game.redeal(0), game.view()["hand"]
         trial.step({"type": "play", "cards": cards})
         hidden = any(hand[index].get("face_down") for index in cards)
         return {"type": None if hidden else trial.view()["last_hand"]["type"]}
 
-    def replay(self, name: str, moves: Sequence[Json]) -> Run:
-        """A session keeps only its position, so the page that played it brings the moves."""
-        header, game = self._service.copy_of(name)
+    def replay(self, name: str) -> Run:
+        header, moves = self.history(name)
+        game = header.game_after(moves)
         if _is_secret(header, game):
             raise ValueError("a replay would give away the secret seed, so it waits until the game is over")
+        if header.start:
+            raise ValueError("a replay starts from a seed, and this game started from a save")
         config = game.config()
-        run = record(config, moves, goal=_goal_of(config), agent="a player")
-        if run.steps[-1].after != game.view(reveal=True):
-            raise ValueError("these moves do not lead to the game's position")
-        return run
+        run = record(config, moves, goal=goal_of(config), agent="a player")
+        return Run(run.header.model_copy(update={"rewound": header.rewound}), run.steps)
 
-    def hint(self, name: str, at: int, agent: str) -> Json:
-        agents = self.agents()
-        if agent not in agents:
-            raise ValueError(f"there is no agent {agent!r:.60}; use {', '.join(agents)}")
-        game = self._game_at(name, at)
-        if game.over:
-            raise ValueError("the game is over, so there is no move to make")
-        with self._thinking:
-            adviser = load(agents[agent])
-            adviser.reset(at)
-            action = adviser.act(game).to_dict()
-        view = game.view()
-        return {"action": action, "words": move_in_words(action, view), **advice(notes_of(adviser), view)}
+    def listing(self, most: int) -> list[Json]:
+        """The games last played."""
+        found = []
+        for kept in self._kept.latest(most):
+            with suppress(ValueError):
+                game = kept.header.game_after(kept.moves)
+                status = "won" if game.won else "lost" if game.over else "open"
+                standing = {"moves": len(kept.moves), "ante": ante_of(game.view()), "status": status}
+                found.append(_facts(kept.session, kept.header, game) | standing)
+        return found
 
-    def agents(self) -> dict[str, str | Path]:
-        saved = {f"runs/{path.parent.name}": path for path in sorted(self._out.glob("*/best.safetensors"))}
-        return {**{name: name for name in AGENTS}, **saved}
+    def game_at(self, name: str, at: int) -> Game:
+        header, moves = self.history(name, at)
+        return header.game_after(moves)
 
-    def _game_at(self, name: str, at: int) -> Game:
-        header, game = self._service.copy_of(name)
-        if header.at != at:
+    def history(self, name: str, at: int | None = None) -> tuple[Header, list[Json]]:
+        """With `at`, a game that has moved on from there is refused."""
+        with self._keeping:
+            try:
+                header, moves = self._service.history(name)
+            except SessionError as error:
+                if error.code != Code.UNKNOWN_SESSION or (kept := self._kept.find(name)) is None:
+                    raise
+                header, moves = kept.header, kept.moves
+                self._service.restore(name, header, moves)
+        if at not in (None, header.at):
             raise protocol.stale(at, header.at)
-        return game
+        return header, moves
+
+    def _start(self, header: Header, moves: list[Json]) -> Json:
+        name = f"web-{secrets.token_hex(6)}"
+        self._service.restore(name, header.model_copy(update={"at": len(moves)}), moves)
+        return self._changed(name, 0)
+
+    def _sort(self, name: str, at: int, sort: HandSort) -> None:
+        move = _sorting(self.game_at(name, at).view()["hand"], sort)
+        if move["order"] != sorted(move["order"]):
+            self._service.handle(protocol.Step(session=name, at=at, action=move))
+
+    def _changed(self, name: str, first: int) -> Json:
+        shown = self.look(name, first=first)
+        try:
+            with self._keeping:
+                header, moves = self._service.history(name)
+                self._kept.keep(KeptGame(session=name, header=header, moves=moves))
+        except OSError as error:
+            shown["warning"] = (
+                f"this game will not outlive the server, since it cannot be saved: {error.strerror}"
+            )
+        return shown
+
+
+def goal_of(config: Json) -> str:
+    if config["endless"]:
+        return "endless"
+    return "run" if config["ante_end"] == FINAL_ANTE else f"ante:{config['ante_end']}"
+
+
+def _facts(name: str, header: Header, game: Game) -> Json:
+    """`config` deals the seed again."""
+    secret, config = _is_secret(header, game), game.config()
+    about = {
+        "seed": None if secret else header.seed,
+        **setting(config["deck"], config["stake"]),
+        "from_save": header.start is not None,
+        "rewound": header.rewound,
+    }
+    return {
+        "session": name,
+        "about": about,
+        "config": None if secret else header.config | {"seed": header.seed},
+    }
 
 
 def _is_secret(header: Header, game: Game) -> bool:
     return "seed" not in header.config and not game.over
 
 
-def _goal_of(config: Json) -> str:
-    if config["endless"]:
-        return "endless"
-    return "run" if config["ante_end"] == FINAL_ANTE else f"ante:{config['ante_end']}"
+def _sorting(hand: list[Json], sort: HandSort) -> Json:
+    """The move that sorts a hand as its player sees it: cards that show no face go last."""
+
+    def place(index: int) -> tuple[int, int]:
+        key = hand[index].get("key")
+        if not key:
+            return len(_RANKS), 0
+        suit, rank = _SUITS.index(key[0]), _RANKS.index(key[2])
+        return (suit, rank) if sort == "suit" else (rank, suit)
+
+    return {"type": "move", "area": "hand", "order": sorted(range(len(hand)), key=place)}

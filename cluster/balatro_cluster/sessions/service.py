@@ -19,7 +19,15 @@ from balatro_cluster.sessions.api_names import Position, to_api, to_engine
 from balatro_cluster.sessions.cache import Record, SessionCache
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Create, Json, Request, Reset, SessionError, Step
-from balatro_cluster.sessions.session import Header, Session, digest, new_game, replayed_game, stored_game
+from balatro_cluster.sessions.session import (
+    Header,
+    Session,
+    digest,
+    logged_moves,
+    new_game,
+    replayed_game,
+    stored_game,
+)
 from balatro_engine import Action, Game, IllegalAction
 
 MAX_SESSIONS = 20_000
@@ -83,6 +91,32 @@ class SessionService:
                 session = self._existing(name)
             return session.header, session.game.clone()
 
+    def history(self, name: str) -> tuple[Header, list[Json]]:
+        """The moves of the session's game. The header holds what a player may not see."""
+        with self._lock:
+            header, _ = self.copy_of(name)
+            steps = header.at - header.first_at
+            return header, logged_moves(
+                self._cache.log(name, steps) if self._cache else self._sessions[name].log
+            )
+
+    def restore(self, name: str, header: Header, moves: list[Json], replaces: int | None = None) -> None:
+        """Makes a session with a past, in place of the one at `replaces` or of none."""
+        # The moves go into the log as one step.
+        fresh = {"first_at": header.at - bool(moves), "retry_count": 0, "latest": "", "moves": None}
+        session = Session.of(header.model_copy(update=fresh), header.game_after(moves))
+        with self._lock:
+            try:
+                current = self._current(name)
+                if current is None:
+                    self._check_room()
+                elif current.header.at != replaces:
+                    raise protocol.stale(replaces, current.header.at)
+                logged = to_json(moves) if moves else b""
+                self._commit(name, current.stamp if current else b"", session, logged, new_game=True)
+            except _Overtaken:
+                raise SessionError(Code.STALE, "another worker has just changed this session") from None
+
     def listing(self, most: int) -> list[Json]:
         """Up to `most` sessions, each with its `at` and the config that its client gave."""
         headers: dict[str, Header] = {}
@@ -136,12 +170,14 @@ class SessionService:
             if existing.header.created_with != config:
                 raise SessionError(Code.SESSION_EXISTS, f"the session {name!r} exists, with another config")
             return existing
+        self._check_room()
+        return self._commit(name, b"", Session.of(Header.of(config, game), game), new_game=True)
+
+    def _check_room(self) -> None:
         if len(self._sessions) >= self._max_sessions:
             raise SessionError(
                 Code.TOO_MANY_SESSIONS, f"this worker holds its limit of {self._max_sessions:,} sessions"
             )
-        header = Header(created_with=config, config=config, seed=game.config()["seed"])
-        return self._commit(name, b"", Session.of(header, game), new_game=True)
 
     def _advance(
         self, request: Step | Reset, session: Session, change: Callable[[Any, Session, str], Session]
@@ -200,7 +236,10 @@ class SessionService:
     ) -> Session:
         began = time.perf_counter()
         record = session.seal()
-        if self._cache and not self._cache.save(name, expected, record, moves, new_game):
+        if self._cache is None:
+            session.log = [] if new_game else self._sessions[name].log
+            session.log += [moves] if moves else []
+        elif not self._cache.save(name, expected, record, moves, new_game):
             raise _Overtaken
         self.metrics.sync_ms.observe((time.perf_counter() - began) * 1e3)
         return self._hold(name, session)

@@ -1,8 +1,10 @@
 """One session as a worker holds it, and the way back to it from what Redis has."""
 
+import base64
 import hashlib
 import secrets
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -45,6 +47,28 @@ class Header(BaseModel):
     """A digest of the step or reset that led here, by which a resent one is known."""
     moves: list[Json] | None = None
     """What that step's reply listed."""
+    start: str | None = None
+    """For a game that began from a save, not from its seed: that position's bytes, in base 64."""
+    rewound: bool = False
+    """Whether a move was taken back, or the game was taken over from another."""
+
+    @classmethod
+    def of(cls, config: Json, game: Game, **more: Any) -> Self:
+        return cls(created_with=config, config=config, seed=game.config()["seed"], **more)
+
+    @classmethod
+    def starting_at(cls, game: Game) -> Self:
+        config = {name: value for name, value in game.config().items() if value is not None}
+        return cls.of(config, game, start=base64.b64encode(game.to_bytes()).decode())
+
+    def game_after(self, moves: Iterable[Json] = ()) -> Game:
+        if self.start is None:
+            game = new_game(self.config | {"seed": self.seed})
+        else:
+            game = Game.from_bytes(base64.b64decode(self.start))
+        for move in moves:
+            game.step(move)
+        return game
 
 
 @dataclass(slots=True)
@@ -56,6 +80,8 @@ class Session:
     hash: str = ""
     stamp: bytes = b""
     used_at: float = 0.0
+    log: list[bytes] = field(default_factory=list)
+    """The log that Redis would keep, where there is no Redis."""
 
     @classmethod
     def of(cls, header: Header, game: Game, view: Json | None = None) -> Self:
@@ -101,13 +127,14 @@ def stored_game(record: Record) -> Game | None:
         return None
 
 
+def logged_moves(log: list[Any]) -> list[Json]:
+    return [move for entry in log for move in from_json(entry)]
+
+
 def replayed_game(header: Header, log: list[Any], record: Record) -> Game | None:
     """The game played again from its seed, if what is left of the record vouches for the result."""
     try:
-        game = new_game(header.config | {"seed": header.seed})
-        for entry in log:
-            for move in from_json(entry):
-                game.step(move)
+        game = header.game_after(logged_moves(log))
     except (ValueError, TypeError):
         return None
     state = game.to_bytes()

@@ -4,15 +4,14 @@ Positions come from the file, so a replay from another engine version still show
 of each score, where it agrees with the file.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from balatro_engine import HAND_NAMES, Action, Game, catalogue
-from balatro_engine.core import poker
-from balatro_engine.core.kinds import BY_KEY, GROUP_NAMES, KINDS, BlindKind, ConsumableKind, DeckKind
-from balatro_engine.rules.antes import base_target
+from balatro_engine import Action, Game
+from balatro_envs.replays.earnings import blinds_on_offer, payout_parts
 from balatro_envs.replays.format import RecordingHeader, ReplayHeader, Run, Score
 from balatro_envs.replays.verify import compare_steps, game_of
 from balatro_envs.replays.words import MISFITS, State, move_in_words, moves_in_words, stake_name
@@ -20,7 +19,7 @@ from balatro_envs.replays.words import MISFITS, State, move_in_words, moves_in_w
 Json = dict[str, Any]
 Log = list[dict[str, Any]]
 
-_RARITIES = ("", "Common", "Uncommon", "Rare", "Legendary")
+_ABOUT = {"goal", "agent", "origin", "result", "foresight", "rewound", "depends_on_hand_order"}
 
 
 class _Card(BaseModel):
@@ -56,6 +55,8 @@ class _Table(BaseModel):
     blind: str | None = None
     boss: str | None = None
     boss_disabled: bool | None = None
+    boss_rerolled: bool | None = None
+    orbital_hands: list[str | None] = []
     skip_tags: list[str | None] = []
     chips: Score | None = None
     target: Score | None = None
@@ -67,7 +68,9 @@ class _Table(BaseModel):
     joker_slots: int | None = None
     consumable_slots: int | None = None
     draw_pile_count: int | None = None
+    hand_sort: str | None = None
     hand: list[_Card] = []
+    unseen: list[_Card] | None = None
     jokers: list[_Card] = []
     consumables: list[_Card] = []
     shop: list[_Card] = []
@@ -101,14 +104,29 @@ def scene(
 ) -> Json:
     """A position, and the move made from it, if any."""
     shown: Json = {"state": _Table.model_validate(before).model_dump(exclude_none=True)}
-    if before.get("phase") == "blind_select":
-        with suppress(*MISFITS):
-            shown["targets"] = _targets(before)
+    shown["state"]["ante"] = ante_of(shown["state"] | {"endless": before.get("endless")})
+    with suppress(*MISFITS):
+        if before.get("phase") == "blind_select":
+            shown["blinds"] = blinds_on_offer(before)
+        elif before.get("phase") == "round_eval":
+            shown["payout"] = payout_parts(before)
     if action is not None:
         shown |= {"action": action, "words": move_in_words(action, before)}
         if action["type"] == "play" and after is not None:
             shown["scoring"] = log or _scoring_from_view(before, action, after)
     return shown
+
+
+def played_scenes(game: Game, moves: Sequence[Json]) -> list[Json]:
+    """Makes the moves. Its scenes hold only what the player could see."""
+    scenes, before = [], game.view()
+    for move in moves:
+        log: Log = []
+        game.step(move, log)
+        after = game.view()
+        scenes.append(scene(before, move, after, log))
+        before = after
+    return [*scenes, scene(before)]
 
 
 def advice(notes: Json, before: State) -> Json:
@@ -148,7 +166,7 @@ def story(run: Run, name: str) -> Json:
             raise ValueError(f"{name}, line {line}: the move does not fit the state before it") from None
     about: Json = {"seed": header.seed, **setting(header.deck, header.stake)}
     if isinstance(header, ReplayHeader):
-        about |= header.model_dump(include={"goal", "agent", "origin", "result"})
+        about |= header.model_dump(include=_ABOUT)
         if len(run.steps) <= header.result.moves:
             line = run.line_of(len(run.steps) - 1)
             difference = f"the file is cut off after line {line}; it should have {header.result.moves} moves"
@@ -165,21 +183,12 @@ def setting(deck: str, stake: int) -> Json:
     return {"deck": deck, "stake": stake_name(stake)}
 
 
-def glossary() -> Json:
-    """The name and rule of every item and modifier, and what each hand type scores."""
-    items: Json = {key: {"name": name, "text": text} for key, (name, text) in catalogue.MODIFIERS.items()}
-    for kind in KINDS:
-        if kind.text:
-            items[kind.key] = {"name": kind.name, "text": kind.text, "group": GROUP_NAMES[kind.group]}
-            if rarity := getattr(kind, "rarity", 0):
-                items[kind.key]["rarity"] = _RARITIES[rarity]
-            if isinstance(kind, BlindKind):
-                items[kind.key]["reward"] = kind.reward
-            if isinstance(kind, ConsumableKind):
-                items[kind.key]["targets"] = kind.targets
-    columns = (poker.BASE_CHIPS, poker.BASE_MULT, poker.LEVEL_CHIPS, poker.LEVEL_MULT)
-    hands = {name: [column[hand] for column in columns] for hand, name in enumerate(HAND_NAMES)}
-    return {"items": items, "hands": hands}
+def ante_of(state: State) -> Any:
+    """The engine counts the next ante as soon as a boss falls, but a player reaches it by cashing out."""
+    ante, phase = state.get("ante"), state.get("phase")
+    ended_by_winning = phase == "game_over" and state.get("won") and not state.get("endless")
+    beat_boss = state.get("blind") == "Boss" and (phase == "round_eval" or ended_by_winning)
+    return ante - 1 if beat_boss and ante else ante
 
 
 def _follow(run: Run) -> tuple[Json | None, list[State], list[Log], int, str | None]:
@@ -214,10 +223,3 @@ def _scoring_from_view(before: State, action: Json, after: State) -> Log:
         if game.view()["last_hand"] == after["last_hand"]:
             return log
     return []
-
-
-def _targets(state: State) -> list[float]:
-    deck, blinds = BY_KEY[state["deck"]], (BY_KEY[key] for key in ("bl_small", "bl_big", state["boss"]))
-    scale = deck.target_scale if isinstance(deck, DeckKind) else 1.0
-    base = base_target(state["ante"], state["stake"]) * scale
-    return [base * blind.size for blind in blinds if isinstance(blind, BlindKind)]

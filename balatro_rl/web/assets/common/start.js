@@ -1,0 +1,2 @@
+addEventListener("scroll", hideTip, { passive: true });
+addEventListener("pagehide", hideToast);

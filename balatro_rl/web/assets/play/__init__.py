@@ -1,0 +1,1 @@
+"""Playing by hand, and all else that the viewer asks of a server."""

@@ -1,0 +1,9 @@
+Object.assign(viewer.hooks, { player: () => game.session && player, drawn: drawOffers });
+byId("brand").href = "/";
+if (viewer.story) viewer.draw();
+else {
+  byId("viewer").classList.add("by-hand");
+  game.open(Object.fromEntries(new URLSearchParams(location.search))).catch((error) => {
+    document.body.prepend(make("main.sheet.notice", make("p", capital(error.message)), make("a.button", { href: "/" }, "Back")));
+  });
+}

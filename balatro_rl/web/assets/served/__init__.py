@@ -1,0 +1,1 @@
+"""What a page has when a server is behind it."""

@@ -1,0 +1,1 @@
+"""The viewer, which also works offline."""

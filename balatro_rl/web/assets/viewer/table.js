@@ -1,0 +1,70 @@
+// Draws a scene's table. `player`, in a game played by hand, adds its controls.
+
+const AREAS = { hand: "hand", joker: "jokers", consumable: "consumables", shop: "shop", voucher: "vouchers", pack: "packs" };
+
+// What the scene's move does to each card: "list/index" -> a word.
+function marksOf(action) {
+  const marks = new Map();
+  if (!action) return marks;
+  for (const index of action.cards ?? []) marks.set(`hand/${index}`, action.type === "discard" ? "discard" : "");
+  const list = { use: "consumables", pick: "pack_cards" }[action.type] ?? AREAS[action.area];
+  if (action.index !== undefined) marks.set(`${list}/${action.index}`, action.use ? "buy, use" : action.type);
+  return marks;
+}
+
+function drawTable({ scene, beat, scored, player, ending }) {
+  const { state, action } = scene;
+  // A hint's cards in hand are selected instead, so that the player can change them.
+  const marks = marksOf(action ?? (player?.advised() && { ...player.advised(), cards: [] }));
+  const events = scene.scoring ?? [];
+  const event = scored ? undefined : events[beat];
+  const played = new Set(action?.type === "play" ? action.cards : []);
+  const counted = new Set(events.filter((each) => each.stage === "scored").map((each) => each.card));
+
+  function slot(list, card, index) {
+    const acts = event && (list === "jokers" ? event.joker === index : list === "hand" && event.card === index);
+    const speaks = acts && (list === "jokers" || event.joker === undefined);
+    const mark = marks.get(`${list}/${index}`);
+    const inPlay = list === "hand" && played.has(index);
+    const element = make(
+      "div.slot",
+      { flags: { raised: mark !== undefined && !inPlay, acts, idle: inPlay && events.length && !counted.has(index) } },
+      cardElement(card),
+      speaks && make("span.callout", badges(changesOf(events, beat))),
+      mark && make("span.callout", make("span.badge.verb", mark)),
+      card.cost !== undefined && list !== "pack_cards" && make("span.price", dollars(card.cost)),
+    );
+    player?.equip(element, list, card, index);
+    return element;
+  }
+  const row = (list, wanted = () => true) =>
+    make("div.row", { "data-list": list }, state[list].map((card, index) => wanted(index) && slot(list, card, index)));
+  const tray = (title, list, slots) =>
+    make(
+      "section.tray",
+      { "data-tray": list, "--cards": Math.max(state[list].length, Math.min(slots ?? 1, 8)) },
+      make("h3", title, slots !== undefined && ` ${state[list].length}/${slots}`),
+      row(list),
+    );
+
+  const middle = {
+    blind_select: blindScreen,
+    selecting_hand: () => (played.size ? row("hand", (index) => played.has(index)) : !player && make("p.deed", capital(scene.words ?? ""))),
+    round_eval: payoutScreen,
+    shop: () => make("div.shop", tray(`Shop · reroll ${dollars(state.reroll_cost)}`, "shop"), tray("Voucher", "vouchers"), tray("Packs", "packs")),
+    pack: () => tray(`${state.pack ? itemOf(state.pack).name : "Pack"} · pick ${figure(state.picks_left)}`, "pack_cards"),
+    game_over: endScreen,
+  };
+  const phase = state.phase ?? "selecting_hand";
+  const holds = ["selecting_hand", "pack"].includes(phase) && state.hand.length > 0;
+  const table = byId("table");
+  table.dataset.phase = phase;
+  table.classList.toggle("won", Boolean(state.won || ending));
+  fill(
+    table,
+    make("div.owned", tray("Jokers", "jokers", state.joker_slots), tray("Consumables", "consumables", state.consumable_slots), player?.cardBar()),
+    make("div.middle", lookUp(middle, phase)?.(scene)),
+    holds && make("div.held", row("hand", (index) => !played.has(index))),
+    player?.controls(),
+  );
+}

@@ -1,0 +1,46 @@
+"""The pages, and opening a file on them."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+
+from balatro_cluster.dashboard.files import read_dropped
+from balatro_cluster.dashboard.overview import Overview
+from balatro_engine import Game
+from balatro_envs.replays.scenes import story
+from balatro_rl.web import pages
+from balatro_rl.web.guard import UPLOAD_PATH
+from balatro_rl.web.replies import reply
+
+
+def page_routes(overview: Overview) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/")
+    def home() -> Response:
+        return HTMLResponse(pages.home_page())
+
+    @router.get("/watch/{file}")
+    def watch(file: str) -> Response:
+        try:
+            run = overview.replay(file)
+        except FileNotFoundError as error:
+            return HTMLResponse(pages.notice_page(str(error)), 404)
+        return HTMLResponse(pages.served_viewer(run.header.seed, story=story(run, file), file=file))
+
+    @router.get("/play")
+    def play() -> Response:
+        return HTMLResponse(pages.served_viewer("Play", agents=list(overview.hints.agents())))
+
+    def open_file(data: bytes, name: str) -> Response:
+        content = read_dropped(data, name)
+        if isinstance(content, Game):
+            return reply(overview.tables.open_save(content))
+        story(content, name)  # What cannot be shown is refused now, under the file's own name.
+        return reply({"file": overview.opened.keep(data)})
+
+    @router.post(UPLOAD_PATH)
+    async def upload(request: Request, name: str) -> Response:
+        return await run_in_threadpool(open_file, await request.body(), name)
+
+    return router

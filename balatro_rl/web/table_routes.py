@@ -1,0 +1,61 @@
+"""The requests of a game that is played by hand. `at` is the session's, as the page last saw it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Response
+
+from balatro_cluster.dashboard.hints import Hints
+from balatro_cluster.dashboard.tables import HandSort, Tables
+from balatro_cluster.sessions.protocol import Json
+from balatro_rl.web.replies import reply
+
+LISTED_GAMES = 8
+At = Annotated[int, Body(embed=True)]
+
+
+def table_routes(tables: Tables, hints: Hints) -> APIRouter:
+    router = APIRouter(prefix="/page")
+
+    @router.get("/tables")
+    def listing() -> Response:
+        return reply(tables.listing(LISTED_GAMES))
+
+    @router.post("/tables")
+    def open_table(config: Annotated[Json, Body()], moves: Annotated[list[Json], Body()]) -> Response:
+        return reply(tables.open(config, moves))
+
+    @router.get("/table")
+    def look(session: str, known: int | None = None) -> Response:
+        return reply(tables.look(session, known))
+
+    @router.post("/table/move")
+    def move(
+        session: str, at: At, action: Annotated[Json, Body()], sort: Annotated[HandSort | None, Body()] = None
+    ) -> Response:
+        return reply(tables.move(session, at, action, sort))
+
+    @router.post("/table/sort")
+    def sort_hand(session: str, at: At, sort: Annotated[HandSort, Body()]) -> Response:
+        return reply(tables.sort(session, at, sort))
+
+    @router.post("/table/undo")
+    def undo(session: str, at: At) -> Response:
+        return reply(tables.undo(session, at))
+
+    @router.post("/table/branch")
+    def branch(session: str, at: At, kept: Annotated[int, Body(ge=0)]) -> Response:
+        return reply(tables.branch(session, at, kept))
+
+    @router.post("/table/hand")
+    def hand_type(session: str, at: At, cards: Annotated[list[int], Body()]) -> Response:
+        return reply(tables.hand_type(session, at, cards))
+
+    @router.post("/table/hint")
+    def hint(session: str, at: At, agent: Annotated[str, Body()]) -> Response:
+        return reply(hints.hint(tables.game_at(session, at), agent, seed=at))
+
+    @router.get("/table/replay")
+    def replay(session: str) -> Response:
+        return Response(tables.replay(session).to_bytes(), media_type="application/gzip")
+
+    return router

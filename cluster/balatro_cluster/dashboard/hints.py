@@ -1,0 +1,51 @@
+"""What an agent would do in a player's place."""
+
+import threading
+from pathlib import Path
+
+from balatro_cluster.dashboard.runs import run_name
+from balatro_cluster.sessions.protocol import Json
+from balatro_engine import Game
+from balatro_envs.replays.scenes import advice
+from balatro_envs.replays.words import move_in_words
+from balatro_policies import load
+from balatro_policies.agent import notes_of
+from balatro_policies.loading import AGENTS
+
+THINKING = threading.Lock()  # Torch's thread count is the whole process's.
+
+
+class Hints:
+    """They come from the built-in agents, and from the best policies of the runs under `out`."""
+
+    def __init__(self, out: Path) -> None:
+        self._out = out
+
+    def agents(self) -> dict[str, str | Path]:
+        saved = {
+            f"runs/{run_name(path.parent)}": path for path in sorted(self._out.glob("*/best.safetensors"))
+        }
+        return {**{name: name for name in AGENTS}, **saved}
+
+    def hint(self, game: Game, agent: str, seed: int) -> Json:
+        """`plan` is the agent's whole choice, such as a sale and then the purchase that it makes room for."""
+        agents = self.agents()
+        if agent not in agents:
+            raise ValueError(f"there is no agent {agent!r:.60}; use {', '.join(agents)}")
+        if game.over:
+            raise ValueError("the game is over, so there is no move to make")
+        with THINKING:
+            adviser = load(agents[agent])
+            adviser.reset(seed)
+            move = adviser.act(game).to_dict()
+        weighed = advice(notes_of(adviser), game.view())
+        plans = (option["moves"] for option in weighed.get("options", []) if option["moves"][:1] == [move])
+        return {"agent": agent, "plan": _spelled_out(next(plans, [move]), game), **weighed}
+
+
+def _spelled_out(moves: list[Json], game: Game) -> list[Json]:
+    trial, steps = game.redeal(0), []
+    for move in moves:
+        steps.append({"action": move, "words": move_in_words(move, trial.view())})
+        trial.step(move)
+    return steps

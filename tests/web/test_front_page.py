@@ -1,0 +1,139 @@
+"""The front page, the files that it opens and `/docs`, in headless Chromium."""
+
+import copy
+import json
+import shutil
+
+from playwright.sync_api import expect
+
+from balatro_cluster.store import open_store
+from balatro_cluster.store.leaderboard import Leaderboard
+from balatro_engine import Game
+from balatro_envs.replays.format import write_run
+from balatro_envs.replays.record import record
+from tests.saves.writer import save_of
+from tests.support import ROOT
+from tests.web.browsing import FOUR_JACKS, SEED, drop, press
+
+
+def test_the_front_page_is_live_and_opens_files(page, site, won_run, tmp_path):
+    page.goto(site)
+    expect(page.locator("#boards")).to_contain_text(won_run[1].header.seed)
+    run = record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent="<b>me</b>")
+    Leaderboard(open_store(won_run[0])).submit(run)
+    expect(page.locator("#boards")).to_contain_text("<b>me</b>")
+
+    older = copy.deepcopy(run)
+    older.steps[2].after["chips"] = 350
+    write_run(older, tmp_path / "older.jsonl.gz")
+    page.set_input_files("#file", tmp_path / "older.jsonl.gz")
+    expect(page.locator("#take-over")).to_be_enabled()
+    page.locator("#slider").fill("2")
+    expect(page.locator("#chips")).to_have_text("350")
+    expect(page.locator("#take-over")).to_be_disabled()
+
+
+def test_the_api_documentation_needs_no_other_host(page, site):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(site + "docs")
+    expect(page.get_by_text("Legal Actions").first).to_be_visible()
+    assert all(url.startswith((site, "data:")) for url in asked)
+
+
+def test_a_dropped_replay_has_an_address_of_its_own(page, site):
+    run = record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent="me")
+    page.goto(site)
+    expect(page.get_by_text("Drop a replay anywhere")).to_be_visible()
+    drop(page, "mine", run.to_bytes())
+    page.get_by_label("Next move").click()
+    page.reload()
+    expect(page.locator("#words")).to_have_text("Play J♠ J♥ J♣ J♦")
+    page.go_back()
+    expect(page.locator("#boards")).to_be_visible()
+
+
+def test_a_dropped_save_is_played_on_with_hints(page, site):
+    game = Game(SEED)
+    game.step(FOUR_JACKS[0])
+    page.goto(site)
+    drop(page, "save.jkr", save_of(game)[:-50])
+    expect(page.locator("#toast")).to_contain_text("it is cut short")
+    drop(page, "my run", save_of(game))
+    expect(page.locator("#about")).to_contain_text("From a save")
+    press(page, "Hint")
+    press(page, "Make this move")
+    expect(page.locator(".banner h2")).to_have_text("Blind beaten")
+    page.reload()
+    press(page, "Undo")
+    expect(page.locator("[data-list=hand] .card")).to_have_count(8)
+
+
+def test_a_picture_or_a_folder_is_refused_until_a_good_file_comes(page, site, tmp_path):
+    page.goto(site)
+    drop(page, "photo.png", page.screenshot(clip={"x": 0, "y": 0, "width": 9, "height": 9}))
+    expect(page.locator("#toast")).to_have_text("This is not a replay or a save: photo.png")
+
+    (tmp_path / "replays").mkdir()
+    browser = page.context.new_cdp_session(page)
+    for kind in "dragEnter", "dragOver", "drop":
+        dragged = {"items": [], "files": [str(tmp_path / "replays")], "dragOperationsMask": 1}
+        browser.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": dragged})
+    expect(page.locator("#toast")).to_have_text("This is not a replay or a save: replays")
+
+    whole = record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent="me").to_bytes()
+    drop(page, "cut.jsonl.gz", whole[:-200])
+    expect(page.locator("#toast")).to_contain_text("the gzipped file is cut off")
+    drop(page, "whole.jsonl.gz", whole)
+    expect(page.locator("#seed")).to_have_text(SEED)
+    expect(page.locator("#toast")).to_be_hidden()
+
+
+def test_a_pasted_seed_is_trimmed_or_refused_but_never_cut(page, site):
+    page.goto(site)
+    for pasted, problem in ("ABCDEFGH12", "at most 8 characters, and this one has 10"), ("AB-CD", 'has "-"'):
+        page.get_by_label("Seed").clear()
+        page.keyboard.insert_text(pasted)
+        press(page, "Deal")
+        expect(page.locator("#seed-problem")).to_contain_text(problem)
+    page.get_by_label("Seed").fill(" 7lb2wvpk\u00a0")
+    press(page, "Deal")
+    expect(page.locator("#seed")).to_have_text("7LB2WVPK")
+
+
+def test_a_run_shows_its_curve_and_what_its_win_rate_is_of(page, site, won_run):
+    folder = won_run[0] / "curved-1"
+    shutil.copytree(ROOT / "tests/samples/run-1", folder)
+    rates = [*[0.1] * 20, *[0.8] * 9, 0.3]
+    lines = [
+        {"steps": 1000 * n, "episodes/count": 20, "episodes/win_rate": rate}
+        for n, rate in enumerate(rates, 1)
+    ]
+    (folder / "metrics.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    page.goto(site)
+    tile = page.locator(".run", has_text="curved-1")
+    expect(tile).to_contain_text("75% won of the last 200 training games")
+    heights = [float(point.split(",")[1]) for point in tile.locator(".curve").get_attribute("points").split()]
+    assert len(heights) == 30 and heights[0] > heights[-1] > heights[-2]
+
+
+def test_wins_with_foresight_have_boards_of_their_own_and_a_label(page, site, won_run):
+    run = record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent="a seer")
+    run.header.foresight = True
+    Leaderboard(open_store(won_run[0])).submit(run)
+    page.goto(site)
+    expect(page.locator("#solved")).to_contain_text("a seer")
+    expect(page.locator("#fair")).not_to_contain_text("a seer")
+    page.locator("#solved tr", has_text="a seer").get_by_role("link", name="Watch").click()
+    expect(page.locator("#about .foresight")).to_have_text("Foresight")
+
+
+def test_the_examples_of_the_api_documentation_run_as_given(page, site):
+    page.goto(site + "docs")
+    for path in "/api/sessions", "/api/sessions/{session}/act", "/api/sessions/{session}/reset":
+        block = page.locator(".opblock-post", has=page.locator(f'[data-path="{path}"]'))
+        block.locator(".opblock-summary-control").click()
+        block.get_by_role("button", name="Try it out").click()
+        with page.expect_response(lambda response: response.request.method == "POST") as answered:
+            block.get_by_role("button", name="Execute").click()
+        assert answered.value.status == 200

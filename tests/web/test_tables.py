@@ -1,0 +1,141 @@
+"""Games played by hand, as the pages ask for them."""
+
+import json
+import shutil
+
+import pytest
+
+from balatro_cluster.dashboard import files
+from balatro_cluster.dashboard.overview import Overview
+from balatro_cluster.sessions import protocol
+from balatro_cluster.sessions.cache import session_keys
+from balatro_cluster.sessions.session import Header
+from balatro_cluster.store.redis import connect
+from balatro_engine import Game
+from tests.saves.writer import readable_real_saves, real_save
+from tests.support import ROOT
+from tests.web.requesting import SELECT, refusal
+
+DISCARD = {"type": "discard", "cards": [0]}
+
+
+@pytest.fixture
+def tables(tmp_path):
+    return Overview(tmp_path).tables
+
+
+def moves_shown(table):
+    return [scene["action"] for scene in table["scenes"][:-1]]
+
+
+def test_a_table_keeps_a_drawn_seed_secret_and_takes_hints_only_from_known_agents(api, tmp_path):
+    (tmp_path / "mine-1").mkdir()
+    shutil.copy(ROOT / "tests/samples/policy-1.safetensors", tmp_path / "mine-1/best.safetensors")
+    table = api.post("/page/tables", json={"config": {}, "moves": [SELECT]}).json()
+    assert table["about"]["seed"] is None
+
+    def hint(agent):
+        return api.post(
+            "/page/table/hint", params={"session": table["session"]}, json={"at": 1, "agent": agent}
+        )
+
+    assert 0 < hint("runs/mine-1").json()["options"][0]["probability"] <= 1
+    assert hint("random").json()["plan"][0]["words"]
+    assert refusal(hint(str(tmp_path / "mine-1"))) == (400, "bad_request")
+    assert refusal(api.post("/page/tables", json={"config": {}, "moves": [SELECT] * 2}))[0] == 422
+    assert len(api.get("/api/sessions").json()) == 1
+
+
+def test_a_replay_of_a_secret_seed_waits_for_the_end(tables):
+    name = tables.open({}, [SELECT])["session"]
+    with pytest.raises(ValueError, match="secret seed"):
+        tables.replay(name)
+    ended = tables.move(name, 1, {"type": "restart_run"})
+    assert tables.replay(name).header.seed == ended["about"]["seed"]
+
+
+def test_nothing_that_is_sent_of_a_game_tells_its_secrets(tables):
+    name = tables.open({}, [SELECT])["session"]
+    header, _ = tables.history(name)
+    assert header.seed not in json.dumps([tables.look(name), tables.listing(9), tables.undo(name, 1)])
+
+    hand = ["D_2", {"key": "S_A", "face_down": True}, {"key": "H_A", "face_down": True}, "C_3"]
+    name = tables.open_save(Game.from_view({"hand": hand}))["session"]
+    before, after = tables.sort(name, 0, "suit")["scenes"]
+    assert before["action"]["order"] == [3, 0, 1, 2]
+    assert after["state"]["hand"][2:] == [{"face_down": True}] * 2
+
+
+def test_a_selection_with_a_face_down_card_has_no_hand_type(tables):
+    hand = ["S_A", "H_A", {"key": "C_A", "face_down": True}]
+    name = tables.open_save(Game.from_view({"hand": hand}))["session"]
+    assert [tables.hand_type(name, 0, cards)["type"] for cards in ([0, 1], [0, 2])] == ["Pair", None]
+    with pytest.raises(ValueError, match="past the end"):
+        tables.hand_type(name, 0, [7])
+
+
+@pytest.mark.parametrize("with_redis", [False, True])
+def test_the_history_has_a_programs_moves_too_and_begins_again_at_a_reset(tmp_path, redis_url, with_redis):
+    overview = Overview(tmp_path, redis_url if with_redis else None)
+    tables, handle = overview.tables, overview.sessions.handle
+    handle(protocol.Create(session="s", config={"seed": "A"}))
+    handle(protocol.Step(session="s", at=0, action={"type": "SelectBlind"}))
+    tables.move("s", 1, DISCARD)
+    with pytest.raises(ValueError, match="cannot"):
+        tables.move("s", 2, SELECT)
+    assert moves_shown(tables.look("s")) == [SELECT, DISCARD]
+    tables.undo("s", 2)
+    with pytest.raises(ValueError, match="is at 3, not 2"):
+        tables.undo("s", 2)
+    assert moves_shown(tables.look("s")) == [SELECT]
+    handle(protocol.Reset(session="s"))
+    table = tables.look("s")
+    assert (moves_shown(table), table["about"]["rewound"]) == ([], False)
+
+
+def test_a_damaged_session_that_began_from_a_save_is_played_again_from_there(tmp_path, redis_url):
+    game, tables = Game.from_view({"hand": ["S_A", "H_2"], "money": 77}), Overview(tmp_path, redis_url).tables
+    name = tables.open_save(game)["session"]
+    tables.move(name, 0, DISCARD)
+    game.step(DISCARD)
+    with connect(redis_url) as redis:
+        redis.hset(session_keys(name)[0], "state", "damaged")
+    assert Overview(tmp_path / "elsewhere", redis_url).sessions.copy_of(name)[1].hash() == game.hash()
+
+
+def test_every_real_save_opens_as_a_table_that_takes_a_move(tables):
+    for name in readable_real_saves():
+        game = Game.from_save(real_save(name))
+        table = tables.open_save(game)
+        for move in game.legal_actions()[:1]:  # One of them is of a lost game.
+            game.step(move)
+            tables.move(table["session"], 0, move.to_dict())
+        assert Header.game_after(*tables.history(table["session"])).hash() == game.hash()
+
+
+def test_a_game_goes_on_with_a_warning_where_it_cannot_be_kept(tables, tmp_path):
+    (tmp_path / "web").write_text("in the way")
+    table = tables.open({"seed": "A"})
+    assert "cannot be saved" in table["warning"]
+    assert moves_shown(tables.move(table["session"], 0, SELECT)) == [SELECT]
+
+
+def test_a_kept_game_of_the_first_format_opens_and_a_damaged_one_is_named(tables, tmp_path):
+    shutil.copytree(ROOT / "tests/web/samples/games-1", tmp_path / "web/games")
+    (game,) = tables.listing(9)
+    assert moves_shown(tables.look(game["session"])) == [SELECT, DISCARD]
+    (file,) = (tmp_path / "web/games").iterdir()
+    file.write_text(file.read_text()[:-9])
+    assert tables.listing(9) == []
+    with pytest.raises(ValueError, match=f"{file.name} is damaged"):
+        Overview(tmp_path).tables.look(game["session"])
+
+
+def test_only_the_oldest_of_our_own_opened_files_make_way(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MOST_KEPT", 2)
+    (tmp_path / "notes.txt").write_text("mine")
+    opened = files.OpenedReplays(tmp_path)
+    kept = [opened.keep(data) for data in (b"a", b"b", b"c")]
+    assert {file.name for file in tmp_path.iterdir()} == {"notes.txt", *kept[1:]}
+    with pytest.raises(FileNotFoundError, match="open its file again"):
+        opened.find(kept[0])

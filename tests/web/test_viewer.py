@@ -1,0 +1,129 @@
+"""Watching a replay, in headless Chromium."""
+
+import re
+
+from playwright.sync_api import expect
+
+from balatro_engine import Game, catalogue
+from balatro_envs.replays.record import record
+from tests.web.browsing import FOUR_JACKS, SEED, cards, press
+
+
+def test_an_exported_run_is_stepped_through_to_its_win_on_a_phone(page, export, won_run):
+    run = won_run[1]
+    page.set_viewport_size({"width": 360, "height": 780})
+    page.emulate_media(reduced_motion="reduce")
+    export(run)
+    seen = page.evaluate(
+        """(count) => Array.from({length: count}, () => {
+            const shown = [
+                document.querySelector("#table").dataset.phase,
+                document.querySelector(".stats .money").textContent,
+                document.querySelectorAll("[data-list=jokers] .card").length,
+                document.querySelector(".total").textContent.trim(),
+                document.documentElement.scrollWidth <= innerWidth,
+            ];
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", bubbles: true}));
+            return shown;
+        })""",
+        len(run.steps),
+    )
+    for shown, step, following in zip(seen, run.steps, [*run.steps[1:], None], strict=True):
+        state, plays = step.after, following and following.action["type"] == "play"
+        money = f"${state['money']:,}".replace("$-", "-$")
+        total = f"= {following.after['last_hand']['score']:,}" if plays else ""
+        assert shown == [state["phase"], money, len(state["jokers"]), total, True]
+    assert len({shown[0] for shown in seen}) == 6
+    expect(page.locator(".banner h2")).to_have_text("Run won")
+    expect(page.locator(".stat", has_text="Ante")).to_have_text("Ante8")
+
+
+def test_keys_timeline_charts_and_tips(page, export, won_run):
+    run, last = won_run[1], len(won_run[1].steps) - 1
+    export(run)
+    counter = page.locator("#counter")
+    for key, shown in ("End", "End"), ("ArrowLeft", f"{last} / {last}"), ("Home", f"1 / {last}"):
+        page.keyboard.press(key)
+        expect(counter).to_have_text(shown)
+    page.keyboard.press("Space")
+    expect(counter).not_to_have_text(f"1 / {last}")
+    page.locator(".ante", has_text="Ante 5").first.get_by_role("button").first.click()
+    state = run.steps[int(page.input_value("#slider"))].after
+    assert (state["ante"], state["blind"]) == (5, "Small")
+    page.locator("[data-list=jokers] .card").first.hover()
+    expect(page.locator("#tip")).to_contain_text(catalogue.describe(state["jokers"][0]["key"]))
+
+    place, value = next(
+        (n, step.value) for n, step in enumerate(run.steps[1:]) if 0 < step.model_extra.get("value", 1) < 1
+    )
+    page.locator("#slider").fill(str(place))
+    expect(page.locator("#panel .value")).to_contain_text(
+        f"chance to beat the blind{round(100 * value, 1):g}%"
+    )
+    assert page.locator(".options li").count() > 0
+    assert page.locator("#scores .column").count() == run.steps[-1].after["round"]
+    press(page, "Copy")
+    assert page.evaluate("navigator.clipboard.readText()") == run.header.seed
+
+
+def test_a_score_is_built_up_and_text_from_a_file_stays_text(page, export):
+    markup = "</script><!--<img src=x onerror=alert(1)> $body"
+    run = record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent=markup)
+    run.steps[2].after["jokers"] = [{"key": markup, "counters": {markup: 1}, "edition": markup}]
+    export(run)
+    page.locator("#slider").fill("1")
+    for chips in 100, 90, 80, 70, 60:
+        page.keyboard.press(",")
+        expect(page.locator(".product")).to_have_text(f"{chips}×7")
+    page.keyboard.press("End")
+    expect(page.locator("#about")).to_contain_text(markup)
+    expect(page.locator("[data-list=jokers] .name")).to_have_text(markup)
+    expect(page.locator("#difference")).to_contain_text("line 4 (step 2)")
+    assert page.locator("img").count() == 0
+
+
+def test_a_move_has_one_number_and_the_arrow_keys_work_after_picking_a_speed(page, export, won_run):
+    export(won_run[1])
+    page.locator("#slider").fill("23")
+    page.locator("#speed").focus()
+    page.locator("#speed").select_option("2")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#counter")).to_have_text(re.compile("^25 /"))
+    expect(page.locator("#panel h3").first).to_have_text("Move 25")
+    assert page.url.endswith("#move=25") and page.input_value("#speed") == "2"
+
+
+def test_each_step_of_a_score_shows_its_own_operator(page, sit_down):
+    hand = [
+        {"key": "S_K", "enhancement": "m_glass", "edition": "holo"},
+        {"key": "H_2", "enhancement": "m_steel"},
+    ]
+    jokers = ["j_blueprint", {"key": "j_cavendish", "edition": "holo"}, "j_joker"]
+    sit_down(page, {"type": "play", "cards": [0]}, hand=hand, jokers=jokers, deck="b_plasma")
+    expect(page.locator(".steps li")).to_have_text(
+        [
+            *(
+                "High Card5×1",
+                "K♠\ufe0e+10×2",
+                "K♠\ufe0e, Holographic+10",
+                "2♥\ufe0e, held×1.5",
+                "Blueprint×3",
+            ),
+            *("Cavendish, Holographic+10", "Cavendish×3", "Joker+4", "Plasma Deck= 105= 105"),
+        ]
+    )
+
+
+def test_a_jokers_picture_tells_what_it_gives(page, sit_down):
+    pairs = {
+        "chips": ("sly", "bull"),
+        "mult": ("joker", "flash"),
+        "xmult": ("duo", "stencil"),
+        "money": ("golden", "egg"),
+    }
+    sit_down(page, jokers=[f"j_{key}" for pair in pairs.values() for key in pair])
+    looks = cards(page, "jokers").evaluate_all(
+        "cards => cards.map(card => [card.dataset.effect, card.querySelector('path').getAttribute('d')])"
+    )
+    assert looks[::2] == looks[1::2]
+    assert [effect for effect, _ in looks[::2]] == list(pairs) and len({shape for _, shape in looks}) == 4
