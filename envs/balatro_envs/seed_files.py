@@ -17,7 +17,7 @@ _QUOTES = "\"'`‘’“”"
 _WORD = re.compile(rf"[^\s,;|\[\]{_QUOTES}]+")
 _BULLET_AND_LABEL = re.compile(r"^\s*(?:(?:[-*•]|\d+[.)])\s+)?(?:seeds?\s*:)?", re.IGNORECASE)
 _HEADING = re.compile(r"(?:[\w ]{0,40}[ _])?seeds?(?:[ _](?:id|code|\(.*\)))?:?", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*#(?! *[,;\t|\d])")  # A table may number its rows under a `#`.
+_COMMENT = re.compile(r"(?:^|\s)#(?! *[,;\t|]|\d).*")  # A table may number its rows under a `#`.
 _RULE = re.compile(r"[\s|:+=,;\"-]*")
 _TOTALS = ("total", "totals", "sum", "mean", "average")
 _SETTINGS = {key.removeprefix("b_") for key in catalogue.keys("deck")} | {
@@ -70,7 +70,7 @@ def _words(lines: list[str]) -> list[_Word]:
         _refuse_a_caption(words)
         return words
     for number, line in enumerate(lines[: heading.line], 1):
-        if not _COMMENT.match(line) and any(map(looks_generated, _WORD.findall(line))):
+        if any(map(looks_generated, _WORD.findall(_COMMENT.sub("", line)))):
             raise ValueError(f"line {number}: a seed stands beside or above the heading; {_ADVICE}")
     return _listed(lines, heading.line) if len(heading.cells) == 1 else list(_column(lines, heading))
 
@@ -79,7 +79,8 @@ def _find_heading(lines: list[str]) -> _Heading | None:
     """The last different one, since a title may speak of seeds too."""
     found = None
     for number, line in enumerate(lines, 1):
-        readings = [_Heading(number, mark, next(_rows([line[:10_000]], mark))[1]) for mark in "\t;,| "]
+        text = _COMMENT.sub("", line[:10_000])
+        readings = [_Heading(number, mark, next(_rows([text], mark))[1]) for mark in "\t;,| "]
         if headings := [each for each in readings if any(map(_HEADING.fullmatch, each.cells))]:
             widest = max(headings, key=lambda each: len(each.cells))
             found = found if found and found.cells == widest.cells else widest
@@ -88,7 +89,7 @@ def _find_heading(lines: list[str]) -> _Heading | None:
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's last line and its cells. Between aligned columns, `delimiter` is a space."""
-    lines = ["" if _COMMENT.match(line) else line for line in lines]
+    lines = ["" if _COMMENT.match(line.lstrip()) else line for line in lines]
     if delimiter == " ":
         lines, delimiter = [re.sub(r" {2,}", "\t", line.strip()) for line in lines], "\t"
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=len(lines) > 1)
