@@ -91,9 +91,14 @@ def policy_bytes(network: BaseNetwork, settings: EnvSettings, *, experiment: str
     return safetensors.torch.save(weights, {_METADATA_KEY: header.model_dump_json()})
 
 
+def policy_file(path: Path) -> Path:
+    """A run folder stands for its best policy."""
+    return path / BEST_POLICY if path.is_dir() else path
+
+
 def load_policy(path: Path, effort: int | None = None) -> SavedPolicy:
     """Loads a policy file, or the best policy of a run folder. `effort` replaces the one it trained at."""
-    file = path / BEST_POLICY if path.is_dir() else path
+    file = policy_file(path)
     if not file.is_file():
         raise ValueError(f"{file}: no such policy file")
     try:

@@ -178,9 +178,9 @@ class Evaluation:
 
 def _copy_policy(path: Path, folder: Path, number: int) -> Path:
     """A run that is still training replaces its policy, so workers play a copy. Returns it, from `folder`."""
-    from balatro_policies.saved import BEST_POLICY
+    from balatro_policies.saved import policy_file
 
-    file = path / BEST_POLICY if path.is_dir() else path
+    file = policy_file(path)
     # A policy goes by the name of its file or of its folder, so the copy keeps both.
     copy = Path(str(number), file.resolve().parent.name, file.name)
     write_atomically(folder / copy, file.read_bytes())
