@@ -99,7 +99,7 @@ def _print_grids(cells: Sequence[Cell]) -> None:
     for summaries in zip(*(cell.summaries for cell in cells), strict=True):
         agent = printable(summaries[0].agent)
         margin = max(abs(end - each.win_rate) for each in summaries for end in each.interval)
-        print(f"\n{agent}: win rate. No 95% interval reaches further than {100 * margin:.1f} points from it.")
+        print(f"\n{agent}: win rate, with each cell's 95% interval within ±{100 * margin:.1f} points")
         _print_grid(cells, [summary.win_rate for summary in summaries], ".1%")
         if cells[0].settings.goal == "endless":
             print(f"\n{agent}: mean ante")

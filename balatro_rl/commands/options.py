@@ -31,7 +31,7 @@ Redis = Annotated[
         "--redis",
         metavar="URL",
         envvar="BALATRO_RL_REDIS",
-        help="Keep the leaderboard in this Redis, not in SQLite.",
+        help="Keep the leaderboard in this Redis (a single server, not Redis Cluster), not in SQLite.",
     ),
 ]
 KeysFolder = Annotated[
