@@ -29,6 +29,6 @@ for _env_id in DESIGNS:
     gymnasium.register(
         _env_id,
         entry_point="balatro_envs.local:BalatroEnv",
-        vector_entry_point="balatro_envs.local:LocalBatch",
+        vector_entry_point="balatro_envs.local:make_vector_env",
         kwargs={"env_id": _env_id},
     )

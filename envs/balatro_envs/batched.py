@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -66,10 +66,16 @@ class Episode:
     config: dict[str, Any]
     moves: list[dict[str, Any]]
     restart: bool = False  # It began late in an earlier game, so it says nothing of whole runs.
+    blind: str = ""  # The key of the blind being played, or just beaten, at the end. Empty between rounds.
+    money: int = 0  # At the end.
+    rerolls: int = 0  # Of the shop.
+    skips: int = 0  # Of blinds.
+    jokers: list[str] = field(default_factory=list)  # The keys of those held at the end.
 
 
 class BatchedEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]], ABC):
-    """Many games stepped at once. A game that ends is replaced within the same step.
+    """Many games stepped at once. A game that ends is replaced within the same step, unless the
+    `autoreset_mode` in `metadata` says otherwise.
 
     Every call returns new arrays, which may be kept. `info["final_obs"][i]` is the last observation of
     a game that has just ended.

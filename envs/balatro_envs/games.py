@@ -5,19 +5,25 @@ import json
 import zlib
 from typing import Any, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from balatro_engine import ENGINE_VERSION, Action, Game
+from balatro_engine.core.state import BLIND_NAMES, GAME_OVER, ROUND_EVAL, SELECTING_HAND
 from balatro_engine.episodes.batch import Batch
 from balatro_engine.episodes.ledger import Ledger, Terms
+from balatro_engine.game import state_of
 from balatro_envs.batched import Episode, Observation
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.custom_reward import CustomReward
 from balatro_envs.dealer import Deal, Dealer
-from balatro_envs.design import Design
+from balatro_envs.design import Design, design_of
 from balatro_envs.seeds import TrainingSeeds, training_seed
 from balatro_envs.settings import EnvSettings
 
 SNAPSHOT_VERSION = 1
 _MAX_SNAPSHOT_BYTES_A_GAME = 2**21
+Seed = int | list[int | None] | tuple[int | None, ...] | None
 
 
 class GameTable(Protocol):
@@ -48,7 +54,7 @@ class Games:
         self._table = table
         self.table_config: dict[str, Any] | None = None  # A game rebuilt from a view does not know its seed.
         self._first, self._total = part or (0, count)
-        self._deal(TrainingSeeds())
+        self._deal(None, 0)
         controls, self._views = design.attach(settings, count)
         terms = Terms(settings.reward.model_dump(), settings.max_retries)
         self.batch = Batch(controls, terms, settings.strict, None if table is None else table.step)
@@ -62,7 +68,7 @@ class Games:
             raise ValueError("a table starts its games from seeds, so it cannot play restarts")
         self._dealer.follow(curriculum)
 
-    def reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
+    def reset(self, seed: Seed, options: dict[str, Any] | None) -> None:
         options = options or {}
         if unknown := options.keys() - {"seed", "stream", "game"}:
             raise ValueError(f"unknown reset option {unknown.pop()!r}; the options are seed, stream and game")
@@ -73,7 +79,7 @@ class Games:
         if any(deal.game.over for deal in given):
             raise ValueError("cannot start an episode from a game that is over")
         if seed is not None or "stream" in options:
-            self._deal(TrainingSeeds(seed, options.get("stream", 0)))
+            self._deal(seed, options.get("stream", 0))
         self._dealer.forget()
         for index in range(self._count):
             self.start(index, given[index] if given else None)
@@ -96,7 +102,9 @@ class Games:
 
     def step(self, actions: list[int]) -> list[int]:
         """Returns which episodes ended. Each game's reward is then in `batch.rewards`."""
-        ended = self.batch.step(actions)
+        return self._follow(self.batch.step(actions))
+
+    def _follow(self, ended: list[int]) -> list[int]:
         self._dealer.watch(self.batch.ledgers, ended)
         self._played = {index: self._dealer.playing(index) for index in ended}
         if self._custom is not None:
@@ -106,11 +114,25 @@ class Games:
             self._custom_paid = {index: self._custom.paid[index] for index in ended}
         return ended
 
+    def step_or_start(self, actions: list[int], over: list[int]) -> list[int]:
+        """As `step`, but the episodes in `over` ignore their actions, earn nothing and are replaced."""
+        for index in over:
+            self.batch.ledgers[index].done = True  # A truncated game could play on.
+        ended = [index for index in self.batch.step(actions) if index not in over]
+        for index in over:
+            self.start(index)
+        return self._follow(ended)
+
     def observation(self, rows: Any = slice(None)) -> Observation:
         return self._design.copied(self._views, rows)
 
+    def masks(self) -> NDArray[np.bool_]:
+        return self._views["action_mask"].astype(bool)
+
     def summarise(self, index: int, ledger: Ledger, config: dict[str, Any] | None = None) -> Episode:
         goal, restart = self._played[index]
+        state, moves = state_of(ledger.game), ledger.spelled_moves()
+        kinds = [move["type"] for move in moves]
         return Episode(
             env_index=index,
             goal=goal,
@@ -123,19 +145,24 @@ class Games:
             hand_types=ledger.hand_types(),
             rewards=ledger.rewards() | ({"custom": self._custom_paid[index]} if self._custom else {}),
             config=config or ledger.game.config(),
-            moves=ledger.spelled_moves(),
+            moves=moves,
             restart=restart,
+            blind=_last_blind(ledger),
+            money=state.money,
+            rerolls=kinds.count("reroll"),
+            skips=kinds.count("skip_blind"),
+            jokers=[joker.kind.key for joker in state.jokers],
         )
 
     def snapshot(self) -> bytes:
         games = [
             [base64.b64encode(ledger.game.to_bytes()).decode(), ledger.saved(), controls.saved()]
-            for ledger, controls in zip(self.batch.ledgers, self.batch.controls, strict=True)
+            for ledger, controls in zip(self.batch.ledgers, self.batch.controls, strict=False)
         ]
         saved = {"identity": self._identity(), "seeds": self._positions, "games": games}
-        saved["dealer"] = self._dealer.saved()
+        saved |= {"dealer": self._dealer.saved(), "stride": self._stride}
         if self._custom is not None:
-            saved["custom"] = [self._custom.paid[index] for index in range(self._count)]
+            saved["custom"] = [self._custom.paid[index] for index in range(len(games))]
         return zlib.compress(json.dumps(saved).encode(), 1)
 
     def restore(self, snapshot: bytes) -> None:
@@ -155,16 +182,29 @@ class Games:
             self.batch.resume(index, game, goal == "first_blind", accounts, controls)
             if self._custom is not None:
                 self._custom.start(index, self.batch.ledgers[index], saved["custom"][index])
-        self._positions = saved["seeds"]
+        self._positions, self._stride = saved["seeds"], saved.get("stride", self._total)
 
-    def _deal(self, seeds: TrainingSeeds) -> None:
-        """Slots take turns in the stream, so that no slot's seeds depend on when its neighbours end."""
-        first = seeds.position + 1 + self._first
-        self._positions = list(range(first, first + self._count))
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Compiled objects cannot be pickled or copied, so a copy is made from a snapshot."""
+        if self._table is not None:
+            raise TypeError("an env whose game is played somewhere else cannot be copied")
+        part = self._first, self._total
+        return _restored, (self._design.encoding.name, self._settings, self._count, part, self.snapshot())
+
+    def _deal(self, seed: Seed, stream: int) -> None:
+        """Slots take turns in one stream, so that no slot's seeds depend on when its neighbours end.
+
+        With a list, each slot has the stream of a single env with its seed.
+        """
+        if seed is None or isinstance(seed, int):
+            first = TrainingSeeds(seed, stream).position + 1 + self._first
+            self._positions, self._stride = list(range(first, first + self._count)), self._total
+        else:
+            self._positions, self._stride = [TrainingSeeds(each, stream).position + 1 for each in seed], 1
 
     def _next_seed(self, index: int) -> str:
         seed = training_seed(self._positions[index])
-        self._positions[index] += self._total
+        self._positions[index] += self._stride
         return seed
 
     def _identity(self) -> dict[str, Any]:
@@ -185,3 +225,20 @@ class Games:
         if len(values) != self._count or not all(isinstance(each, kind) for each in values):
             raise ValueError(f"the reset option `{name}` takes a {kind.__name__}, or a list of {self._count}")
         return values
+
+
+def _restored(
+    env_id: str, settings: EnvSettings, count: int, part: tuple[int, int], snapshot: bytes
+) -> Games:
+    games = Games(design_of(env_id), settings, count, None, part)
+    games.restore(snapshot)
+    return games
+
+
+def _last_blind(ledger: Ledger) -> str:
+    state = state_of(ledger.game)
+    played_out = state.phase == GAME_OVER and bool(ledger.moves) and ledger.moves[-1].type != "restart_run"
+    if not played_out and state.phase not in (SELECTING_HAND, ROUND_EVAL):
+        return ""
+    name = BLIND_NAMES[state.blind]
+    return state.boss.key if name == "Boss" else f"bl_{name.lower()}"

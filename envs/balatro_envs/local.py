@@ -2,26 +2,27 @@
 
 import operator
 from copy import deepcopy
+from numbers import Integral
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
 from balatro_engine import Game
 from balatro_engine.episodes.batch import Controls
 from balatro_engine.episodes.ledger import Ledger
-from balatro_envs.batched import BatchedEnv, BatchStep, Episode, Observation
+from balatro_envs.batched import BatchedEnv, BatchStep, Ending, Episode, Observation
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.design import design_of
-from balatro_envs.games import Games, GameTable
-from balatro_envs.rendering import render_view
+from balatro_envs.games import Games, GameTable, Seed
+from balatro_envs.rendering import draw_view, render_view
 from balatro_envs.settings import EnvSettings
 
-_METADATA = {"render_modes": ["ansi", "human"], "render_fps": 4}
-_BATCH_METADATA = {**_METADATA, "render_modes": ["ansi"]}
+_METADATA = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 4}
+_BATCH_METADATA = {**_METADATA, "render_modes": ["ansi", "rgb_array"]}
 
 
 class BalatroEnv(gymnasium.Env[Observation, np.int64]):
@@ -65,12 +66,16 @@ class BalatroEnv(gymnasium.Env[Observation, np.int64]):
         reward = self._games.batch.rewards[0]
         return self._observe(), reward, ledger.done, bool(ledger.truncation), info
 
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The observation's `action_mask`, under the name by which sb3-contrib asks for it."""
+        return _masks(self._games)[0]  # type: ignore[no-any-return]
+
     def render(self) -> Any:
-        text = None if self.render_mode is None else render_view(self.game.view())
+        shown = self.render_mode and _rendered(self.game, self.render_mode)
         if self.render_mode == "human":
-            print(text, end="\n\n")
+            print(shown, end="\n\n")
             return None
-        return text
+        return shown
 
     def _observe(self) -> Observation:
         if self.render_mode == "human":
@@ -94,7 +99,7 @@ class LocalBatch(BatchedEnv):
         super().__init__(design.encoding, design.settings_class.of(settings), num_envs)
         self.render_mode = _checked(render_mode, self.metadata)
         self._games = Games(design, self.settings, num_envs, table, part)
-        self._finished: list[tuple[int, Ledger, dict[str, Any] | None]] = []
+        self._finished: list[Any] = []  # Summed up only on request, but a copy holds `Episode`s.
 
     @property
     def games(self) -> list[Game]:
@@ -110,29 +115,40 @@ class LocalBatch(BatchedEnv):
     def set_curriculum(self, curriculum: Curriculum) -> None:
         self._games.set_curriculum(curriculum)
 
+    def action_masks(self) -> NDArray[np.bool_]:
+        return _masks(self._games)
+
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: Seed = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        VectorEnv.reset(self, seed=seed)
+        """With a list of seeds, each slot plays the games of a single env that was reset with its seed."""
+        if isinstance(seed, list | tuple):
+            if len(seed) != self.num_envs or not all(isinstance(each, Integral | None) for each in seed):
+                raise ValueError(
+                    f"seed takes a number, or a list of {self.num_envs}; a game's own goes in options['seed']"
+                )
+            VectorEnv.reset(self, seed=None if seed[0] is None else int(seed[0]))
+        else:
+            VectorEnv.reset(self, seed=seed)
         self._games.reset(seed, options)
         self._finished = []
         return self._games.observation(), self._info(self._retry_counts())
 
     def step(self, actions: NDArray[Any]) -> BatchStep:
-        games, ledgers = self._games, _ledgers(self._games)
+        games = self._games
+        _ledgers(games)
         ended = games.step(self._checked_actions(actions).tolist())
-        rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
-        self._finished = [(index, ledgers[index], games.table_config) for index in ended]
-        endings = [(index, ledger.won, ledger.truncation or None) for index, ledger, _ in self._finished]
+        rewards, endings = self._settle(ended)
         outcome = self._outcome(
             self._retry_counts(), endings, games.observation(np.array(ended)) if ended else {}
         )
-        for index in ended:
-            games.start(index)
+        self._replace(ended)
         return games.observation(), rewards, *outcome
 
     def finished_episodes(self) -> list[Episode]:
-        return [self._games.summarise(*finished) for finished in self._finished]
+        return [
+            each if isinstance(each, Episode) else self._games.summarise(*each) for each in self._finished
+        ]
 
     def snapshot(self) -> bytes:
         _ledgers(self._games)
@@ -141,13 +157,73 @@ class LocalBatch(BatchedEnv):
     def restore(self, snapshot: bytes) -> Observation:
         self._games.restore(snapshot)
         self._finished = []
+        # A next-step batch's snapshot may hold episodes that have just ended.
+        self._replace(
+            [i for i, ledger in enumerate(_ledgers(self._games)) if ledger.steps and ledger.ended()]
+        )
         return self._games.observation()
 
     def render(self) -> Any:
-        return None if self.render_mode is None else tuple(render_view(game.view()) for game in self.games)
+        return self.render_mode and tuple(_rendered(game, self.render_mode) for game in self.games)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_finished": self.finished_episodes()}
+
+    def _replace(self, ended: list[int]) -> None:
+        for index in ended:
+            self._games.start(index)
+
+    def _settle(self, ended: list[int]) -> tuple[NDArray[np.float32], list[Ending]]:
+        games = self._games
+        ledgers, config = games.batch.ledgers, games.table_config
+        self._finished = [(index, ledgers[index], config) for index in ended]
+        rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
+        return rewards, [(index, ledgers[index].won, ledgers[index].truncation or None) for index in ended]
 
     def _retry_counts(self) -> NDArray[np.int64]:
         return np.array(np.frombuffer(self._games.batch.retry_counts, np.int64))  # type: ignore[call-overload]
+
+
+class NextStepBatch(LocalBatch):
+    """Resets as Gymnasium's wrappers expect. An ended game shows its last observation until the next step,
+    which ignores its action and deals another."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.metadata["autoreset_mode"] = AutoresetMode.NEXT_STEP
+        self._over: list[int] = []
+
+    def reset(
+        self, *, seed: Seed = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        first = super().reset(seed=seed, options=options)
+        self._over = []
+        return first
+
+    def step(self, actions: NDArray[Any]) -> BatchStep:
+        games = self._games
+        _ledgers(games)
+        ended = games.step_or_start(self._checked_actions(actions).tolist(), self._over)
+        rewards, endings = self._settle(ended)
+        terminated, truncated, info = self._outcome(self._retry_counts(), endings, {})
+        self._replace(ended)
+        info = self._info(info["retry_count"]) | info.get("final_info", {})
+        return games.observation(), rewards, terminated, truncated, info
+
+    def _replace(self, ended: list[int]) -> None:
+        self._over = ended
+
+
+def make_vector_env(
+    env_id: str, autoreset_mode: AutoresetMode | str | None = None, **options: Any
+) -> LocalBatch:
+    """What `gymnasium.make_vec` calls."""
+    mode = autoreset_mode or design_of(env_id).autoreset_mode
+    if mode in (AutoresetMode.SAME_STEP, AutoresetMode.SAME_STEP.value):
+        return LocalBatch(env_id, **options)
+    if mode in (AutoresetMode.NEXT_STEP, AutoresetMode.NEXT_STEP.value):
+        return NextStepBatch(env_id, **options)
+    raise ValueError(f"autoreset_mode is NextStep or SameStep, not {mode!r}")
 
 
 def make_batch(
@@ -160,6 +236,15 @@ def _ledgers(games: Games) -> list[Ledger]:
     if not games.batch.ledgers:
         raise ResetNeeded("there is no game yet; call reset()")
     return games.batch.ledgers
+
+
+def _masks(games: Games) -> NDArray[np.bool_]:
+    _ledgers(games)
+    return games.masks()
+
+
+def _rendered(game: Game, mode: str) -> Any:
+    return (draw_view if mode == "rgb_array" else render_view)(game.view())
 
 
 def _checked(render_mode: str | None, metadata: dict[str, Any] = _METADATA) -> str | None:

@@ -187,3 +187,14 @@ def test_render_shows_the_table():
         "jokers: The Duo (foil)",
         "hand: A♠ 10♥",
     ]
+
+
+def test_a_summary_says_how_things_stood_at_the_end():
+    jokers = [{"key": "j_duo"}, {"key": "j_egg"}]
+    view = {"phase": "shop", "money": 20, "jokers": jokers, "blind": "Big", "boss": "bl_wall"}
+    env, _ = started(Game.from_view(view, seed="TESTS"))
+    press(env, "reroll", "reroll", "next_round", "skip_blind", "select_blind")
+    summary = [play(env, 0) for _ in range(4)][-1][4]["summary"]
+    assert (summary.blind, summary.rerolls, summary.skips) == ("bl_wall", 2, 1)
+    assert (summary.money, summary.jokers) == (20 - 5 - 6, ["j_duo", "j_egg"])
+    assert press(started(Game("A"))[0], "restart_run")[4]["summary"].blind == ""
