@@ -8,7 +8,19 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from balatro_rl.commands import bench, cluster, doctor, evaluate, game, replays, train, web, worker
+from balatro_rl.commands import (
+    advise,
+    bench,
+    cluster,
+    doctor,
+    evaluate,
+    game,
+    replays,
+    review,
+    train,
+    web,
+    worker,
+)
 from balatro_rl.terminal import printable
 
 DEBUG_SWITCH = "BALATRO_RL_DEBUG"
@@ -22,6 +34,8 @@ app.command("keys")(worker.keys)
 app.add_typer(cluster.app, name="cluster")
 app.add_typer(replays.app, name="replays")
 app.command("web")(web.web)
+app.command("advise")(advise.advise)
+app.command("review")(review.review)
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)
 app.add_typer(game.app, name="game")
