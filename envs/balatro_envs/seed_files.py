@@ -17,7 +17,8 @@ _QUOTES = "\"'`‘’“”"
 _WORD = re.compile(rf"[^\s,;|\[\]{_QUOTES}]+")
 _BULLET_AND_LABEL = re.compile(r"^\s*(?:(?:[-*•]|\d+[.)])\s+)?(?:seeds?\s*:)?", re.IGNORECASE)
 _HEADING = re.compile(r"(?:[\w ]{0,40}[ _])?seeds?(?:[ _](?:id|code|\(.*\)))?:?", re.IGNORECASE)
-_COMMENT = re.compile(r"(?:^|\s)#(?! *[,;\t|]|\d).*")  # A table may number its rows under a `#`.
+# A table may number its rows under a `#`, and a spreadsheet writes errors such as #N/A and #DIV/0!.
+_COMMENT = re.compile(r"(?:^|\s)#(?!(?:#* *|N/\w|NV|[^\s,;|]{1,12}[!?])[,;\t|]|\d).*")
 _RULE = re.compile(r"[\s|:+=,;\"-]*")
 _TOTALS = ("total", "totals", "sum", "mean", "average")
 _SETTINGS = {key.removeprefix("b_") for key in catalogue.keys("deck")} | {
@@ -92,7 +93,8 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     lines = ["" if _COMMENT.match(line.lstrip()) else line for line in lines]
     if delimiter == " ":
         lines, delimiter = [re.sub(r" {2,}", "\t", line.strip()) for line in lines], "\t"
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=len(lines) > 1)
+    ended = (f"{line}\n" for line in lines)  # Or a line break within a cell would vanish.
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=len(lines) > 1)
     for row in reader:
         yield reader.line_num, [cell.strip().removeprefix("=").strip(_QUOTES + "*") for cell in row]
 
@@ -106,7 +108,9 @@ def _column(lines: list[str], heading: _Heading) -> Iterator[_Word]:
     width = len(heading.cells)
     for offset, cells in _rows(lines[heading.line :], heading.delimiter):
         line, filled = heading.line + offset, [cell for cell in cells if cell]
-        if cells == heading.cells or _RULE.fullmatch("".join(cells)) or filled[0].lower() in _TOTALS:
+        if cells == heading.cells or _RULE.fullmatch("".join(cells)):
+            continue
+        if filled[0].lower() in _TOTALS and not any(map(looks_generated, cells[column : column + 1])):
             continue
         if any(cells[width:]) or (heading.delimiter == " " and len(cells) < width):
             raise ValueError(f"line {line}: the row has {len(cells)} cells, but the heading has {width}")
@@ -114,7 +118,7 @@ def _column(lines: list[str], heading: _Heading) -> Iterator[_Word]:
             raise ValueError(f"line {line}: this is no row of the table; remove it, or put # before it")
         if column >= len(cells) or not cells[column]:
             raise ValueError(f"line {line}: the row has no seed")
-        yield _Word(line, cells[column].partition("#")[0].strip())
+        yield _Word(line, cells[column].partition("#")[0].strip() or cells[column])
 
 
 def _listed(lines: list[str], skipped: int) -> list[_Word]:

@@ -41,6 +41,8 @@ def test_a_list_is_read_as_people_type_it(read, text):
         "| # | seed |\n|---|:--|\n| 1 | `AAAA1111` |\n| 2 | BBBB2222 |\n",
         "deck       seed      ante\nRed Deck   AAAA1111     8\nBlue Deck  BBBB2222     3\n",
         "seed,deck\nAAAA1111,red\nseed,deck\nBBBB2222,red\n",
+        "score,seed\n#DIV/0!,AAAA1111\n#N/A,BBBB2222\n#5,AAAA1111\n# 7,CCCC3333\n",
+        "luck;seed\naverage;AAAA1111\n#####;BBBB2222\nTotal;2\n",
     ],
 )
 def test_only_a_tables_seed_column_is_read(read, text):
@@ -66,6 +68,8 @@ def test_a_table_is_read_as_windows_saves_it(read, encoding):
         ("seed,seed\nAAAA1111,BBBB2222", "line 1: several columns"),
         ("seed,AAAA1111\ndeck,red", "line 1: a seed stands beside"),
         ("deck,seed\nred,blue,AAAA1111", "line 2: the row has 3 cells"),
+        ("seed,deck\n#N/A,red\nAAAA1111,red", "line 2: the seed '#N/A'"),
+        ('seed,deck\n"ABC\nDEF",red', "line 3: the seed 'ABC"),
         ("deck,seed\nred,", "line 2: the row has no seed"),
         ("seed,deck\nAAAA1111,red\nDone", "line 3: this is no row"),
         ('seed,note\nAAAA1111,"good\nBBBB2222,bad\n', "quote left open"),
