@@ -17,3 +17,4 @@ def test_the_remote_benchmark_counts_the_workers_time_too(monkeypatch):
     for env in "remote_env", "remote_assisted":
         assert figures[f"{env}_worker_us"] > figures[f"{env}_local_us"] / 2
         assert figures[f"{env}_steps_per_cpu_s"] < 1e6 / figures[f"{env}_client_us"]
+        assert 0 < figures[f"{env}_bytes_a_step"] < figures[f"{env}_observation_bytes"] / 3

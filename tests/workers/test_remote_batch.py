@@ -1,4 +1,5 @@
 import signal
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -6,15 +7,16 @@ import redis
 from gymnasium.error import ResetNeeded
 
 from balatro_cluster.workers import Client, SessionError, pool, shard
+from balatro_cluster.workers.batch_messages import Layout
 from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.remote_batch import RemoteBatch
-from balatro_cluster.workers.sockets import WorkerLost
-from balatro_engine import IllegalAction
+from balatro_cluster.workers.sockets import Connection, WorkerLost
+from balatro_engine import ENGINE_VERSION, IllegalAction
 from balatro_envs import Curriculum, EnvSettings, make_batch, settings_class
 from balatro_envs.design import DESIGNS
 from balatro_policies.lessons import Teacher
 from tests.envs.support import ACTION, random_legal
-from tests.support import free_port
+from tests.support import free_port, wait_until
 
 GAMES = 50
 
@@ -104,6 +106,37 @@ def test_a_curriculum_outlives_snapshots_and_a_worker_that_forgets_the_batch(ser
     assert any(episode.restart for episode in twins.episodes)
 
 
+@pytest.mark.parametrize("env_id", [name for name in DESIGNS if "Assisted" in name])
+def test_workers_give_a_teachers_targets_even_after_one_has_died(serve, env_id):
+    first, second = serve(), serve()
+    twins = Twins(Pool([first.address, second.address]), env_id)
+    for step in range(4):
+        twins.play(1)
+        if step == 1:
+            first.end()
+        expected = Teacher(twins.local, "search", 0.02 * step).targets()
+        assert_same(twins.remote.targets("search", 0.02 * step), expected)
+    assert expected.sum() == pytest.approx(GAMES)
+
+
+@pytest.mark.parametrize("teacher", ["my_agent:Mine", "runs/mine-1"])
+def test_a_worker_loads_no_teacher_that_a_client_names_by_class_or_path(serve, teacher):
+    with pytest.raises(SessionError, match="teachers are random, greedy"):
+        Twins(Pool([serve().address])).remote.targets(teacher)
+
+
+def test_frames_are_compressed_only_for_a_client_that_asks(serve):
+    local = make_batch("Balatro-v0", 4, EnvSettings())
+    plain = Layout(local.encoding).pack([local.reset(seed=1)[0]])
+    batch = {"engine": ENGINE_VERSION, "env": "Balatro-v0", "settings": {}, "size": 4, "first": 0, "total": 4}
+    for asked in {}, {"compress": True}:
+        with closing(Connection(serve().address)) as connection:
+            for request in {"op": "batch_open", **batch, **asked}, {"op": "batch_reset", "at": 0, "seed": 1}:
+                connection.send(request | {"session": "b"})
+                _, frames = connection.receive(60)
+            assert frames == [plain] and (connection.bytes_received < len(plain)) == bool(asked)
+
+
 def test_batches_that_share_a_pool_take_different_workers_and_leave_nothing(serve, redis_url):
     addresses = [serve(redis=redis_url).address for _ in range(4)]
     workers, store = Pool(addresses, snapshot_seconds=0), redis.Redis.from_url(redis_url)
@@ -135,6 +168,10 @@ def test_a_batch_goes_on_exactly_when_workers_are_killed_or_hang_and_redis_is_do
     processes[1].process.send_signal(signal.SIGSTOP)
     twins.play(5)
     workers.timeout = 120
+    # It wakes to a request for a batch that has moved on, and lets that batch go.
+    processes[1].process.send_signal(signal.SIGCONT)
+    wait_until(lambda: games_held(processes[1].address) == 0, "the abandoned batch to expire", 30)
+    assert sum(games_held(process.address) for process in processes[2:]) == GAMES
 
     redis_server.kill()
     workers.snapshot_seconds = 0

@@ -34,10 +34,15 @@ def measure(seconds: float) -> dict[str, object]:
         (keys := Keys(Path(folder))).generate()
         with child_workers(1, url, keys) as (worker,):
             for env_id in DESIGNS:
-                name = "remote_assisted" if "Assisted" in env_id else "remote_env"
                 measured = _compare(env_id, Pool([worker.address], keys=keys), seconds)
-                figures |= {f"{name}_{key}": value for key, value in measured.items()}
+                figures |= {f"{_prefix(env_id)}_{key}": value for key, value in measured.items()}
     return figures
+
+
+def _prefix(env_id: str) -> str:
+    """`remote_env` for Balatro-v0, `remote_assisted` for BalatroAssisted-v0, then `remote_assisted_v1`."""
+    kind, _, version = env_id.removeprefix("Balatro").lower().rpartition("-")
+    return f"remote_{kind or 'env'}" + ("" if version == "v0" else f"_{version}")
 
 
 def _compare(env_id: str, pool: Pool, seconds: float) -> dict[str, float]:
@@ -47,6 +52,7 @@ def _compare(env_id: str, pool: Pool, seconds: float) -> dict[str, float]:
     observation, _ = local.reset(seed=0)
     remote.reset(seed=0)
     luck, others = np.random.default_rng(0), psutil.Process().children()
+    at_reset = remote.bytes_received
     steps, here, client, started = 0, 0.0, 0.0, _cpu_seconds(others)
     for _ in range(_TURNS):
         turn, deadline = [], here + seconds / _TURNS
@@ -64,6 +70,7 @@ def _compare(env_id: str, pool: Pool, seconds: float) -> dict[str, float]:
         if not all(np.array_equal(seen[key], observation[key]) for key in seen):
             raise RuntimeError(f"{env_id} played differently on an engine worker")
     elsewhere = _cpu_seconds(others) - started
+    received = remote.bytes_received - at_reset
     remote.close()
     return {
         "steps_per_cpu_s": steps / (client + elsewhere),
@@ -71,7 +78,8 @@ def _compare(env_id: str, pool: Pool, seconds: float) -> dict[str, float]:
         "local_us": here / steps * 1e6,
         "client_us": client / steps * 1e6,
         "worker_us": elsewhere / steps * 1e6,
-        "bytes_a_step": sum(array.nbytes for array in observation.values()) / GAMES,
+        "bytes_a_step": received / steps,
+        "observation_bytes": sum(array.nbytes for array in observation.values()) / GAMES,
     } | _network_costs(local.encoding, observation, seconds / 10)
 
 

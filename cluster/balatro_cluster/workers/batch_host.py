@@ -1,6 +1,7 @@
 """The worker's side of batched stepping: it holds batches, steps them and snapshots them."""
 
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,12 +14,14 @@ from balatro_cluster.sessions.cache import PREFIX, redis_or_unavailable
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
 from balatro_cluster.workers import batch_messages as messages
-from balatro_cluster.workers.sockets import Frames
+from balatro_cluster.workers.sockets import Frames, compressed
 from balatro_engine import ENGINE_VERSION, IllegalAction
 from balatro_envs import Curriculum, settings_class
 from balatro_envs.local import LocalBatch
+from balatro_policies.lessons import Teacher
+from balatro_policies.loading import AGENTS
 
-# A client can bring a forgotten batch back, so one whose client was killed need not hold its room for long.
+# A client can bring a forgotten batch back, so one whose client has fallen silent need not wait long.
 _IDLE_SECONDS = 120
 _SNAPSHOT_SECONDS = 24 * 3600
 _LARGEST_UPLOAD = 256 * protocol.MAX_MESSAGE_BYTES
@@ -39,6 +42,10 @@ def snapshot_key(name: str) -> str:
 class _Batch:
     env: LocalBatch
     layout: messages.Layout
+    compress: bool
+    connection: int | None = None
+    """That of its latest request."""
+    teacher: tuple[messages.Teach, Teacher] | None = None
     used_at: float = field(default_factory=time.monotonic)
     at: int = 0
     upload: bytearray = field(default_factory=bytearray)
@@ -56,11 +63,16 @@ class BatchHost:
     def games(self) -> int:
         return sum(batch.env.num_envs for batch in list(self._batches.values()))
 
-    def expire(self) -> None:
+    def expire(self, connections: Collection[int]) -> None:
+        """A client that gives a worker up closes its connection, and opens the batch anew if it returns."""
         horizon = time.monotonic() - _IDLE_SECONDS
-        self._batches = {name: batch for name, batch in self._batches.items() if batch.used_at > horizon}
+        self._batches = {
+            name: batch
+            for name, batch in self._batches.items()
+            if batch.used_at > horizon and batch.connection in connections
+        }
 
-    def handle(self, request: Request, binary: list[bytes]) -> tuple[Json, Frames]:
+    def handle(self, request: Request, binary: list[bytes], connection: int | None) -> tuple[Json, Frames]:
         name, data = request.session, b"".join(binary)
         if isinstance(request, messages.Close):
             self._close(request)
@@ -70,7 +82,7 @@ class BatchHost:
         if name not in self._batches:
             raise protocol.unknown_session(name)
         batch = self._batches[name]
-        batch.used_at = time.monotonic()
+        batch.used_at, batch.connection = time.monotonic(), connection
         fields: Json = {}
         frames: Frames = []
         match request:
@@ -84,9 +96,12 @@ class BatchHost:
                 frames = _reset(batch, request)
             case messages.Step():
                 fields, frames = self._step(batch, request, data)
+            case messages.Teach():
+                frames = _teach(batch, request)
             case messages.Snapshot():
                 frames = self._snapshot(batch, request)
-        return {"ok": True, "session": name, "at": batch.at, **fields}, frames
+        reply = {"ok": True, "session": name, "at": batch.at, **fields}
+        return compressed(reply, frames) if batch.compress else (reply, frames)
 
     def _open(self, request: messages.Open) -> None:
         if request.engine != ENGINE_VERSION:
@@ -106,7 +121,7 @@ class BatchHost:
             env = LocalBatch(request.env, request.size, part=(request.first, request.total), **settings)
         except ValueError as error:
             raise SessionError(Code.INVALID_CONFIG, str(error)) from None
-        self._batches[request.session] = _Batch(env, messages.Layout(env.encoding))
+        self._batches[request.session] = _Batch(env, messages.Layout(env.encoding), request.compress)
 
     def _close(self, request: messages.Close) -> None:
         self._batches.pop(request.session, None)
@@ -187,6 +202,19 @@ def _reset(batch: _Batch, request: messages.Reset) -> Frames:
         raise SessionError(Code.INVALID_CONFIG, str(error)) from None
     batch.at += 1
     return [batch.layout.pack([observation])] if request.observe else []
+
+
+def _teach(batch: _Batch, request: messages.Teach) -> Frames:
+    # Any other name would have the worker load a class or a file of the client's choosing.
+    if request.teacher not in AGENTS:
+        raise SessionError(Code.INVALID_CONFIG, f"an engine worker's teachers are {', '.join(AGENTS)}")
+    env = _started(batch)
+    try:
+        if batch.teacher is None or batch.teacher[0] != request:
+            batch.teacher = request, Teacher(env, request.teacher, request.temperature)
+        return [batch.teacher[1].targets().astype(messages.TARGETS).tobytes()]
+    except ValueError as error:
+        raise SessionError(Code.INVALID_CONFIG, str(error)) from None
 
 
 def _add_piece(batch: _Batch, offset: int, data: bytes) -> None:

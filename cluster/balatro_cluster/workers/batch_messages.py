@@ -11,6 +11,7 @@ from balatro_cluster.sessions.protocol import At, Json, Request
 from balatro_envs.batched import Encoding, Observation
 
 ACTIONS, REWARDS, RETRY_COUNTS = np.dtype("<i4"), np.dtype("<f4"), np.dtype("<i8")
+TARGETS = np.dtype("<f4")
 
 
 class Open(Request):
@@ -22,6 +23,8 @@ class Open(Request):
     size: int = Field(ge=1)
     first: int = Field(ge=0)
     total: int = Field(ge=1)
+    compress: bool = False
+    """Whether the frames of the replies are to be LZ4 blocks. Observations are mostly padding."""
 
 
 class Upload(Request):
@@ -53,6 +56,13 @@ class Step(Advance):
     pass
 
 
+class Teach(Request):
+    """Asks a built-in agent what it would do in each game."""
+
+    teacher: str
+    temperature: float = Field(default=0, ge=0)
+
+
 class Snapshot(Request):
     to: Literal["redis", "client"]
     """The client also gets it if Redis cannot."""
@@ -69,6 +79,7 @@ OPERATIONS: dict[str, type[Request]] = {
     "batch_restore": Restore,
     "batch_reset": Reset,
     "batch_step": Step,
+    "batch_teach": Teach,
     "batch_snapshot": Snapshot,
     "batch_close": Close,
 }

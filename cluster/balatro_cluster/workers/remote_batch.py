@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from balatro_cluster.sessions.protocol import Json
-from balatro_cluster.workers.batch_messages import ACTIONS, RETRY_COUNTS, REWARDS, Layout
+from balatro_cluster.workers.batch_messages import ACTIONS, RETRY_COUNTS, REWARDS, TARGETS, Layout
 from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.shard import Reply, Shard
 from balatro_cluster.workers.sockets import Frames
@@ -57,6 +57,11 @@ class RemoteBatch(BatchedEnv):
     def workers(self) -> list[str | None]:
         """Where each shard is now."""
         return [shard.address for shard in self._shards]
+
+    @property
+    def bytes_received(self) -> int:
+        """From those workers, as the replies were sent."""
+        return sum(shard.bytes_received for shard in self._shards)
 
     def set_curriculum(self, curriculum: Curriculum) -> None:
         curriculum.check(self.settings)
@@ -114,6 +119,13 @@ class RemoteBatch(BatchedEnv):
     def finished_episodes(self) -> list[Episode]:
         return list(self._finished)
 
+    def targets(self, teacher: str, temperature: float = 0.0) -> NDArray[np.float32]:
+        """`Teacher.targets` of a built-in agent, which runs on the workers."""
+        self._require_games()
+        request = {"teacher": teacher, "temperature": temperature}
+        replies = self._all("batch_teach", [(request, [])] * len(self._shards))
+        return _joined([frames[0] for _, frames in replies], TARGETS).reshape(self.num_envs, -1)
+
     def snapshot(self) -> bytes:
         self._require_games()
         parts = [bytes(frames[0]) for _, frames in self._snapshots("client")]
@@ -152,6 +164,7 @@ class RemoteBatch(BatchedEnv):
             "env": self.encoding.name,
             "settings": self.settings.model_dump(mode="json"),
             "total": self.num_envs,
+            "compress": True,
         }
         self._shards = [
             Shard(self._pool, place, batch | {"first": rows.start, "size": rows.stop - rows.start})

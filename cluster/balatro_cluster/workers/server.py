@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 
 import redis
 from prometheus_client import start_http_server
@@ -75,17 +76,18 @@ class Worker:
             while not stop.is_set():
                 if received := listener.receive(_CHORE_SECONDS):
                     envelope, frames = received
-                    reply = answer(frames, self._handle, lambda code: self._metrics.errors.labels(code).inc())
+                    handle = partial(self._handle, connection=listener.sender)
+                    reply = answer(frames, handle, lambda code: self._metrics.errors.labels(code).inc())
                     listener.socket.send_multipart([*envelope, *reply], copy=False)
                 if time.monotonic() > chores_at:
                     chores_at = time.monotonic() + _CHORE_SECONDS
                     self._sessions.expire()
-                    self._batches.expire()
+                    self._batches.expire(listener.connections)
 
-    def _handle(self, message: Json, binary: list[bytes]) -> tuple[Json, Frames]:
+    def _handle(self, message: Json, binary: list[bytes], connection: int | None) -> tuple[Json, Frames]:
         request = protocol.parse(message, _OPERATIONS)
         if message["op"] in batch_messages.OPERATIONS:
-            return self._batches.handle(request, binary)
+            return self._batches.handle(request, binary, connection)
         if binary:
             raise SessionError(Code.BAD_REQUEST, f"a request is one frame, not {1 + len(binary)}")
         if isinstance(request, _Status):

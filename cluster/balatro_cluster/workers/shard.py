@@ -36,6 +36,10 @@ class Shard:
         return self._connection.address if self._connection else None
 
     @property
+    def bytes_received(self) -> int:
+        return self._connection.bytes_received if self._connection else 0
+
+    @property
     def _at(self) -> int:
         return self._snapshot_at + len(self._since)
 

@@ -1,12 +1,14 @@
 """Both ends of a ZeroMQ connection: who may connect, and noticing that the other end has gone."""
 
 import ipaddress
+import itertools
 import logging
 import re
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+import lz4.block
 import zmq
 from pydantic_core import from_json
 from zmq.auth.thread import ThreadAuthenticator
@@ -72,6 +74,15 @@ class Listener:
         self.socket.linger = 0
         self.socket.maxmsgsize = _LARGEST_READ
         self.socket.ipv6 = "[" in address
+        self._events = self._context.socket(zmq.PAIR)
+        self._events.rcvhwm = 0  # A full queue would stall ZeroMQ's own thread.
+        self.socket.monitor("inproc://events", zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
+        self._events.connect("inproc://events")
+        # Connections by file descriptor. Each gets a number of its own, since descriptors are reused.
+        self._peers: dict[int, int] = {}
+        self._numbers = itertools.count()
+        self.sender: int | None = None
+        """The connection that brought the latest request, unless it has closed since."""
         if secrets:
             (self.socket.curve_publickey, self.socket.curve_secretkey), admitted = secrets
             self.socket.curve_server = True
@@ -87,14 +98,33 @@ class Listener:
 
     def receive(self, seconds: float) -> tuple[list[bytes], list[bytes]] | None:
         """The envelope, which goes before the reply's frames, and the request's frames."""
-        if not self.socket.poll(round(seconds * 1000)):
+        waiting = self.socket.poll(round(seconds * 1000))
+        self._follow_connections()
+        if not waiting:
             return None
-        frames = self.socket.recv_multipart()
+        received = self.socket.recv_multipart(copy=False)
+        self.sender = self._peers.get(received[-1].get(zmq.SRCFD))
+        frames = [frame.bytes for frame in received]
         # A REQ socket ends the envelope with an empty frame. A DEALER need not.
         start = frames.index(b"") + 1 if b"" in frames[:-1] else 1
         return frames[:start], frames[start:]
 
+    @property
+    def connections(self) -> set[int]:
+        """Those that were open at the latest `receive`."""
+        return set(self._peers.values())
+
+    def _follow_connections(self) -> None:
+        while self._events.poll(0):
+            event = recv_monitor_message(self._events)
+            if event["event"] == zmq.EVENT_ACCEPTED:
+                self._peers[int(event["value"])] = next(self._numbers)
+            else:
+                self._peers.pop(int(event["value"]), None)
+
     def close(self) -> None:
+        self.socket.disable_monitor()
+        self._events.close(linger=0)
         self.socket.close()
         if self._doorman:
             self._doorman.stop()
@@ -125,6 +155,11 @@ def answer(frames: list[bytes], handler: Handler, on_error: Callable[[str], obje
     return [protocol.encode(failure.reply(), message)]
 
 
+def compressed(reply: Json, binary: Frames) -> tuple[Json, Frames]:
+    """A reply whose frames `Connection.receive` unpacks again."""
+    return reply | {"compressed": True}, [lz4.block.compress(frame) for frame in binary]
+
+
 class WorkerLost(ConnectionError):
     """No reply came. The request may or may not have been carried out."""
 
@@ -136,6 +171,7 @@ class Connection:
         check_address(address)
         secrets = keys and (keys.public("server"), *keys.pair("client"))
         self.address = address
+        self.bytes_received = 0
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket = socket
         socket.linger = 0
@@ -170,10 +206,13 @@ class Connection:
             cause = f"no reply in {seconds:.3g} s" if event is None else _FAILURES[zmq.Event(event)]
             raise WorkerLost(f"{self.address}: {cause}")
         header, *binary = self._socket.recv_multipart(copy=False)
+        self.bytes_received += len(header) + sum(map(len, binary))
         reply: Json = from_json(header.bytes)
         if not reply["ok"]:
             details = {key: value for key, value in reply.items() if key not in ("ok", "error")}
             raise SessionError(reply["error"]["code"], reply["error"]["message"], **details)
+        if reply.get("compressed"):
+            return reply, [memoryview(lz4.block.decompress(frame.buffer)) for frame in binary]
         return reply, [frame.buffer for frame in binary]
 
     def close(self) -> None:
