@@ -1,9 +1,13 @@
 """JSON replies, and the HTTP status of each error."""
 
+from collections.abc import AsyncIterator, Generator
+from contextlib import closing
 from typing import Any
 
 from fastapi import Response
+from fastapi.concurrency import iterate_in_threadpool
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
@@ -30,6 +34,20 @@ def reply(content: Any, status: int = 200) -> Response:
     """`content` that is bytes is JSON already."""
     body = content if isinstance(content, bytes) else to_json(content, inf_nan_mode="strings")
     return Response(body, status, media_type="application/json")
+
+
+def streamed_reply(contents: Generator[Any, None, None]) -> Response:
+    """One line of JSON for each, and a refusal as the last. The work stops if the client leaves."""
+
+    async def lines() -> AsyncIterator[bytes]:
+        with closing(contents):
+            try:
+                async for content in iterate_in_threadpool(contents):
+                    yield bytes(reply(content).body) + b"\n"
+            except (ValueError, OSError) as error:
+                yield bytes(error_reply(error).body) + b"\n"
+
+    return StreamingResponse(lines(), media_type="application/x-ndjson")
 
 
 def error_reply(error: Exception) -> Response:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from balatro_cluster.dashboard.hints import Hints
-from balatro_cluster.dashboard.tables import HandSort, Tables
+from balatro_cluster.dashboard.overview import Overview
+from balatro_cluster.dashboard.tables import HandSort
 from balatro_cluster.sessions.protocol import Json
 from balatro_rl.web.replies import reply
 
@@ -13,8 +13,8 @@ LISTED_GAMES = 8
 At = Annotated[int, Body(embed=True)]
 
 
-def table_routes(tables: Tables, hints: Hints) -> APIRouter:
-    router = APIRouter(prefix="/page")
+def table_routes(overview: Overview) -> APIRouter:
+    router, tables, hints = APIRouter(prefix="/page"), overview.tables, overview.hints
 
     @router.get("/tables")
     def listing() -> Response:

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 # This seed deals J♠ J♥ J♣ J♦ 10♥ 10♣ 9♣ 7♦.
 SEED = "OOOO155"
 FOUR_JACKS = [{"type": "select_blind"}, {"type": "play", "cards": [0, 1, 2, 3]}]
-expect.set_options(timeout=30_000)
+PATIENCE_MS = 90_000  # A first hint or review loads torch, which is slow on a busy machine.
+expect.set_options(timeout=PATIENCE_MS)
 
 
 def button(page, name):

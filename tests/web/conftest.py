@@ -17,6 +17,7 @@ from balatro_envs.seeds import seed_list
 from balatro_policies.play import play
 from balatro_policies.search import SearchAgent
 from tests.support import require_program
+from tests.web.browsing import PATIENCE_MS
 from tests.web.requesting import client_of
 
 _GAMES = itertools.count()
@@ -73,6 +74,7 @@ def _page(browser, **options):
             errors.append(message.text)
 
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options) as context:
+        context.set_default_timeout(PATIENCE_MS)
         context.on("console", note)
         context.on("weberror", lambda error: errors.append(error.error.stack))
         yield context.new_page()

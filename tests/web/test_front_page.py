@@ -33,14 +33,6 @@ def test_the_front_page_is_live_and_opens_files(page, site, won_run, tmp_path):
     expect(page.locator("#take-over")).to_be_disabled()
 
 
-def test_the_api_documentation_needs_no_other_host(page, site):
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto(site + "docs")
-    expect(page.get_by_text("Legal Actions").first).to_be_visible()
-    assert all(url.startswith((site, "data:")) for url in asked)
-
-
 def test_a_dropped_replay_has_an_address_of_its_own(page, site):
     run = record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent="me")
     page.goto(site)
@@ -62,6 +54,9 @@ def test_a_dropped_save_is_played_on_with_hints(page, site):
     drop(page, "my run", save_of(game))
     expect(page.locator("#about")).to_contain_text("From a save")
     press(page, "Hint")
+    expect(page.locator("#adviser")).to_have_text("Hint from coach")
+    expect(page.locator(".meaning")).to_contain_text("Win: the chance to win the run after it")
+    expect(page.locator(".deed")).to_contain_text("Hint: play J")
     press(page, "Make this move")
     expect(page.locator(".banner h2")).to_have_text("Blind beaten")
     page.reload()
@@ -128,7 +123,9 @@ def test_wins_with_foresight_have_boards_of_their_own_and_a_label(page, site, wo
     expect(page.locator("#about .foresight")).to_have_text("Foresight")
 
 
-def test_the_examples_of_the_api_documentation_run_as_given(page, site):
+def test_the_examples_of_the_api_documentation_run_as_given_and_need_no_other_host(page, site):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
     page.goto(site + "docs")
     for path in "/api/sessions", "/api/sessions/{session}/act", "/api/sessions/{session}/reset":
         block = page.locator(".opblock-post", has=page.locator(f'[data-path="{path}"]'))
@@ -137,3 +134,4 @@ def test_the_examples_of_the_api_documentation_run_as_given(page, site):
         with page.expect_response(lambda response: response.request.method == "POST") as answered:
             block.get_by_role("button", name="Execute").click()
         assert answered.value.status == 200
+    assert all(url.startswith((site, "data:")) for url in asked)

@@ -194,7 +194,7 @@ def test_a_hint_names_its_agent_and_explains_its_figures(page, sit_down):
     page.get_by_label("Agent").select_option("search")
     press(page, "Hint")
     expect(page.locator("#adviser")).to_have_text("Hint from search")
-    expect(page.locator(".meaning")).to_contain_text("Chance: of beating this blind")
+    expect(page.locator(".meaning")).to_contain_text("Blind: the chance to beat this blind")
     page.get_by_label("Agent").select_option("random")
     expect(page.locator("#adviser")).to_have_text("Hint from random")
     expect(page.locator(".options")).to_have_count(0)

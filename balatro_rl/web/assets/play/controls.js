@@ -74,7 +74,7 @@ const player = {
   cardBar,
   controls: screenButtons,
   handType: () => selection.handType(),
-  advised: () => hints.hint?.plan[0].action,
+  advised: () => hints.hint?.plan[0],
   panel: () => (game.state.phase === "game_over" ? make("h2", "The game is over") : hints.panel()),
   equip(slot, list, card, index) {
     if (["hand", "jokers", "consumables"].includes(list)) selection.makeChoosable(slot, list, card, index);

@@ -11,8 +11,12 @@ const game = {
     return viewer.story.scenes.at(-1).state;
   },
 
+  path(verb) {
+    return address(`/page/table/${verb}`, { session: this.session });
+  },
+
   ask(verb, body) {
-    return ask(address(`/page/table/${verb}`, { session: this.session }), body && { at: this.at, ...body });
+    return ask(this.path(verb), { at: this.at, ...body });
   },
 
   // Requests go one after another, each from the position that the last one left.
@@ -58,6 +62,7 @@ const game = {
     Object.assign(this, { session, at, config });
     selection.reset(scenes.at(-1).state);
     hints.follow(madeHere && made.action);
+    review.forgetFrom(first);
     viewer.playing = false;
     viewer.afterScore = scores ? () => viewer.go(viewer.last) : undefined;
     viewer.open(story, scores ? first : story.scenes.length - 1, scores);

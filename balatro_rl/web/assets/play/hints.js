@@ -1,8 +1,9 @@
 // An agent's advice. Its plan may take several moves, and holds for as long as the player follows it.
 
 const hints = {
-  agent: "search",
+  agent: DATA.agents?.[0],
   hint: undefined,
+  thinking: false,
 
   set(hint) {
     this.hint = hint;
@@ -11,8 +12,21 @@ const hints = {
   },
 
   async ask() {
-    this.set(this.hint?.agent === this.agent ? this.hint : await game.ask("hint", { agent: this.agent }));
+    if (this.hint?.agent === this.agent) this.set(this.hint);
+    else this.set(await this.think());
     jumpTo(viewer.last);
+  },
+
+  // An agent's first hint takes some seconds, while its network loads.
+  async think() {
+    this.thinking = true;
+    drawPanel(viewer.moment);
+    try {
+      return await game.ask("hint", { agent: this.agent });
+    } finally {
+      this.thinking = false;
+      drawPanel(viewer.moment);
+    }
   },
 
   // `made` is the move that has just been made here, if any.
@@ -47,7 +61,7 @@ const hints = {
       make(
         "div.ask",
         make("select.grow", { "aria-label": "Agent", onchange }, DATA.agents.map(option)),
-        make("button.primary", { id: "hint", onclick: () => game.enqueue(() => this.ask()) }, "Hint"),
+        make("button.primary", { id: "hint", onclick: () => game.enqueue(() => this.ask()) }, this.thinking ? "Thinking…" : "Hint"),
       ),
       this.hint ? this.advice(this.hint) : make("p.quiet", "Select cards in your hand. Select a joker or a consumable to read, use, sell or move it."),
     ];

@@ -5,7 +5,7 @@ const dealGame = async (config, moves) => goToGame(await ask("/page/tables", { c
 const retryButton = (kind) => onceButton("Retry this seed", kind, () => dealGame(game.config, []));
 
 async function downloadReplay() {
-  const href = URL.createObjectURL(await game.ask("replay"));
+  const href = URL.createObjectURL(await (await send(game.path("replay"))).blob());
   make("a", { href, download: `${viewer.story.about.seed}.jsonl.gz` }).click();
   URL.revokeObjectURL(href);
 }
@@ -37,5 +37,5 @@ function gameTools() {
 
 function drawOffers() {
   fill(byId("offers"), game.session ? gameOffers() : replayOffers());
-  fill(byId("tools"), game.session && gameTools());
+  fill(byId("tools"), review.button(), game.session && gameTools());
 }

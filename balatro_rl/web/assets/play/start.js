@@ -1,4 +1,9 @@
-Object.assign(viewer.hooks, { player: () => game.session && player, drawn: drawOffers });
+Object.assign(viewer.hooks, {
+  player: () => game.session && player,
+  verdict: (index) => review.verdict(index),
+  chart: () => review.chart(),
+  drawn: drawOffers,
+});
 byId("brand").href = "/";
 if (viewer.story) viewer.draw();
 else {

@@ -46,10 +46,11 @@ function moveChart({ title, points, spell, marks }, width) {
   return chart;
 }
 
-// The values that the agent noted as it played.
+// The values that the agent noted as it played. If it noted both kinds, the network's are charted.
 function notedValues(scenes) {
-  const points = scenes.map((scene, index) => ({ index, value: scene.value })).filter((point) => point.value !== undefined);
-  const kind = valueKind(scenes);
+  const noted = scenes.map((scene, index) => ({ index, value: scene.value, kind: valueKind(scene) })).filter((point) => point.value !== undefined);
+  const kind = noted.some((point) => point.kind === NETWORK_VALUE) ? NETWORK_VALUE : CHANCE_TO_CLEAR;
+  const points = noted.filter((point) => point.kind === kind);
   return points.length > 1 && { ...kind, points, footer: make("small", kind.meaning) };
 }
 

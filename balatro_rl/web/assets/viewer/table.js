@@ -15,7 +15,9 @@ function marksOf(action) {
 function drawTable({ scene, beat, scored, player, ending }) {
   const { state, action } = scene;
   // A hint's cards in hand are selected instead, so that the player can change them.
-  const marks = marksOf(action ?? (player?.advised() && { ...player.advised(), cards: [] }));
+  const advised = player?.advised();
+  const marks = marksOf(action ?? (advised && { ...advised.action, cards: [] }));
+  const words = advised ? `hint: ${advised.words}` : (scene.words ?? "");
   const events = scene.scoring ?? [];
   const event = scored ? undefined : events[beat];
   const played = new Set(action?.type === "play" ? action.cards : []);
@@ -49,7 +51,7 @@ function drawTable({ scene, beat, scored, player, ending }) {
 
   const middle = {
     blind_select: blindScreen,
-    selecting_hand: () => (played.size ? row("hand", (index) => played.has(index)) : !player && make("p.deed", capital(scene.words ?? ""))),
+    selecting_hand: () => (played.size ? row("hand", (index) => played.has(index)) : make("p.deed", capital(words))),
     round_eval: payoutScreen,
     shop: () => make("div.shop", tray(`Shop · reroll ${dollars(state.reroll_cost)}`, "shop"), tray("Voucher", "vouchers"), tray("Packs", "packs")),
     pack: () => tray(`${state.pack ? itemOf(state.pack).name : "Pack"} · pick ${figure(state.picks_left)}`, "pack_cards"),
