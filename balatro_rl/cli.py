@@ -17,6 +17,7 @@ from balatro_rl.commands import (
     game,
     replays,
     review,
+    runs,
     train,
     web,
     worker,
@@ -28,6 +29,7 @@ BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("train")(train.train)
+app.add_typer(runs.app, name="runs")
 app.command("eval")(evaluate.evaluate)
 app.command("worker")(worker.worker)
 app.command("keys")(worker.keys)

@@ -13,16 +13,17 @@ from rich.table import Table
 from rich.text import Text
 
 from balatro_cluster.training.interruption import Interruption
-from balatro_cluster.training.launch import Launch
-from balatro_cluster.training.recorder import Progress
+from balatro_cluster.training.notices import warn
+from balatro_cluster.training.runs.recorder import Progress
+from balatro_cluster.training.runs.run import Run
 from balatro_rl.terminal import printable
 
 _LOG_SECONDS = 10
 
 
 class TrainingDisplay:
-    def __init__(self, interruption: Interruption, sweep: bool) -> None:
-        self._interruption, self._sweep = interruption, sweep
+    def __init__(self, interruption: Interruption, several: bool) -> None:
+        self._interruption, self._several = interruption, several
         self._progress: dict[str, Progress] = {}
         self._logged_at: dict[str, float] = {}
         self._spinner = Spinner("dots")
@@ -38,10 +39,10 @@ class TrainingDisplay:
         if self._live:
             self._live.stop()
 
-    def show(self, launch: Launch, progress: Progress) -> None:
-        name = printable(launch.folder.name) + "  " if self._sweep else ""
+    def show(self, run: Run, progress: Progress) -> None:
+        name = printable(run.folder.name) + "  " if self._several else ""
         if progress.warning and not (name in self._progress and self._progress[name].warning):
-            print(f"warning: {progress.warning}", file=sys.stderr)
+            warn(progress.warning)
         self._progress[name] = progress
         due = name not in self._logged_at or time.monotonic() - self._logged_at[name] >= _LOG_SECONDS
         if not self._live and (due or progress.seconds_left == 0):
@@ -64,9 +65,10 @@ class TrainingDisplay:
 def describe(progress: Progress) -> str:
     parts = [] if progress.stage is None else [progress.stage]
     parts += [f"{progress.steps:,} steps", f"{progress.steps_per_s:,.0f} steps/s"]
-    parts.append("win rate -" if progress.win_rate is None else f"win rate {progress.win_rate:.1%}")
-    if progress.validation is not None:
-        parts.append(f"validation {progress.validation:.1%}")
+    if (training := progress.training).games:
+        parts.append(f"won {training.win_rate:.1%} of the last {training.games:,} training games")
+    if (validation := progress.validation) is not None:
+        parts.append(f"validation {validation.win_rate:.1%} at step {validation.steps:,}")
     if progress.seconds_left is not None:
         parts.append(f"{timedelta(seconds=round(min(progress.seconds_left, 1e9)))} left")
     return "  ".join(parts)

@@ -25,7 +25,7 @@ def blocks(page, language):
 
 def example_files(page):
     """A block whose first line is a comment such as `# my_agent.py` is a file for the page's examples."""
-    found = (code for language in ("python", "yaml") for code in blocks(page, language))
+    found = (code for language in ("python", "py", "yaml") for code in blocks(page, language))
     return {name[1]: code for code in found if (name := re.match(r"# ([\w-]+\.(?:py|yaml))\n", code))}
 
 

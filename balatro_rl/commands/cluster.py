@@ -220,7 +220,7 @@ def _print_started(plan: "NodePlan", folder: Path) -> None:
 
 def _for_a_shell(redis_url: str, folder: Path) -> str:
     """What is printed ends up in logs, so the shell reads a URL with a password from a private file."""
-    from balatro_cluster.training.runs.folder import without_password
+    from balatro_cluster.urls import without_password
     from balatro_envs.files import write_atomically
 
     if without_password(redis_url) == redis_url:

@@ -11,7 +11,8 @@ import typer
 
 from balatro_rl.commands.cluster import follow, head_at, job_command
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
-from balatro_rl.terminal import command_line, print_table
+from balatro_rl.commands.runs import print_runs
+from balatro_rl.terminal import command_line
 
 if TYPE_CHECKING:
     from balatro_cluster.training.launch import Launch
@@ -30,7 +31,7 @@ def train(
     ] = None,
     resume: Annotated[
         Path | None,
-        typer.Option(metavar="RUN", help="Continue this run: a folder, or a name under --out."),
+        typer.Option(metavar="RUN", help="Continue this run or search: a folder, or a name under --out."),
     ] = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
@@ -72,56 +73,59 @@ def train(
 
 
 def _train(arguments: list[str], resume: Path | None, out: Path, redis: str | None, site: "Site") -> None:
-    from balatro_cluster.training import driver
     from balatro_cluster.training.interruption import catching_signals
-    from balatro_cluster.training.launch import new_runs, resumed_run
+    from balatro_cluster.training.launch import new_launch, resumed_launch
+    from balatro_cluster.training.notices import warn
     from balatro_rl.training_display import TrainingDisplay
 
     if resume is not None:
-        opened = resumed_run(resume, arguments, out, redis, site)
+        opened = resumed_launch(resume, arguments, out, redis, site)
     else:
-        opened = new_runs(arguments[0], arguments[1:], out, redis, site)
-    with opened as launches, catching_signals() as interruption:
-        for launch in launches:
-            steps = launch.folder.state.steps
-            print(f"Training in {launch.folder.path}" + (f", from step {steps:,}" if steps else ""))
-        print(f"Watch it: {_tensorboard(launches[0])}", flush=True)
-        with TrainingDisplay(interruption, sweep=len(launches) > 1) as display:
-            runs = driver.train(launches, site, display.show, interruption)
-    for run in runs:
-        if run.recorder.wins.trouble:
-            print(f"warning: {run.recorder.wins.trouble}", file=sys.stderr)
-            print(
-                f"  {command_line('train', '--resume', run.launch.folder.path)} sends them", file=sys.stderr
-            )
-    if len(runs) > 1:
-        _print_sweep(launches)
-    if failures := [run.failure for run in runs if run.failure]:
+        opened = new_launch(arguments[0], arguments[1:], out, redis, site)
+    with opened as launch, catching_signals() as interruption:
+        if launch.search is not None:
+            print(f"Searching in {launch.search.path}, with its runs beside it")
+        for run in launch.runs:
+            steps = run.folder.state.steps
+            print(f"Training in {run.folder.path}" + (f", from step {steps:,}" if steps else ""))
+        print(f"Watch it: {_tensorboard(launch)}", flush=True)
+        from balatro_cluster.training import train as training  # It brings Ray, so bad input comes first.
+
+        with TrainingDisplay(interruption, several=bool(launch.space)) as display:
+            training.train(launch, site, display.show, interruption)
+    for run in launch.runs:
+        if trouble := run.recorder.wins.trouble:
+            warn(f"{trouble}\n  {command_line('train', '--resume', run.folder.path)} sends them")
+    alone = launch.search is None and len(launch.runs) == 1
+    if not alone:
+        _print_sweep(launch)
+    if failures := [run.failure for run in launch.runs if run.failure]:
         raise typer.TyperException(failures[0])
-    if len(runs) == 1:
-        _print_outcome(launches[0])
+    if alone:
+        _print_outcome(launch)
     if interruption.signal is not None:
         raise typer.Exit(128 + interruption.signal)
 
 
-def _print_sweep(launches: list["Launch"]) -> None:
-    rows = []
-    for folder in (launch.folder for launch in launches):
-        best = folder.state.best
-        win_rate = f"{best.win_rate:.1%}" if best and best.games else "-"
-        rows.append([folder.path, folder.state.status, f"{folder.state.steps:,}", win_rate])
-    print_table(["run", "status", "steps", "best win rate"], rows, left=("run", "status"))
-    print(f"\nNext:\n  {_tensorboard(launches[0])}")
-    if any(launch.folder.state.status != "finished" for launch in launches):
+def _print_sweep(launch: "Launch") -> None:
+    from balatro_cluster.training.runs.summary import summarise
+
+    runs = summarise(folder.path for folder in launch.folders)
+    print_runs(runs, with_settings=False)
+    print(f"\nNext:\n  {_tensorboard(launch)}")
+    if launch.search is None and any(run.status != "finished" for run in runs):
         print(f"  {command_line('train', '--resume', 'RUN')}")
+    elif launch.search is not None and any(run.status == "interrupted" for run in runs):
+        print(f"  {command_line('train', '--resume', launch.search.path)}")
 
 
 def _print_outcome(launch: "Launch") -> None:
-    from balatro_cluster.training.runs.folder import without_password
     from balatro_cluster.training.schedule import Schedule
+    from balatro_cluster.urls import without_password
 
-    folder, state, redis = launch.folder, launch.folder.state, launch.experiment.redis
-    bound = Schedule(launch.experiment).ending(state.position)
+    (run,) = launch.runs
+    folder, state, redis = run.folder, run.folder.state, run.experiment.redis
+    bound = Schedule(run.experiment).ending(state.position)
     where = f"{state.steps:,} steps and {state.seconds:,.0f} s of training"
     if bound:
         print(f"Reached {bound} after {where}.")
@@ -129,9 +133,9 @@ def _print_outcome(launch: "Launch") -> None:
         print(
             f"Interrupted. The checkpoint holds {where}." if state.steps else "Interrupted before it began."
         )
-    if state.best and state.best.games:
-        kind = "validation" if state.best.validated else "training"
-        print(f"The best policy won {state.best.win_rate:.1%} of {state.best.games:,} {kind} games.")
+    # Training games would say little of the saved policy.
+    if (best := state.measured or state.best) and best.validated:
+        print(f"The best policy, that of step {best.steps:,}, won {best}.")
 
     store = ["--out", folder.out] if folder.out != DEFAULT_OUT else []
     if redis and redis != os.environ.get("BALATRO_RL_REDIS"):
@@ -153,4 +157,4 @@ def _tensorboard(launch: "Launch") -> str:
     program = "tensorboard" if shutil.which("tensorboard") == str(beside) or not beside.exists() else beside
     if beside == program and beside.is_relative_to(Path.cwd()):
         program = beside.relative_to(Path.cwd())
-    return shlex.join([str(program), "--logdir", str(launch.folder.out)])
+    return shlex.join([str(program), "--logdir", str(launch.out)])

@@ -5,7 +5,9 @@ from typing import Any
 
 # Imported on first use, since they bring Ray or torch.
 _PUBLIC = {
+    "train": "balatro_cluster.training.api:train",
     "evaluate": "balatro_cluster.evaluation.evaluate:evaluate",
+    "MaskedModule": "balatro_cluster.training.rllib.module:MaskedModule",
 }
 __all__ = list(_PUBLIC)
 

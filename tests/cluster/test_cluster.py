@@ -14,6 +14,7 @@ from balatro_policies.network import Network
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import policy_bytes
 from tests.support import ROOT, wait_until
+from tests.test_docs import example_files
 from tests.training.test_runs import contents, rows, state
 
 pytestmark = pytest.mark.ray(lane="cluster")
@@ -143,6 +144,13 @@ def test_eval_on_the_cluster_gives_what_it_gives_here(evaluated, cli, tmp_path):
     assert local == remote
     cli("replays", "pull", tmp_path / "pulled", "--out", tmp_path)
     assert replays and replays == contents(tmp_path / "pulled")
+
+
+def test_an_agent_in_the_working_folder_travels_with_its_evaluation(cluster):
+    (cluster.laptop.home / "my_agent.py").write_text(example_files(ROOT / "docs/eval.md")["my_agent.py"])
+    arguments = ["my_agent:Mine", "--goal", "ante:8", "--deck", "red,blue", "--games", 2, "--address", "head"]
+    cells = cluster.laptop.json("eval", *arguments)["cells"]
+    assert [(cell["games"], cell["failures"]) for cell in cells] == [(2, {}), (2, {})]
 
 
 def test_a_job_outlives_its_terminal_and_trains_across_both_nodes(cluster, job, witness):

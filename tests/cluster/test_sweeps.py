@@ -2,11 +2,15 @@ import subprocess
 
 import pytest
 
-from balatro_cluster.experiments.files import load_trials, shipped_experiments
+from balatro_cluster.experiments.files import load_study, shipped_experiments
 from tests.support import free_port
 from tests.training.test_runs import TRAIN, curve, rows, state
 
 SWEEP = shipped_experiments()["sweep"]
+
+
+def load_trials(path, overrides=()):
+    return [experiment for _, experiment in load_study(path, overrides).points]
 
 
 def swept(*overrides):

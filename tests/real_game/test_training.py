@@ -74,9 +74,9 @@ def test_live_evaluation_plays_validation_seeds_and_trains_on_nothing(start_feed
         )
     )
     feed, _ = start_feed("role=evaluate")
-    fragments, real = wait_until(lambda: (got := feed.gather())[1].tally.episodes and got, "a game")
+    fragments, real = wait_until(lambda: (got := feed.gather())[1].stats.episodes and got, "a game")
     assert fragments == [] and real.trained_steps == 0
-    assert {list_of(win.config["seed"]) for win in real.tally.top_wins} == {"validation"}
+    assert {list_of(win.config["seed"]) for win in real.stats.top_wins} == {"validation"}
 
 
 @pytest.mark.parametrize("role", ["train", "alone"])

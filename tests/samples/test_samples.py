@@ -15,9 +15,10 @@ from balatro_cluster.real.install import read_settings
 from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
-from balatro_cluster.training.checkpoint import restore_learner
+from balatro_cluster.training.checkpoint import read_checkpoint, restore_learner
+from balatro_cluster.training.launch import resumed_launch
 from balatro_cluster.training.runs.folder import RunFolder
-from balatro_cluster.training.schedule import Position
+from balatro_cluster.training.sites import ThisMachine
 from balatro_engine import Game
 from balatro_envs.design import encoding_named
 from balatro_envs.replays.format import read_run
@@ -67,14 +68,21 @@ def test_the_run_is_listed_and_has_all_that_resuming_needs(tmp_path):
         checkpoint = folder.path / folder.state.checkpoint
     network = build_network(encoding_named(experiment.env_id), experiment.network)
     adam = torch.optim.AdamW(network.parameters())
-    clone = restore_learner(checkpoint, network, adam)
+    saved, position = read_checkpoint(checkpoint)
+    clone = restore_learner(saved, network, adam)
     torch.testing.assert_close(
         network.state_dict(), load(folder.path / "latest.safetensors").network.state_dict()
     )
     assert clone.keys() == network.state_dict().keys()
     assert adam.state[network.value_head.weight]["step"] == 8
-    position = Position(**json.loads((checkpoint / "position.json").read_text()))
     assert (position.stage, position.stage_steps) == ("improve", 128)
+
+
+def test_the_search_can_be_resumed(tmp_path):
+    shutil.copytree(HERE / "search-1", tmp_path / "tune-1")
+    with resumed_launch(tmp_path / "tune-1", [], tmp_path, None, ThisMachine()) as launch:
+        assert (launch.template.search.samples, launch.template.search.scheduler) == (8, "asha")
+        assert (launch.space["ppo.lr"].ends, launch.space["ppo.epochs"]) == ([1e-4, 1e-2], ["1", "2", "4"])
 
 
 @pytest.mark.parametrize("with_state", [True, False])

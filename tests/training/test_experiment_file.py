@@ -2,12 +2,12 @@ import re
 
 import pytest
 
+from balatro_cluster.experiments.entries import MAX_BYTES
 from balatro_cluster.experiments.files import (
-    MAX_BYTES,
     dump_experiment,
     key_types,
     load_experiment,
-    load_trials,
+    load_study,
     shipped_experiments,
 )
 from balatro_cluster.runtime.machine import usable_cpus
@@ -15,6 +15,7 @@ from balatro_envs.design import DESIGNS
 from tests.support import ROOT, free_port
 
 PLAIN = "seed: abc\nenv:\n  goal: ante:2\nppo:\n  lr: 3e-4\nstop:\n  steps: 1e6\n"
+ALIASES = "a: &a [" + "x," * 20_000 + "]\n" + "".join(f"k{number}: *a\n" for number in range(9000))
 
 
 @pytest.fixture
@@ -37,6 +38,8 @@ def load(tmp_path):
         PLAIN.replace(": ", ":\t").replace("\n", "\t\n"),
         PLAIN.replace("\n", " # note\n\t\n\t# indented\n"),
         f"---\n{PLAIN}...\n",
+        f"{PLAIN}---\n",
+        f"---\n# A title\n---\n{PLAIN}---".replace("\n", "\r\n"),
         "{seed: abc, env: {goal: 'ante:2'}, ppo: {lr: 0.0003}, stop: {steps: 1_000_000}}",
         "seed: abc\nenv.goal: ante:2\nppo.lr: .0003\nstop.steps: 10E5\nnetwork:\n",
     ],
@@ -101,6 +104,10 @@ def test_null_puts_a_whole_section_back_to_its_defaults(load):
         ("", "must hold `key: value` lines"),
         ("seed: é".encode("latin-1") + b"\n\n", "save it as UTF-8"),
         ("a: &a\n  b: *a", "nested too deeply"),
+        ("seed: 1\n---\nseed: 2", "line 3: a file holds one experiment"),
+        pytest.param(ALIASES, "with its aliases written out", id="aliases"),
+        pytest.param("? " + "a." * 400_000 + "a\n: 1", "a key is longer than 200", id="dotted"),
+        pytest.param("a: [" + "1," * 400_000 + "]", "more than 100,000 values", id="list"),
         pytest.param("a: " + "[" * 50_000, "nest", id="deep"),
         pytest.param("#" * (MAX_BYTES + 1), "larger than", id="large"),
     ],
@@ -134,7 +141,7 @@ def test_train_refuses_bad_input_before_it_makes_anything(cli, tmp_path, argumen
 
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_a_shipped_experiment_loads_and_survives_being_saved(load, name):
-    for experiment in load_trials(shipped_experiments()[name]):
+    for _, experiment in load_study(shipped_experiments()[name]).points:
         assert experiment.name.partition(",")[0] == name
         assert load(dump_experiment(experiment)) == experiment
 

@@ -1,53 +1,58 @@
 """What each kind of stage does to a network. RLlib's learner runs in this process, without starting Ray."""
 
-import os
-from unittest.mock import patch
-
 import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from ray.rllib.core.learner.training_data import TrainingData
 
-from balatro_cluster.experiments.schema import Experiment, Ppo, Stage
-from balatro_cluster.runtime.local_ray import QUIET_RAY
-from balatro_cluster.training.losses import CLONE, TARGETS, stage_loss
-from balatro_cluster.training.rollout import Collector, make_env
-from balatro_cluster.training.schedule import Lesson
+from balatro_cluster.experiments.schema import Experiment, Ppo
+from balatro_cluster.training.checkpoint import read_checkpoint, write_checkpoint
+from balatro_cluster.training.plan import Resources
+from balatro_cluster.training.reports import RunFailure
+from balatro_cluster.training.rllib.algorithm import algorithm_config
+from balatro_cluster.training.rollout import Collector, estimate_advantages, make_env
+from balatro_cluster.training.schedule import Hyperparameters, RunPosition
+from balatro_cluster.training.stages import CLONE, LOSS, TARGETS, stage_kind
 from balatro_envs.assisted import AssistedSettings
-from balatro_policies.lessons import Teacher
 
-IMITATE = Stage(kind="imitate", teacher="search")
-CRITIC = Stage(kind="critic")
+IMITATE, CRITIC, PPO = "imitate", "critic", "ppo"
+
+
+def experiment_of(towers=False, algorithm="ppo"):
+    return Experiment(
+        name="test",
+        env=AssistedSettings(allow_restart=False),
+        algorithm=algorithm,
+        network={"width": 32, "separate_value": towers},
+        rollout={"envs": 16, "steps": 8},
+        ppo={"minibatch": 64, "epochs": 5, "lr": 3e-3},
+        stages={
+            IMITATE: {"kind": IMITATE, "teacher": "search", "steps": 1},
+            CRITIC: {"kind": CRITIC, "steps": 1},
+            PPO: {},
+        },
+    )
 
 
 class School:
     """A learner, and one fragment to learn from."""
 
-    def __init__(self, towers=False):
-        with patch.dict(os.environ, QUIET_RAY):
-            from balatro_cluster.training.algorithm import ppo_config
-        experiment = Experiment(
-            name="test",
-            env_id="BalatroAssisted-v0",
-            env=AssistedSettings(allow_restart=False),
-            network={"width": 32, "separate_value": towers},
-            rollout={"envs": 16, "steps": 8},
-            ppo={"minibatch": 64},
-        )
+    def __init__(self, towers=False, algorithm="ppo"):
+        self.experiment = experiment = experiment_of(towers, algorithm)
         env = make_env(experiment)
-        torch.manual_seed(0)
         spaces = {"default_policy": (env.single_observation_space, env.single_action_space)}
-        self.learner = ppo_config(experiment, 0, False).build_learner(spaces=spaces)
-        collector = Collector(env, self.learner.network, experiment, stream=0)
-        self.fragment, _ = collector.collect(8, teacher=Teacher(env, "search"))
+        self.learner = algorithm_config(experiment, Resources(1)).build_learner(spaces=spaces)
+        self.collector, self.stage = Collector(env, self.learner.network, experiment, stream=0), None
+        self.fragment = stage_kind(experiment, IMITATE).sample(self.collector, 8)
 
     def learn(self, stage, pull=0.0, updates=1, **ppo):
-        lesson = Lesson(stage, Ppo(**{"minibatch": 64, "epochs": 5, "lr": 3e-3} | ppo), pull)
+        self.learner.enter(stage, self.stage)
+        self.stage = self.fragment.stage = stage
         for _ in range(updates):
-            np.random.seed(0)
-            batch = self.learner.prepare(lesson, [self.fragment])
-            self.learner.update(batch=batch, num_epochs=lesson.ppo.epochs, minibatch_size=64)
-        return self.learner.figures()
+            self.learner.begin(Hyperparameters(self.experiment.ppo.model_copy(update=ppo), pull))
+            self.learner.update(training_data=TrainingData(episodes=[self.fragment]))
+        return {name: value for name, value in self.learner.conclude().items() if "seconds" not in name}
 
     def outputs(self):
         return self.learner.network.predict(self.fragment.observations)
@@ -65,14 +70,17 @@ def test_the_losses_are_those_worked_out_by_hand():
     }
 
     def loss(stage, pull=0.0):
-        lesson = Lesson(stage, Ppo(entropy=0, value_weight=0.5), pull)
-        total, figures = stage_loss(lesson, batch, policy, torch.zeros(2))
-        return float(total) - 0.5 * (1 + 9) / 2, {name: float(value) for name, value in figures.items()}
+        now = Hyperparameters(Ppo(entropy=0, value_weight=0.5), pull)
+        outputs = {"log_probabilities": policy, "values": torch.zeros(2)}
+        figures = stage_kind(experiment_of(), stage).loss(batch, outputs, now)
+        return float(figures[LOSS]) - 0.5 * (1 + 9) / 2, {
+            name: float(value) for name, value in figures.items()
+        }
 
     total, figures = loss(IMITATE)  # The second row has no label.
-    assert total == pytest.approx(np.log(4))
+    assert (2 * total, figures["loss/imitation"]) == pytest.approx((np.log(4), np.log(4)))
     assert (figures["imitation/agreement"], figures["imitation/labelled"]) == (0, 0.5)
-    total, figures = loss(Stage(), pull=3)  # The first row's ratio of 1.5 is clipped to 1.2.
+    total, figures = loss(PPO, pull=3)  # The first row's ratio of 1.5 is clipped to 1.2.
     assert total == pytest.approx(-(1.2 - 2) / 2 + 3 * np.log(4 / 3) / 4, abs=1e-5)
     assert figures["learner/clip_fraction"] == 0.5
 
@@ -88,8 +96,8 @@ def test_imitation_learns_the_teachers_choices_and_the_returns():
 def test_the_pull_holds_the_policy_near_the_clone():
     def drift(pull):
         school = School()
-        school.learner.freeze_clone()
-        return school.learn(Stage(), pull, updates=3)["learner/kl_to_clone"]
+        school.learner.start_from(school.learner.network.state_dict())
+        return school.learn(PPO, pull, updates=3)["learner/kl_to_clone"]
 
     assert 0 < drift(10) < drift(0) / 5
 
@@ -97,8 +105,7 @@ def test_the_pull_holds_the_policy_near_the_clone():
 @pytest.mark.parametrize(("towers", "most"), [(False, 0.002), (True, 0)])
 def test_a_critic_stage_teaches_the_value_and_leaves_the_policy(towers, most):
     school = School(towers)
-    school.learn(Stage(), epochs=1)  # Adam now has momentum.
-    school.learner.freeze_clone()
+    school.learn(PPO)
     first, last = school.learn(CRITIC, weight_decay=0.1), school.learn(CRITIC, updates=3, weight_decay=0.1)
     assert last["loss/value"] < first["loss/value"] / 2
     assert last["learner/kl_to_clone"] <= most
@@ -106,29 +113,28 @@ def test_a_critic_stage_teaches_the_value_and_leaves_the_policy(towers, most):
 
 def test_a_huge_value_loss_does_not_starve_a_policy_that_has_its_own_tower():
     calm, wild = School(towers=True), School(towers=True)
-    calm.learn(Stage())
-    wild.learn(Stage(), value_weight=1e9)
+    calm.learn(PPO)
+    wild.learn(PPO, value_weight=1e9)
     torch.testing.assert_close(calm.outputs()[0], wild.outputs()[0])
 
 
 def test_weight_decay_shrinks_the_weights():
     def size(weight_decay):
         school = School()
-        school.learn(Stage(), weight_decay=weight_decay)
+        school.learn(PPO, weight_decay=weight_decay)
         return torch.nn.utils.parameters_to_vector(school.learner.network.parameters()).norm().item()
 
     assert size(1) / size(0) == pytest.approx((1 - 3e-3) ** 10, abs=0.005)
 
 
-def test_the_saved_state_holds_the_clone_and_the_optimiser(tmp_path):
+def test_the_saved_state_holds_the_clone_and_the_optimiser():
     first, second = School(), School()
     first.learn(IMITATE)
-    first.learner.freeze_clone()
-    first.learn(Stage(), 0.1)
-    first.learner.save_to(tmp_path)
-    second.learner.restore_from(tmp_path)
-    figures = first.learn(Stage(), 0.1)
-    assert figures == second.learn(Stage(), 0.1)
+    first.learn(PPO, 0.1)
+    second.learner.restore(first.learner.saved())
+    second.stage = PPO
+    figures = first.learn(PPO, 0.1)
+    assert figures == second.learn(PPO, 0.1)
     assert figures["learner/kl_to_clone"] > 0
 
 
@@ -138,15 +144,27 @@ def test_the_saved_state_holds_the_clone_and_the_optimiser(tmp_path):
     ids=["empty", "newer"],
 )
 def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path, content, message):
-    (tmp_path / "learner.safetensors").write_bytes(content)
+    write_checkpoint(tmp_path, content, RunPosition())
     with pytest.raises(ValueError, match=message):
-        School().learner.restore_from(tmp_path)
+        read_checkpoint(tmp_path)
 
 
-def test_gradients_that_are_not_finite_leave_the_weights_alone():
+def test_gradients_that_are_not_finite_stop_the_run_and_leave_the_weights_alone():
     school = School()
     network = school.learner.network
     before = {name: weight.clone() for name, weight in network.state_dict().items()}
     network.value_head.bias.register_hook(lambda gradient: gradient * float("nan"))
-    school.learn(IMITATE)
+    with pytest.raises(RunFailure, match="a gradient norm of nan"):
+        school.learn(IMITATE)
     torch.testing.assert_close(network.state_dict(), before)
+
+
+@pytest.mark.parametrize("algorithm", ["appo", "impala"])
+def test_on_fresh_steps_v_trace_aims_at_the_returns_with_the_last_positions_value(algorithm):
+    school = School(algorithm=algorithm)
+    school.learner.network.value_head.bias.data[0] = 5
+    school.fragment = rows = stage_kind(school.experiment, PPO).sample(school.collector, 8)
+    values = school.outputs()[1].numpy().reshape(16, 9).T
+    rewards, ended = (rows.columns[key].reshape(16, 9).T[:-1] for key in ("rewards", "terminateds"))
+    errors = estimate_advantages(rewards, values, ended, school.experiment.ppo.gamma, 1)
+    assert school.learn(PPO, lr=0)["loss/value"] == pytest.approx(np.square(errors).mean(), rel=1e-3)

@@ -65,10 +65,10 @@ def is_alive(process):
 
 
 class Training:
-    def __init__(self, run, arguments):
+    def __init__(self, run, arguments, prefix):
         self.run = run
         self.process = psutil.Popen(
-            [*TRAIN, *map(str, arguments)],
+            [*prefix, *TRAIN, *map(str, arguments)],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -97,8 +97,8 @@ class Training:
 
 
 @contextmanager
-def training(run, *arguments):
-    started = Training(run, arguments)
+def training(run, *arguments, prefix=()):
+    started = Training(run, arguments, prefix)
     try:
         yield started
     finally:
@@ -107,19 +107,31 @@ def training(run, *arguments):
                 process.kill()
 
 
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    """A short run, traced, in a network namespace that nothing can leave. Its Python's path has spaces."""
+def traced(log):
+    """A command's prefix: it logs socket calls, in a network namespace that nothing can leave."""
     isolated = [require_program("unshare"), "--net", "--map-root-user"]
     if subprocess.run([*isolated, "true"], capture_output=True).returncode:
         unavailable("this user may not make a network namespace")
     isolated += ["sh", "-c", f'{require_program("ip")} link set lo up && exec "$@"', "sh"]
+    strace = [require_program("strace"), "-f", "--seccomp-bpf", "-o", log]
+    return [*isolated, *strace, "-e", "trace=connect,bind,sendto,sendmsg,sendmmsg"]
+
+
+def assert_loopback_only(log):
+    calls = log.read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
+    assert re.search(r"bind\(.*127\.0\.0\.1", calls)
+    assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert "htons(53)" not in calls
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A short run, traced. Its Python's path has spaces."""
     root = tmp_path_factory.mktemp("runs [and] spaces")
-    traced = [require_program("strace"), "-f", "--seccomp-bpf", "-o", root / "calls"]
-    traced += ["-e", "trace=connect,bind,sendto,sendmsg,sendmmsg"]
     (root / "venv").symlink_to(sys.prefix)
     python = root / "venv" / Path(sys.executable).relative_to(sys.prefix)
-    command = [*isolated, *traced, python, *TRAIN[1:], "first-blind", *SMALL, f"stop.steps={STEPS}"]
+    command = [*traced(root / "calls"), python, *TRAIN[1:], "first-blind", *SMALL, f"stop.steps={STEPS}"]
     command += ["--out", root / "home" / ".." / "out"]
     (root / "home").mkdir()
     done = subprocess.run(
@@ -130,11 +142,7 @@ def finished(tmp_path_factory):
 
 
 def test_a_local_run_listens_on_and_contacts_loopback_only(finished):
-    calls = (finished[0].parents[1] / "calls").read_text()
-    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
-    assert re.search(r"bind\(.*127\.0\.0\.1", calls)
-    assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-    assert "htons(53)" not in calls
+    assert_loopback_only(finished[0].parents[1] / "calls")
 
 
 def test_a_run_leaves_nothing_in_the_home_folder(finished):
@@ -143,7 +151,9 @@ def test_a_run_leaves_nothing_in_the_home_folder(finished):
 
 def test_the_output_is_progress_and_then_the_next_commands(finished):
     _, done = finished
-    progress = r"[\d,]+ steps  [\d,]+ steps/s  win rate ([\d.]+%|-)  \d+:\d\d:\d\d left"
+    progress = (
+        r"[\d,]+ steps  [\d,]+ steps/s  (won [\d.]+% of the last [\d,]+ training games  )?\d+:\d\d:\d\d left"
+    )
     assert done.stderr and all(re.fullmatch(progress, line) for line in done.stderr.splitlines()), done.stderr
     *_, tensorboard, listing, showing = done.stdout.splitlines()
     assert re.search(r"tensorboard.? --logdir", tensorboard)
@@ -177,13 +187,41 @@ def test_the_run_folder_explains_itself_and_its_replays_verify(finished, cli):
     assert contents(run.parent / "pulled") == contents(run / "replays")
 
 
-def test_the_best_policy_wins_in_eval_about_as_often_as_in_training_or_more(finished, cli):
-    run, _ = finished
-    status, out, err = cli(
-        "eval", run, "--games", 150, "--workers", 1, "--json", "--out", run.parent / "eval"
-    )
+def test_the_closing_figure_is_the_saved_policys_own(finished, cli):
+    run, done = finished
+    arguments = ["--seeds", "validation", "--games", 100, "--workers", 1, "--json"]
+    status, out, err = cli("eval", run, *arguments, "--out", run.parent / "eval")
     assert status == 0, err
-    assert json.loads(out)["win_rate"] > state(run)["best"]["win_rate"] - 0.1
+    assert f"won {json.loads(out)['win_rate']:.1%} of 100 validation games." in done.stdout
+
+
+def test_tensorboard_says_why_games_are_lost_and_what_was_trained(finished, cli):
+    run, _ = finished
+    events = EventAccumulator(str(run)).Reload()
+    assert curve(run, "losses_by_ante/1")[-1][1] == curve(run, "losses_by_blind/bl_small")[-1][1] == 1
+    last = rows(run)[-1]
+    assert last["learner/grad_norm"] > 0 and last["episodes/money"] > 0
+    parts = last["throughput/sampling_seconds"] + last["throughput/learning_seconds"]
+    assert 0 < parts <= BATCH / last["throughput/steps_per_s"]
+    assert b"goal: first_blind" in events.Tensors("experiment")[0].tensor_proto.string_val[0]
+    assert b"ppo.minibatch" in events.PluginTagToContent("hparams")["_hparams_/session_start_info"]
+    losses = list((run / "losses").iterdir())
+    assert losses and cli("replays", "verify", *losses).status == 0
+
+
+def test_two_learners_learn_as_one_stay_on_loopback_and_outlive_a_kill(finished, tmp_path):
+    run, log = tmp_path / "first-blind-1", tmp_path / "calls"
+    settings = [*SMALL, "learner.count=2", "learner.cpus=0.5", "checkpoint.seconds=0", f"stop.steps={STEPS}"]
+    with training(run, "first-blind", *settings, "--out", tmp_path, prefix=traced(log)) as pair:
+        pair.pass_step(3 * BATCH)
+        pair.actor("_WrappedExecutable").kill()
+        output = pair.process.communicate(timeout=400)[0]
+    assert pair.process.returncode == 0, output
+    assert_unbroken(run)
+    assert_loopback_only(log)
+    for two, one in zip(rows(run)[:2], rows(finished[0]), strict=False):
+        for name in "loss/total", "learner/grad_norm", "learner/approx_kl", "episodes/count":
+            assert two[name] == pytest.approx(one[name], rel=1e-3)
 
 
 def test_a_run_repeats_exactly_and_ctrl_c_leaves_a_checkpoint_and_no_process(
@@ -234,7 +272,7 @@ def test_a_finished_run_is_extended_through_kill_9_a_dead_runner_and_sigterm(fin
     assert state(run)["best"]["win_rate"] == max(row.get("validation/win_rate", 0) for row in rows(run))
     assert load_policy(run / "latest.safetensors").settings.goal == "first_blind"
     assert state(run)["cpu_seconds"] > state(finished[0])["cpu_seconds"] > 0
-    assert len(list(run.glob("checkpoints/*/*/checkpoint_*"))) == 2
+    assert len(list(run.glob("checkpoints/*"))) == 2
 
 
 def test_bench_reports_training_beside_the_bare_loop():

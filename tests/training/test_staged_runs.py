@@ -1,7 +1,8 @@
-"""Stages and APPO through RLlib, on one real Ray."""
+"""Stages and the three algorithms through RLlib, on one real Ray."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -30,8 +31,9 @@ stages:
   improve: {steps: 512, pull: 0.4, final_lr: 2e-4, curriculum: {stakes: [1, 8], goals: [first_blind]}}
 validation: {games: 3}
 """
-APPO = ["algorithm=appo", "rollout.runners=1", "rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256"]
-APPO += ["stages.a.steps=4096", "stages.b.steps=36864", "validation.games=20"]
+SMALL = ["rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256", "validation.games=20"]
+SMALL += ["stages.a.kind=critic", "stages.a.steps=2048", "stages.b.steps=36864"]
+FIRST_BLIND = str(ROOT / "experiments/first-blind.yaml")
 
 
 @pytest.fixture(scope="module")
@@ -44,11 +46,21 @@ def folder(tmp_path_factory):
     for number, episode in enumerate(first_blinds(4)):
         replay = record(episode.config, episode.moves, goal=episode.goal, agent="test")
         write_run(replay, folder / "replays" / f"{number}.jsonl")
+    shutil.copytree(folder / "replays", folder / "damaged")
+    for path in (folder / "damaged").iterdir():
+        path.write_text(path.read_text().replace('"select_blind"', '"cash_out"'))
+    shutil.copy(ROOT / "tests/samples/run-1/experiment.yaml", folder / "released.yaml")
+    shutil.copytree(next((ROOT / "tests/samples/run-1").glob("checkpoints/*/*/*")), folder / "released")
     tuned = ["name=tuned", "start_from=staged-learned-1152", "stages=null", "stages.a.steps=128"]
     runs = [
         ("staged", ["staged.yaml"], [256, 384, 512, 896]),
         ("tuned", ["staged.yaml", *tuned, "stages.a.pull=1", "ppo.lr=1e-9"], []),
-        ("appo", [str(ROOT / "experiments/first-blind.yaml"), *APPO], []),
+        ("appo", [FIRST_BLIND, *SMALL, "algorithm=appo", "rollout.runners=1"], []),
+        ("impala", [FIRST_BLIND, *SMALL, "algorithm=impala"], []),
+        ("ppo.lr", [FIRST_BLIND, "ppo.lr=1", "network.depth=8", "ppo.epochs=4"], []),
+        ("reward", [FIRST_BLIND, "env.reward.loss=-1e30", "algorithm=impala"], []),
+        ("damaged", ["staged.yaml", "stages.read.replays=damaged"], []),
+        ("released", ["released.yaml", "algorithm=appo", "stages.improve.steps=256"], []),
     ]
     command = [sys.executable, str(ROOT / "tests/training/trials.py"), json.dumps(runs)]
     subprocess.run(command, cwd=folder, env=os.environ | {"HOME": str(folder)}, check=True, timeout=900)
@@ -58,6 +70,10 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def results(folder):
     return json.loads((folder / "results.json").read_text())
+
+
+def assert_same_weights(*files):
+    torch.testing.assert_close(*(safetensors.torch.load(file.read_bytes()) for file in files))
 
 
 def test_a_run_resumed_in_every_kind_of_stage_keeps_its_place_and_its_schedules(results):
@@ -70,10 +86,11 @@ def test_a_run_resumed_in_every_kind_of_stage_keeps_its_place_and_its_schedules(
     assert [row.get("validation/count") for row in rows] == [3, None, 3, *5 * [None], 3]
 
 
-def test_a_resumed_run_plays_on_with_the_weights_that_it_saved(folder):
-    for steps in (256, 384, 512, 896):
-        played = folder / f"staged-played-{steps + BATCH}"
-        assert played.read_bytes() == (folder / f"staged-learned-{steps}").read_bytes()
+def test_a_resumed_run_goes_on_with_the_weights_that_it_saved(folder, results):
+    before, after = (safetensors.torch.load_file(folder / f"staged-learned-{steps}") for steps in (384, 512))
+    assert torch.equal(before["head.weight"], after["head.weight"])  # A critic stage leaves the policy.
+    # Had the runner other weights than the learner, their probabilities would differ from the start.
+    assert results["tuned"][1]["learner/approx_kl"] == pytest.approx(0, abs=1e-6)
 
 
 def test_the_clone_is_the_network_that_imitation_left_and_outlives_a_checkpoint(results):
@@ -90,13 +107,29 @@ def test_replays_play_no_games_and_a_curriculum_reaches_the_runner(results):
 
 
 def test_start_from_gives_the_first_weights_the_runners_policy_and_the_clone(folder, results):
-    files = (folder / "tuned-played-128", folder / "staged-learned-1152")
-    torch.testing.assert_close(*(safetensors.torch.load(file.read_bytes()) for file in files))
-    (row,) = results["tuned"]
+    assert_same_weights(folder / "tuned-learned-0", folder / "staged-learned-1152")
+    baseline, row = results["tuned"]
+    assert (baseline["steps"], baseline["validation/score"]) == (0, results["staged"][-1]["validation/score"])
     assert (row["learner/kl_to_clone"], row["learner/approx_kl"]) == pytest.approx((0, 0), abs=1e-6)
 
 
-def test_appo_learns(results):
-    played = [row for row in results["appo"] if row["episodes/count"]]
+@pytest.mark.parametrize("algorithm", ["appo", "impala"])
+def test_rllibs_other_algorithms_learn(results, algorithm):
+    played = [row for row in results[algorithm] if row["episodes/count"]]
     assert played[-1]["episodes/win_rate"] > played[2]["episodes/win_rate"] + 0.2
-    assert results["appo"][-1]["validation/count"] == 20
+    assert results[algorithm][-1]["validation/count"] == 20
+
+
+def test_a_released_checkpoint_goes_on_under_appo(results):
+    assert [row["steps"] for row in results["released"]] == [256, 320]
+    assert all("loss/policy" in row for row in results["released"])
+
+
+@pytest.mark.parametrize("cause", ["ppo.lr", "reward"])
+def test_a_run_that_diverges_stops_with_the_cause(results, cause):
+    assert "it diverged, with a loss of" in results[cause][-1]["failure"]
+    assert not any(row.get("episodes/illegal_actions") for row in results[cause])
+
+
+def test_a_fault_in_a_runner_ends_the_run(results):
+    assert "damaged" in results["damaged"][-1]["failure"].splitlines()[-1]

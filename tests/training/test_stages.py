@@ -1,19 +1,19 @@
 """Stages in an experiment file, their schedule, and what the driver makes of them. No Ray."""
 
-import json
 import re
 
 import pytest
 import torch
 
 import balatro_envs
-from balatro_cluster.experiments.files import dump_experiment, load_experiment, load_trials
+from balatro_cluster.experiments.files import dump_experiment, load_experiment, load_study
 from balatro_cluster.store import open_store
-from balatro_cluster.training.recorder import Recorder
-from balatro_cluster.training.reports import Iteration, Tally
+from balatro_cluster.training.reports import Report
 from balatro_cluster.training.runs.folder import RunFolder
-from balatro_cluster.training.schedule import Position, Schedule
+from balatro_cluster.training.runs.recorder import Recorder
+from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_cluster.training.sources import with_sources
+from balatro_cluster.training.stats import EpisodeStats
 from balatro_cluster.training.validation import play_seeds
 from balatro_engine import Game
 from balatro_envs.replays.format import write_run
@@ -22,6 +22,7 @@ from balatro_envs.seeds import seed_list
 from balatro_policies.network import build_network
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import SavedPolicy, policy_bytes
+from tests.training.test_recording import checkpoint_at
 
 STAGED = """
 ppo: {lr: 0.5, epochs: 3}
@@ -56,18 +57,17 @@ def test_overrides_change_add_and_remove_stages_and_keep_their_order(load, tmp_p
     assert (found.stages["clone"].steps, found.stages["gold"].curriculum.stakes) == (7, (7, 8))
     assert list(load("stages.b.steps=5", text="stages.b.steps: 1\nstages.a.steps: 2").stages) == ["b", "a"]
     assert load(text=dump_experiment(found)) == found
-    trials = load_trials(tmp_path / "mine.yaml", ["sweep.stages.improve.pull=1,3"])
-    assert [trial.stages["improve"].pull for trial in trials] == [1, 3]
+    trials = load_study(tmp_path / "mine.yaml", ["sweep.stages.improve.pull=1,3"]).points
+    assert [trial.stages["improve"].pull for _, trial in trials] == [1, 3]
 
 
 def test_each_stage_has_its_own_settings_and_the_last_fades_them(load):
     schedule = Schedule(load())
-    lessons = [schedule.lesson(before) for before, _ in walk(schedule, Position())]
-    assert [lesson.stage.kind for lesson in lessons] == 2 * ["imitate"] + 2 * ["critic"] + 8 * ["ppo"]
+    iterations = [schedule.hyperparameters(before) for before, _ in walk(schedule, RunPosition())]
     fading = [0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15]
-    assert [lesson.ppo.lr for lesson in lessons] == pytest.approx([0.1, 0.1, 0.5, 0.5, *fading])
-    assert [lesson.pull for lesson in lessons] == [0, 0, 0, 0, 2, 1.75, 1.5, 1.25, 1, 0.75, 0.5, 0.25]
-    assert {lesson.ppo.epochs for lesson in lessons} == {3}
+    assert [now.ppo.lr for now in iterations] == pytest.approx([0.1, 0.1, 0.5, 0.5, *fading])
+    assert [now.kl_coeff for now in iterations] == [0, 0, 0, 0, 2, 1.75, 1.5, 1.25, 1, 0.75, 0.5, 0.25]
+    assert {now.ppo.epochs for now in iterations} == {3}
 
 
 @pytest.mark.parametrize(
@@ -82,14 +82,14 @@ def test_each_stage_has_its_own_settings_and_the_last_fades_them(load):
 )
 def test_validation_comes_at_intervals_and_at_each_end(load, overrides, seconds, validated, ending):
     schedule = Schedule(load(*overrides))
-    iterations = list(walk(schedule, Position(), seconds))
+    iterations = list(walk(schedule, RunPosition(), seconds))
     assert [after.steps for before, after in iterations if schedule.validates(before, after)] == validated
     assert schedule.ending(iterations[-1][1]) == ending
 
 
 def test_time_left_counts_each_later_stage_by_its_nearer_bound(load):
-    assert Schedule(load()).seconds_left(Position(50, 5, "clone", 50, 5), 10) == 5 + 5 + 40
-    assert Schedule(load("stages.more.kind=ppo")).seconds_left(Position(50, 5, "clone", 50, 5), 10) is None
+    assert Schedule(load()).seconds_left(RunPosition(50, 5, "clone", 50, 5), 10) == 5 + 5 + 40
+    assert Schedule(load("stages.more.kind=ppo")).seconds_left(RunPosition(50, 5, "clone", 50, 5), 10) is None
 
 
 def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_past(load, tmp_path):
@@ -102,9 +102,9 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         with pytest.raises(ValueError, match="must keep their names and kinds"):
             folder.continuation([override])
     longer = Schedule(folder.continuation(["stages.improve.steps=800"]))
-    assert longer.lesson(longer.onward(folder.state.position)).pull == 1
+    assert longer.hyperparameters(longer.onward(folder.state.position)).kl_coeff == 1
     further = Schedule(folder.continuation(["stages.more.steps=100"]))
-    assert further.onward(folder.state.position) == Position(600, 0, "more", 0, 0)
+    assert further.onward(folder.state.position) == RunPosition(600, 0, "more", 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,8 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         ("stages.a/b.steps=1", "a stage's name"),
         ("backend=workers", "stages.clone: a teacher must see the games"),
         ("real_games.count=1", "set real_games.role to evaluate"),
-        ("algorithm=appo", "needs rollout.runners of 1 or more"),
+        ("algorithm=sac", "should be ppo, appo, impala, or a class"),
+        ("learner.count=200 ppo.minibatch=256", "too few to share among 200 learners"),
         ("validation.games=null", "set validation.games too"),
         ("stages.clone.teacher=serch", "stages.clone: 'serch' is neither an agent"),
         ("start_from=search", "start_from: search is not a saved policy"),
@@ -135,7 +136,7 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
 )
 def test_stages_that_cannot_run_are_refused(load, overrides, message):
     with pytest.raises(ValueError, match=re.escape(message)):
-        with_sources(load(*overrides.split()), Position())
+        with_sources(load(*overrides.split()), RunPosition())
 
 
 def test_replays_of_evaluation_seeds_are_refused_before_anything_is_made(cli, tmp_path):
@@ -152,12 +153,20 @@ def test_start_from_brings_its_network_and_must_fit_the_env(load, tmp_path, monk
     network = build_network(balatro_envs.encoding_named("Balatro-v0"), size)
     (tmp_path / "p").write_bytes(policy_bytes(network, balatro_envs.EnvSettings(), experiment="x", steps=0))
     monkeypatch.chdir(tmp_path)
-    found = with_sources(load("env_id=Balatro-v0", "start_from=p"), Position())
+    found = with_sources(load("env_id=Balatro-v0", "start_from=p"), RunPosition())
     assert (found.network, found.start_from) == (size, str(tmp_path / "p"))
     with pytest.raises(ValueError, match="has another network"):
-        with_sources(load("env_id=Balatro-v0", "start_from=p", "network.width=9"), Position())
+        with_sources(load("env_id=Balatro-v0", "start_from=p", "network.width=9"), RunPosition())
     with pytest.raises(ValueError, match="plays Balatro-v0, not BalatroAssisted-v0"):
-        with_sources(load("env_id=BalatroAssisted-v0", "start_from=p"), Position())
+        with_sources(load("env_id=BalatroAssisted-v0", "start_from=p"), RunPosition())
+
+
+def test_start_from_names_each_setting_that_differs_and_brings_validation(load, capsys):
+    found = with_sources(load("start_from=trained", "env.reward.progress=0", text="seed: 1"), RunPosition())
+    warning = capsys.readouterr().err
+    assert "env.autoplay=cards (here none)" in warning and "env.reward.hands_saved=0.0 (here 0.02)" in warning
+    assert "progress" not in warning
+    assert found.validation.games == 100
 
 
 def test_validation_picks_the_best_policy_whatever_training_wins(load, tmp_path):
@@ -166,18 +175,17 @@ def test_validation_picks_the_best_policy_whatever_training_wins(load, tmp_path)
     for number, (trained, validated) in enumerate(
         [(900, None), (100, 3), (200, 7), (999, None), (990, 5)], 1
     ):
-        validation = None if validated is None else Tally(episodes=10, wins=validated)
-        position, tally = Position(number, number, "clone", number, number), Tally(1000, trained)
-        progress = recorder.add(Iteration(position, tally, {}, b"played", b"learned %d" % number, validation))
-    recorder.checkpointed(folder.checkpoints / "here")
-    recorder.close()
+        validation = None if validated is None else EpisodeStats(episodes=10, wins=validated)
+        position = RunPosition(number, number, "clone", number, number)
+        report = Report(number - 1, position, EpisodeStats(1000, trained), validation=validation)
+        report.policy = b"learned %d" % number
+        progress = recorder.add(report, {})
+    recorder.keep_checkpoint(checkpoint_at(tmp_path, position))
     assert (folder.best_policy.read_bytes(), folder.latest_policy.read_bytes()) == (
         b"learned 3",
         b"learned 5",
     )
-    assert (folder.state.best.win_rate, progress.validation, progress.stage) == (0.7, 0.5, "clone")
-    rows = map(json.loads, folder.metrics.read_text().splitlines())
-    assert [row.get("validation/win_rate") for row in rows] == [None, 0.3, 0.7, None, 0.5]
+    assert (folder.state.best.win_rate, progress.validation.win_rate, progress.stage) == (0.7, 0.5, "clone")
 
 
 def test_validation_plays_each_seed_once_and_as_a_saved_policy_does(load, monkeypatch):
@@ -191,5 +199,8 @@ def test_validation_plays_each_seed_once_and_as_a_saved_policy_does(load, monkey
         agent.reset(0)
         while not game.over:
             game.step(agent.act(game))
-    tally = play_seeds(network, experiment.env, seed_list("validation", 8))
-    assert (tally.episodes, tally.score) == (8, sum(game.view()["chips"] for game in games))
+    stats = play_seeds(network, experiment.env, seed_list("validation", 8))
+    assert (stats.episodes, stats.sums["episode"]["score"]) == (
+        8,
+        sum(game.view()["chips"] for game in games),
+    )

@@ -1,4 +1,4 @@
-"""Runs trials by hand on one Ray, and prints what they reported as JSON. A start of Ray is what costs."""
+"""Runs trials by hand on one Ray, and writes what they reported as JSON. A start of Ray is what costs."""
 
 import json
 import sys
@@ -6,29 +6,33 @@ from pathlib import Path
 
 from balatro_cluster.experiments.files import load_experiment
 from balatro_cluster.runtime.local_ray import local_ray
-from balatro_cluster.training.curves import figures_of
-from balatro_cluster.training.schedule import Position, Schedule
+from balatro_cluster.training.plan import Plan
+from balatro_cluster.training.reports import REPORT
+from balatro_cluster.training.schedule import RunPosition
 from balatro_cluster.training.sources import with_sources
+from balatro_cluster.training.train import Trial
 
 
 def train(path, *overrides, resume_at=()):
-    """After each of the steps `resume_at`, a new trial takes over from a checkpoint."""
-    from balatro_cluster.training.trial import ITERATION, Plan, Trial
+    """After each of the steps `resume_at`, a new trial takes over from a checkpoint.
 
-    experiment = with_sources(load_experiment(Path(path), overrides), Position())
-    config = {"plan": Plan(experiment, None, 0, learner_cpus=0, gpu=False, on_head=False)}
-    trial, rows, position = Trial(config), [], Position()
-    while not Schedule(experiment).ending(position):
-        iteration = trial.train()[ITERATION]
-        position = iteration.position
-        rows.append(figures_of(iteration) | {"steps": position.steps, "stage": position.stage})
-        for name, policy in (("played", iteration.policy), ("learned", iteration.learned)):
-            Path(f"{experiment.name}-{name}-{position.steps}").write_bytes(policy)
-        if position.steps in resume_at:
-            (checkpoint := Path(f"checkpoint-{position.steps}").absolute()).mkdir()
+    A checkpoint that has the file's name is where it begins.
+    """
+    experiment = with_sources(load_experiment(Path(path), overrides), RunPosition())
+    Trial.plan = Plan({}, experiment, [], one_machine=True, gpus=[], runs_at_once=1)
+    trial, rows = Trial({}), []
+    if (checkpoint := Path(Path(path).stem)).is_dir():
+        trial.load_checkpoint(str(checkpoint))
+    while not (rows and rows[-1]["done"]):
+        result = trial.train()
+        report = result.pop(REPORT)
+        steps = report.position.steps
+        rows.append(result | {"stage": report.position.stage, "failure": report.failure})
+        Path(f"{experiment.name}-learned-{steps}").write_bytes(report.policy)
+        if steps in resume_at:
+            (checkpoint := Path(f"checkpoint-{steps}").absolute()).mkdir()
             trial.save_checkpoint(str(checkpoint))
-            trial.cleanup()
-            trial = Trial(config)
+            trial.reset_config({})
             trial.load_checkpoint(str(checkpoint))
     trial.cleanup()
     return rows

@@ -10,13 +10,15 @@ import torch
 
 from balatro_cluster.experiments.files import shipped_experiments
 from balatro_cluster.experiments.schema import Experiment
-from balatro_cluster.training.cpu_meter import CpuMeter
-from balatro_cluster.training.driver import train
+from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.training.interruption import Interruption
-from balatro_cluster.training.launch import Launch, new_runs
-from balatro_cluster.training.recorder import Progress
-from balatro_cluster.training.rollout import Collector, make_env, training_batch
+from balatro_cluster.training.launch import new_launch
+from balatro_cluster.training.rollout import Collector, make_env
+from balatro_cluster.training.runs.recorder import Progress
+from balatro_cluster.training.runs.run import Run
 from balatro_cluster.training.sites import ThisMachine
+from balatro_cluster.training.stages import Reinforce
+from balatro_cluster.training.train import train
 from balatro_policies.network import build_network, entropy, torch_threads
 
 # The first iteration includes start-up, and the second a checkpoint.
@@ -53,23 +55,26 @@ class _BareLoop:
         self._experiment = experiment
         env = make_env(experiment)
         self._network = build_network(env.encoding, experiment.network)
-        self._optimiser = torch.optim.Adam(self._network.parameters(), lr=experiment.ppo.lr)
+        self._optimiser = torch.optim.Adam(self._network.parameters(), lr=experiment.ppo.lr, fused=True)
         self._collector = Collector(env, self._network, experiment, stream=0)
+        self._stage = Reinforce(experiment, None)
 
     def iterate(self) -> None:
         ppo = self._experiment.ppo
-        fragment, _ = self._collector.collect(self._experiment.rollout.steps)
-        batch = training_batch([fragment])
+        fragment = self._stage.sample(self._collector, self._experiment.rollout.steps)
+        seen = {key: torch.from_numpy(array) for key, array in fragment.observations.items()}
+        batch = {key: torch.from_numpy(array) for key, array in fragment.columns.items()}
+        self._stage.prepare(batch, clone=None)
         for start in [*range(0, len(fragment), ppo.minibatch)] * ppo.epochs:
             rows = slice(start, start + ppo.minibatch)
-            log_p, values = self._network({key: column[rows] for key, column in batch["obs"].items()})
+            log_p, values = self._network({key: column[rows] for key, column in seen.items()})
             ratio = (log_p.gather(1, batch["actions"][rows, None])[:, 0] - batch["action_logp"][rows]).exp()
             advantages = batch["advantages"][rows]
             gain = torch.min(advantages * ratio, advantages * ratio.clamp(1 - ppo.clip, 1 + ppo.clip))
             value_error = (values - batch["value_targets"][rows]).square()
             self._optimiser.zero_grad()
             (ppo.value_weight * value_error - gain - ppo.entropy * entropy(log_p)).mean().backward()
-            torch.nn.utils.clip_grad_norm_(self._network.parameters(), ppo.max_grad_norm)
+            torch.nn.utils.clip_grad_norm_(self._network.parameters(), ppo.max_grad_norm, foreach=True)
             self._optimiser.step()
 
 
@@ -83,7 +88,7 @@ def measure(seconds: float) -> dict[str, float]:
     overrides = ["stop.steps=null", "stop.seconds=null", "learner.gpu=false"]
     whole, bare, interruption = _Stopwatch(), _Stopwatch(), Interruption()
 
-    def take_turn(_launch: Launch, _progress: Progress) -> None:
+    def take_turn(_run: Run, _progress: Progress) -> None:
         whole.stop()
         bare.start()
         loop.iterate()
@@ -93,13 +98,14 @@ def measure(seconds: float) -> dict[str, float]:
         whole.start()
 
     site = ThisMachine()
-    with tempfile.TemporaryDirectory() as out, new_runs(path, overrides, Path(out), None, site) as (launch,):
-        loop = _BareLoop(launch.experiment)
-        with torch_threads(launch.experiment.learner.cpus):
-            (run,) = train([launch], site, take_turn, interruption)
+    with tempfile.TemporaryDirectory() as out, new_launch(path, overrides, Path(out), None, site) as launch:
+        loop = _BareLoop(launch.template)
+        with torch_threads(launch.template.learner.threads):
+            train(launch, site, take_turn, interruption)
+    (run,) = launch.runs
     if run.error is not None:
         raise run.error
     if interruption.signal is None:
         raise KeyboardInterrupt  # `train` took it for a request to stop.
-    batch = launch.experiment.rollout.batch
+    batch = launch.template.rollout.batch
     return whole.figures("train", batch) | bare.figures("bare_torch", batch)

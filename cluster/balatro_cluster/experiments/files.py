@@ -1,103 +1,57 @@
-"""Reading an experiment from YAML and `key=value` overrides.
-
-YAML's own guessing of types is never used. Every value is read as the text typed, and the key's type
-decides what it means: `1E5` is a number for `stop.steps` and text for `seed`.
-"""
+"""From a YAML file and `key=value` overrides to checked experiments."""
 
 import difflib
 import itertools
 import math
 import pkgutil
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
-from yaml._yaml import CParser
 
 import balatro_envs
+from balatro_cluster.experiments.entries import (
+    NULLS,
+    SWEEP,
+    Entries,
+    Entry,
+    Key,
+    dotted,
+    parse_entries,
+    read_entries,
+)
 from balatro_cluster.experiments.schema import DEFAULT_ENV, Experiment, Stage, split_list
+from balatro_cluster.experiments.spaces import Params, Space, check_search, extremes, run_name, take_space
 from balatro_envs.files import shipped_folder
-from balatro_envs.plugins import load_class
+from balatro_envs.plugins import load_class, search_folder
 
-MAX_BYTES = 1 << 20
-_MAX_KEYS = 10_000
 MAX_TRIALS = 64
 _MAX_STAGES = 100
 ANY_STAGE = "NAME"
-_SWEEP = "sweep"
 _STAGES = "stages"
-_UNSWEPT = (("name",), ("redis",), ("checkpoint", "storage"))
 # The keys that name a user's class, with its base. The base is imported only if needed: one brings torch.
 _PLUGINS = {
     ("env", "custom_reward"): "balatro_envs:RewardTerm",
     ("network", "custom"): "balatro_policies.network:BaseNetwork",
 }
-_NULLS = ("", "~", "null", "Null", "NULL")
-
-Key = tuple[str, ...]
 
 
-@dataclass
-class _Entry:
-    value: str | list[Any] | None
-    place: str
+@dataclass(frozen=True)
+class Study:
+    """All that a file asks for: one run, a sweep over a grid, or a search."""
 
+    name: str
+    space: Space
+    points: list[tuple[Params, Experiment]]
+    """Every run of a grid. For a search, whose runs Tune draws, examples that reach each end of the space."""
 
-@dataclass
-class _Entries:
-    """Every value by its full key. A section that is named counts too, with no value."""
-
-    by_key: dict[Key, _Entry] = field(default_factory=dict)
-
-    def add_node(self, node: yaml.Node, key: Key, source: str, line: int | None) -> None:
-        place = source if line is None else f"{source}, line {line}"
-        if len(self.by_key) > _MAX_KEYS:
-            raise ValueError(f"{source} has more than {_MAX_KEYS:,} keys")
-        if isinstance(node, yaml.ScalarNode):
-            is_null = not node.style and node.value in _NULLS
-            self.by_key[key] = _Entry(None if is_null else node.value, place)
-        elif isinstance(node, yaml.SequenceNode):
-            self.by_key[key] = _Entry([_text(item, place) for item in node.value], place)
-        else:
-            self.by_key[key] = _Entry(None, place)
-            for name, value in node.value:
-                inner = (*key, *_text(name, place).split("."))
-                if inner in self.by_key:
-                    again = name.start_mark.line + 1
-                    raise ValueError(
-                        f"{self.by_key[inner].place}: {_dotted(inner)} is set again on line {again}"
-                    )
-                self.add_node(value, inner, source, name.start_mark.line + 1)
-
-    def add_override(self, override: str) -> None:
-        name, equals, text = (part.strip() for part in override.partition("="))
-        if not equals or not name:
-            raise ValueError(f"an override looks like key=value, not {override!r}")
-        key = tuple(name.split("."))
-        # Giving a swept key one value takes it out of the sweep, and `sweep=null` takes them all out.
-        unswept = key if key[0] == _SWEEP else (_SWEEP, *key)
-        # An override replaces all that is under its key, so `stop=null` clears the section.
-        self.by_key = {
-            other: entry
-            for other, entry in self.by_key.items()
-            # The key itself keeps its place, since stages run in order.
-            if other == key or (other[: len(unswept)] != unswept and other[: len(key)] != key)
-        }
-        self.by_key[key] = _Entry(None if text in _NULLS else text, "command line")
-
-
-class _Composer(yaml.composer.Composer, CParser, yaml.resolver.BaseResolver):
-    """libyaml's parser, which allows tabs, under Python's composer, which survives deep nesting."""
-
-    def __init__(self, data: bytes) -> None:
-        CParser.__init__(self, data)
-        yaml.composer.Composer.__init__(self)
-        yaml.resolver.BaseResolver.__init__(self)
+    @property
+    def is_search(self) -> bool:
+        return bool(self.space and self.points[0][1].search.samples)
 
 
 def shipped_experiments() -> dict[str, Path]:
@@ -118,50 +72,56 @@ def find_experiment(name_or_path: str) -> Path:
 
 
 def load_experiment(path: Path, overrides: Sequence[str] = ()) -> Experiment:
-    """Raises a ValueError that names the first wrong key and where it was set."""
-    experiment, *others = load_trials(path, overrides)
-    if others:
+    study = load_study(path, overrides)
+    if study.points[1:]:
         raise ValueError(f"{path}: this takes one experiment, and no sweep")
-    return experiment
+    return study.points[0][1]
 
 
-def load_trials(path: Path, overrides: Sequence[str] = ()) -> list[Experiment]:
-    """The experiment, or one for each combination of the values under `sweep`, named after them."""
-    entries = _read(path)
+def load_study(path: Path, overrides: Sequence[str] = ()) -> Study:
+    """Raises a ValueError that names the first wrong key and where it was set."""
+    search_folder(path.parent)
+    entries = read_entries(path)
     for override in overrides:
         entries.add_override(override)
-    swept = _take_sweep(entries)
-    if (count := math.prod(map(len, swept.values()))) > MAX_TRIALS:
-        raise ValueError(f"{path}: the sweep has {count:,} trials, and may have {MAX_TRIALS}")
-    trials = []
-    for values in itertools.product(*swept.values()):
-        chosen = dict(zip(swept, values, strict=True))
-        experiment = _build(_Entries(entries.by_key | chosen), path)
-        labels = [f"{key[-1]}={entry.value}" for key, entry in chosen.items()]
-        trials.append(experiment.model_copy(update={"name": ",".join([experiment.name, *labels])[:100]}))
-    return trials
+    space, places = take_space(entries)
+
+    def point(params: Params) -> tuple[Params, Experiment]:
+        return params, _build(_with(entries, params, places))
+
+    examples = extremes(space)
+    first = point(examples[0])[1]
+    check_search(space, first, path)
+    if first.search.samples is None:
+        lists = [values for values in space.values() if isinstance(values, list)]
+        if (count := math.prod(map(len, lists))) > MAX_TRIALS:
+            raise ValueError(f"{path}: the sweep has {count:,} trials, and may have {MAX_TRIALS}")
+        examples = [dict(zip(space, values, strict=True)) for values in itertools.product(*lists)]
+    points = [(params, _named(experiment, params)) for params, experiment in map(point, examples)]
+    return Study(first.name, space, points)
 
 
-def _take_sweep(entries: _Entries) -> dict[Key, list[_Entry]]:
-    """Removes what is under `sweep`, and returns each swept key's values."""
-    found = {key[1:]: entries.by_key.pop(key) for key in list(entries.by_key) if key[0] == _SWEEP}
-    swept = {}
-    for key, entry in found.items():
-        if entry.value is None:
-            continue
-        if not key:
-            raise ValueError(f"{entry.place}: sweep holds keys with lists, such as ppo.lr: [1e-3, 3e-4]")
-        if key in _UNSWEPT:
-            raise ValueError(f"{entry.place}: {_dotted(key)} cannot be swept")
-        values = split_list(entry.value) if isinstance(entry.value, str) else entry.value
-        if not values or len(set(values)) < len(values):
-            raise ValueError(f"{entry.place}: sweep.{_dotted(key)} must list one or more different values")
-        swept[key] = [_Entry(None if value in _NULLS else value, entry.place) for value in values]
-    return swept
+def with_values(experiment: Experiment, params: Params) -> Experiment:
+    """The experiment with the values that a search has chosen."""
+    entries = parse_entries(dump_experiment(experiment).encode(), Path(experiment.name))
+    return _build(_with(entries, params, dict.fromkeys(params, "the search")))
 
 
-def _build(entries: _Entries, path: Path) -> Experiment:
-    env_id = entries.by_key.get(("env_id",), _Entry(DEFAULT_ENV, str(path)))
+def _with(entries: Entries, params: Params, places: Mapping[str, str]) -> Entries:
+    chosen = {
+        tuple(key.split(".")): Entry(None if value in NULLS else str(value), places[key])
+        for key, value in params.items()
+    }
+    return replace(entries, by_key=entries.by_key | chosen)
+
+
+def _named(experiment: Experiment, params: Params) -> Experiment:
+    return experiment.model_copy(update={"name": run_name(experiment.name, params)})
+
+
+def _build(entries: Entries) -> Experiment:
+    path = entries.source
+    env_id = entries.by_key.get(("env_id",), Entry(DEFAULT_ENV, str(path)))
     stages = list(dict.fromkeys(key[1] for key in entries.by_key if key[0] == _STAGES and key[1:]))
     if len(stages) > _MAX_STAGES:
         raise ValueError(f"{path} has {len(stages):,} stages, and may have {_MAX_STAGES}")
@@ -173,12 +133,12 @@ def _build(entries: _Entries, path: Path) -> Experiment:
     tree: dict[str, Any] = {"name": path.stem[:100]}
     for key, entry in entries.by_key.items():
         if key not in types:
-            nearest = _nearest(key, types | {(_SWEEP,): None})
-            raise ValueError(f"{entry.place}: unknown key {_dotted(key)}; the nearest is {nearest}")
+            nearest = _nearest(key, types | {(SWEEP,): None})
+            raise ValueError(f"{entry.place}: unknown key {dotted(key)}; the nearest is {nearest}")
         if _holds_keys(types[key]):
             if entry.value is not None:
                 example = next(other for other in types if other[:-1] == key)
-                raise ValueError(f"{entry.place}: {_dotted(key)} holds keys, such as {_dotted(example)}")
+                raise ValueError(f"{entry.place}: {dotted(key)} holds keys, such as {dotted(example)}")
             continue
         section = tree
         for name in key[:-1]:
@@ -187,14 +147,14 @@ def _build(entries: _Entries, path: Path) -> Experiment:
 
     # A stage with no keys, such as one set to null, is left out.
     tree[_STAGES] = {name: tree[_STAGES][name] for name in stages if name in tree.get(_STAGES, ())}
-    tree["env"] = _validate(types["env",], tree.get("env", {}), ("env",), entries, path)
-    experiment: Experiment = _validate(Experiment, tree, (), entries, path)
+    tree["env"] = _validate(types["env",], tree.get("env", {}), ("env",), entries)
+    experiment: Experiment = _validate(Experiment, tree, (), entries)
     for key, base in _PLUGINS.items():
         if (plugin := entries.by_key.get(key)) and isinstance(plugin.value, str):
             try:
                 load_class(plugin.value, pkgutil.resolve_name(base))
             except ValueError as error:
-                raise ValueError(f"{plugin.place}: {_dotted(key)}: {error}") from error
+                raise ValueError(f"{plugin.place}: {dotted(key)}: {error}") from error
     return experiment
 
 
@@ -219,36 +179,8 @@ def key_types(env_id: str, stages: Sequence[str] = (ANY_STAGE,)) -> dict[Key, An
     return dict(walk(Experiment, ()))
 
 
-def _read(path: Path) -> _Entries:
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"{path} is larger than an experiment file may be ({MAX_BYTES >> 20} MB)")
-    entries = _Entries()
-    try:
-        # YAML forbids a tab at the start of a line, even of a line that holds nothing else.
-        root = _Composer(re.sub(rb"(?m)^[ \t]+(?=#|\r?$)", b"", data)).get_single_node()
-        if not isinstance(root, yaml.MappingNode):
-            raise ValueError(f"{path} must hold `key: value` lines")
-        entries.add_node(root, (), str(path), None)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        lines = data.decode(errors="replace").splitlines()
-        problem = error.problem
-        if line < len(lines) and re.match(r" *\t", lines[line]):
-            problem = "indent with spaces, not tabs"
-        elif ":\N{NO-BREAK SPACE}" in "".join(lines[max(line - 1, 0) : line + 1]):
-            problem = "a colon here or on the line before is followed by a no-break space; type a plain one"
-        raise ValueError(f"{path}, line {line + 1}: {problem}") from error
-    except yaml.reader.ReaderError as error:
-        raise ValueError(f"{path}: {error.reason} at byte {error.position}; save it as UTF-8") from error
-    except RecursionError as error:
-        raise ValueError(f"{path} is nested too deeply") from error
-    del entries.by_key[()]
-    return entries
-
-
-def _validate(model: Any, values: dict[str, Any], section: Key, entries: _Entries, path: Path) -> Any:
+def _validate(model: Any, values: dict[str, Any], section: Key, entries: Entries) -> Any:
+    path = entries.source
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -259,15 +191,9 @@ def _validate(model: Any, values: dict[str, Any], section: Key, entries: _Entrie
         entry = entries.by_key.get(key)
         if any(other[:-1] == key for other in entries.by_key) or entry is None:
             place = entry.place if entry else path
-            raise ValueError(f"{place}: {_dotted(key)}: {reason}" if key else f"{path}: {reason}") from error
-        given = "empty" if entry.value is None else repr(entry.value)
-        raise ValueError(f"{entry.place}: {_dotted(key)} is {given}: {reason}") from error
-
-
-def _text(node: yaml.Node, place: str) -> str:
-    if not isinstance(node, yaml.ScalarNode):
-        raise ValueError(f"{place}: expected a plain value on line {node.start_mark.line + 1}")
-    return str(node.value)
+            raise ValueError(f"{place}: {dotted(key)}: {reason}" if key else f"{path}: {reason}") from error
+        given = "empty" if entry.value is None else repr(entry.value)[:200]
+        raise ValueError(f"{entry.place}: {dotted(key)} is {given}: {reason}") from error
 
 
 def _typed(value: object, kind: Any) -> object:
@@ -303,10 +229,6 @@ def _nearest(key: Key, valid: dict[Key, Any]) -> str:
     def likeness(other: Key) -> float:
         # The last name counts most, so that a key in the wrong section is found too.
         last = difflib.SequenceMatcher(None, key[-1].lower()[:100], other[-1]).ratio()
-        return 2 * last + difflib.SequenceMatcher(None, _dotted(key).lower()[:100], _dotted(other)).ratio()
+        return 2 * last + difflib.SequenceMatcher(None, dotted(key).lower()[:100], dotted(other)).ratio()
 
-    return _dotted(max(valid, key=likeness))
-
-
-def _dotted(key: Key) -> str:
-    return ".".join(key)
+    return dotted(max(valid, key=likeness))

@@ -5,7 +5,6 @@ import math
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     BaseModel,
@@ -18,18 +17,34 @@ from pydantic import (
 )
 
 from balatro_cluster.real.settings import RealGames
+from balatro_cluster.urls import without_password
 from balatro_cluster.workers.sockets import check_address
 from balatro_envs import Curriculum, EnvSettings
 from balatro_envs.assisted import AssistedSettings
+from balatro_envs.plugins import ClassName, load_class
 from balatro_policies.loading import AGENTS
 from balatro_policies.network_settings import NetworkSettings
 
 DEFAULT_ENV = "BalatroAssisted-v0"
+MAX_SAMPLES = 500
+# Validation games, where a policy must be measured and the experiment gives no number.
+DEFAULT_GAMES = 100
+# Changing these would make a checkpoint useless, or a run's curves and its best policy incomparable.
+FIXED_KEYS = ("name", "seed", "env_id", "env", "network", "start_from")
 
 
 def split_list(text: str) -> list[str]:
     """A list as an override spells it: `a,b` or `[a, b]`."""
     return [item.strip() for item in text.removeprefix("[").removesuffix("]").split(",") if item.strip()]
+
+
+def flattened(tree: dict[str, Any]) -> dict[str, Any]:
+    """Nested settings by their dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        inner = flattened(value) if isinstance(value, dict) else None
+        flat |= {key: value} if inner is None else {f"{key}.{name}": each for name, each in inner.items()}
+    return flat
 
 
 class Section(BaseModel):
@@ -70,8 +85,13 @@ class Rollout(Section):
 
 
 class Learner(Section):
-    cpus: int = Field(default=1, ge=1)
+    count: int = Field(default=1, ge=1, le=256)
+    cpus: float = Field(default=1, ge=0.01)
     gpu: bool = True
+
+    @property
+    def threads(self) -> int:
+        return math.ceil(self.cpus)
 
 
 class Workers(Section):
@@ -94,6 +114,10 @@ class Workers(Section):
 class Bounds(Section):
     steps: int | None = Field(default=None, ge=1)
     seconds: float | None = Field(default=None, gt=0)
+
+    @property
+    def ends(self) -> bool:
+        return self.steps is not None or self.seconds is not None
 
     def reached(self, steps: int, seconds: float) -> str | None:
         """The key of a bound that has been reached, if any."""
@@ -121,10 +145,6 @@ class Stage(Bounds):
     final_lr: float | None = Field(default=None, ge=0, le=1)
     ppo: PpoChanges = PpoChanges()  # type: ignore[valid-type]
     curriculum: Curriculum = Curriculum()
-
-    @property
-    def ends(self) -> bool:
-        return self.steps is not None or self.seconds is not None
 
     @model_validator(mode="after")
     def _keys_fit_the_kind(self) -> Self:
@@ -165,9 +185,42 @@ class Checkpoint(Section):
     def _the_same_everywhere(cls, storage: str | None) -> str | None:
         if storage is not None and "://" not in storage and not Path(storage).is_absolute():
             raise ValueError("should be an absolute path that every machine has, or a URI")
-        if storage is not None and urlsplit(storage).password:
-            raise ValueError("should hold no password, since run folders get shared; use the environment")
-        return storage
+        return _without_secret(storage)
+
+
+class Search(Section):
+    samples: int | None = Field(default=None, ge=1, le=MAX_SAMPLES)
+    searcher: Literal["random", "optuna"] = "random"
+    scheduler: Literal["asha", "pbt"] | None = None
+    interval: int | None = Field(default=None, ge=1)
+    metric: str = Field(default="episodes/win_rate", pattern="/")
+    mode: Literal["max", "min"] = "max"
+
+    @model_validator(mode="after")
+    def _parts_combine(self) -> Self:
+        if self.samples is None and (self.scheduler or self.searcher != "random"):
+            raise ValueError("set search.samples, the number of runs")
+        if self.scheduler and self.interval is None:
+            raise ValueError(f"set search.interval, the steps after which {self.scheduler} compares runs")
+        if self.scheduler == "pbt" and self.searcher != "random":
+            raise ValueError("pbt chooses its own values, so it takes no searcher")
+        return self
+
+
+class Tracking(Section):
+    wandb: str | None = None
+    mlflow: str | None = None
+
+    @field_validator("mlflow")
+    @classmethod
+    def _can_be_shared(cls, uri: str | None) -> str | None:
+        return _without_secret(uri)
+
+
+def _without_secret(uri: str | None) -> str | None:
+    if uri is not None and without_password(uri) != uri:
+        raise ValueError("should hold no password, since run folders get shared; use the environment")
+    return uri
 
 
 class Experiment(Section):
@@ -180,7 +233,8 @@ class Experiment(Section):
     workers: Workers = Workers()
     network: NetworkSettings = NetworkSettings()
     start_from: str | None = None
-    algorithm: Literal["ppo", "appo"] = "ppo"
+    algorithm: Literal["ppo", "appo", "impala"] | ClassName = "ppo"
+    callbacks: list[ClassName] = []
     ppo: Ppo = Ppo()
     rollout: Rollout = Rollout()
     learner: Learner = Learner()
@@ -189,7 +243,27 @@ class Experiment(Section):
     validation: Validation = Validation()
     stop: Bounds = Bounds()
     checkpoint: Checkpoint = Checkpoint()
+    search: Search = Search()
+    tracking: Tracking = Tracking()
     redis: str | None = None
+
+    @property
+    def base_algorithm(self) -> str:
+        """`ppo`, `appo` or `impala`: the algorithm, or the one that a user's class extends."""
+        if ":" not in self.algorithm:
+            return self.algorithm
+        from ray.rllib.algorithms import APPO, IMPALA, PPO
+
+        own = load_class(self.algorithm, object)
+        for base in PPO, APPO, IMPALA:
+            if issubclass(own, base):
+                return str(base.__name__.lower())
+        raise ValueError(f"algorithm: {self.algorithm} must be a subclass of RLlib's PPO, APPO or IMPALA")
+
+    @property
+    def asynchronous(self) -> bool:
+        """Whether the runners play on while the learners learn."""
+        return self.base_algorithm != "ppo"
 
     @property
     def batch(self) -> int:
@@ -202,6 +276,10 @@ class Experiment(Section):
         """Only the head is sure to have the run folder, and a file to start from."""
         return self.checkpoint.storage is None or self.start_from not in (None, *AGENTS)
 
+    def stage_named(self, name: str | None) -> Stage:
+        """A run without stages has one, with no name."""
+        return Stage() if name is None else self.stages[name]
+
     def ppo_in(self, stage: Stage) -> Ppo:
         return self.ppo.model_copy(update=stage.model_dump(exclude_none=True)["ppo"])
 
@@ -212,18 +290,24 @@ class Experiment(Section):
         else:
             made_of = "rollout.envs times rollout.steps, for each runner"
         for name, stage in (self.stages or {"": Stage()}).items():
-            if (size := self.ppo_in(stage).minibatch) > self.batch:
-                key = "ppo.minibatch" if size == self.ppo.minibatch else f"stages.{name}.ppo.minibatch"
+            size = self.ppo_in(stage).minibatch
+            key = "ppo.minibatch" if size == self.ppo.minibatch else f"stages.{name}.ppo.minibatch"
+            if size > self.batch:
                 raise ValueError(f"{key} is {size}, but an iteration has only {self.batch} steps ({made_of})")
+            if size < 2 * self.learner.count:
+                raise ValueError(f"{key} is {size}, too few to share among {self.learner.count} learners")
         return self
 
     @model_validator(mode="after")
     def _parts_combine(self) -> Self:
-        appo = self.algorithm == "appo"
-        if appo and not self.rollout.runners:
-            raise ValueError("APPO learns while runners play, so it needs rollout.runners of 1 or more")
-        if (appo or self.stages) and self.real_games.games and self.real_games.role != "evaluate":
-            raise ValueError("stages and APPO do not train on real games: set real_games.role to evaluate")
+        if (
+            (self.asynchronous or self.stages)
+            and self.real_games.games
+            and self.real_games.role != "evaluate"
+        ):
+            raise ValueError(
+                "stages, APPO and IMPALA do not train on real games: set real_games.role to evaluate"
+            )
         return self
 
     @model_validator(mode="after")
@@ -245,6 +329,13 @@ class Experiment(Section):
             has_clone |= stage.kind != "ppo"
         return self
 
-    def seed_for(self, purpose: Literal["games", "torch", "actions", "replays"], stream: int = 0) -> int:
+    @field_validator("algorithm", mode="before")
+    @classmethod
+    def _known_algorithm(cls, name: object) -> object:
+        if name not in ("ppo", "appo", "impala") and ":" not in str(name):
+            raise ValueError("should be ppo, appo, impala, or a class of your own as module:Class")
+        return name
+
+    def seed_for(self, purpose: str, stream: int = 0) -> int:
         """A 32-bit seed that follows from the experiment's own, which is any text."""
         return int.from_bytes(hashlib.sha256(f"{purpose} {stream} {self.seed}".encode()).digest()[:4])

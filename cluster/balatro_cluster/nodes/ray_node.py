@@ -7,31 +7,21 @@ to learn its own, and its dashboard asks cloud metadata services who we are and 
 import json
 import sys
 from typing import Any
-from unittest.mock import patch
 
 from balatro_cluster.nodes.address import Address
+from balatro_cluster.runtime.ray_internals import start_node
 from balatro_cluster.workers.server import stop_on_signals
 
 READY = "Ray is ready"
-_DASHBOARD_MODULES = "JobHead,NodeHead,StateHead"
 
 
 def main(host: str, head: str, is_head: bool, cpus: int, folder: str) -> int:
-    from ray._private import ray_constants, services
-    from ray._private.node import Node
-    from ray._private.parameter import RayParams
-
-    address, start = Address.parse(head), services.start_ray_process
-
-    def start_quietly(command: list[str], kind: str, *arguments: Any, **options: Any) -> Any:
-        if kind == ray_constants.PROCESS_TYPE_DASHBOARD:
-            command = [*command, f"--modules-to-load={_DASHBOARD_MODULES}"]
-        return start(command, kind, *arguments, **options)
-
+    address = Address.parse(head)
     place: dict[str, Any] = {"gcs_address": f"{address.host}:{address.ray_port}"}
     if is_head:
         place = {"gcs_server_port": address.ray_port, "dashboard_host": host, "dashboard_port": address.port}
-    parameters = RayParams(
+    node = start_node(
+        is_head,
         node_ip_address=host,
         num_cpus=cpus,
         temp_dir=folder,
@@ -43,8 +33,6 @@ def main(host: str, head: str, is_head: bool, cpus: int, folder: str) -> int:
         max_worker_port=0,
         **place,
     )
-    with patch.object(services, "start_ray_process", start_quietly):
-        node = Node(parameters, head=is_head, shutdown_at_exit=False, spawn_reaper=False)
     try:
         node.check_version_info()
         stop = stop_on_signals()

@@ -1,1 +1,1 @@
-"""PPO training with RLlib under Tune. `driver.train` is the place to start reading."""
+"""Training with RLlib under Tune. `train.py` is the place to start reading."""

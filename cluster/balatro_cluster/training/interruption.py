@@ -1,6 +1,7 @@
 """Ctrl-C and SIGTERM as a request to stop after the iteration under way."""
 
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,9 +28,8 @@ class Interruption:
 @contextmanager
 def catching_signals() -> Iterator[Interruption]:
     interruption = Interruption()
-    before = {
-        number: signal.signal(number, interruption.receive) for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, interruption.receive) for number in numbers}
     try:
         yield interruption
     finally:

@@ -2,66 +2,136 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from balatro_cluster.experiments.files import find_experiment, load_experiment, load_trials
+from balatro_cluster.experiments.files import find_experiment, load_experiment, load_study, with_values
 from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.experiments.spaces import Params, Space, run_name
 from balatro_cluster.store import Store, open_store
-from balatro_cluster.training.runs.folder import HIDDEN_PASSWORD, RunFolder
-from balatro_cluster.training.schedule import Position
+from balatro_cluster.training.extensions import check_extensions
+from balatro_cluster.training.runs.folder import RunFolder, numbered_folder
+from balatro_cluster.training.runs.replays import WinKeeper
+from balatro_cluster.training.runs.run import Run
+from balatro_cluster.training.runs.search_folder import STATE_FILE, SearchFolder
+from balatro_cluster.training.runs.storage import Storage
+from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_cluster.training.sites import Site
 from balatro_cluster.training.sources import with_sources
-from balatro_cluster.training.storage import Storage
-from balatro_cluster.training.wins import WinKeeper
+from balatro_cluster.urls import HIDDEN_PASSWORD
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass
 class Launch:
-    folder: RunFolder
-    experiment: Experiment
+    """All that one command trains: a run, a sweep's runs, or a search, which adds its runs as it goes."""
+
+    template: Experiment
+    """Of a search. Otherwise it is the first run's, for the keys that cannot be swept."""
     overrides: Sequence[str]
+    out: Path
     leaderboard: Store
+    locks: ExitStack
+    modules: str | None = None
+    space: Space = field(default_factory=dict)
+    search: SearchFolder | None = None
+    runs: list[Run] = field(default_factory=list)
+    ended: list[RunFolder] = field(default_factory=list)
+    """The runs of a resumed search that need no more training."""
+
+    @property
+    def folders(self) -> list[RunFolder]:
+        return [*self.ended, *(run.folder for run in self.runs)]
+
+    def add_run(self, params: Params, experiment: Experiment | None = None) -> Run:
+        if experiment is None:
+            name = run_name(self.template.name, params)
+            experiment = with_values(self.template, params).model_copy(update={"name": name})
+        folder = self.locks.enter_context(RunFolder.create(self.out, experiment.name))
+        folder.state.params, folder.state.modules = dict(params), self.modules
+        self.runs.append(Run(folder, experiment, dict(params)))
+        if self.search is not None:
+            self.search.state.runs.append(folder.name)
+            self.search.save(self.template)
+        return self.runs[-1]
 
 
 @contextmanager
-def new_runs(
+def new_launch(
     name_or_path: str, overrides: Sequence[str], out: Path, redis: str | None, site: Site
-) -> Iterator[list[Launch]]:
-    """One run, or one for each trial of a sweep."""
-    experiments = [_with_redis(each, redis) for each in load_trials(find_experiment(name_or_path), overrides)]
-    if len(experiments) > 1 and any(each.real_games.games for each in experiments):
+) -> Iterator[Launch]:
+    path = find_experiment(name_or_path)
+    study = load_study(path, overrides)
+    if study.points[1:] and any(experiment.real_games.games for _, experiment in study.points):
         raise ValueError("a sweep's runs cannot share real games: remove `sweep` or `real_games`")
-    experiments = [with_sources(each, Position()) for each in experiments]
-    for experiment in experiments:
-        site.check(experiment)
-    _check_storage(experiments[0])
-    leaderboard = _reachable_store(experiments[0], out)
-    with ExitStack() as stack:
-        yield [
-            Launch(stack.enter_context(RunFolder.create(out, each.name)), each, overrides, leaderboard)
-            for each in experiments
-        ]
+    points = [(params, _checked(each, RunPosition(), redis, site)) for params, each in study.points]
+    template = points[0][1].model_copy(update={"name": study.name})
+    leaderboard = _reachable_store(template, out)
+    with ExitStack() as locks:
+        launch = Launch(
+            template, overrides, out, leaderboard, locks, str(path.parent.absolute()), study.space
+        )
+        if study.is_search:
+            launch.search = locks.enter_context(SearchFolder(numbered_folder(out, study.name)))
+            launch.search.state.space, launch.search.state.modules = study.space, launch.modules
+            launch.search.save(template)
+        else:
+            for params, experiment in points:
+                launch.add_run(params, experiment)
+        yield launch
 
 
 @contextmanager
-def resumed_run(
+def resumed_launch(
     run: Path, overrides: Sequence[str], out: Path, redis: str | None, site: Site
-) -> Iterator[list[Launch]]:
-    with RunFolder.find(run, out) as folder:
+) -> Iterator[Launch]:
+    with ExitStack() as locks:
+        if search := next((path for path in (run, out / run) if (path / STATE_FILE).is_file()), None):
+            yield _resumed_search(locks.enter_context(SearchFolder(search)), overrides, redis, site, locks)
+            return
+        folder = locks.enter_context(RunFolder.find(run, out))
         if folder.state.status == "finished":
             # It may have ended while the leaderboard was away, and may be refused below.
             finished = _with_redis(load_experiment(folder.config, overrides), redis)
             WinKeeper(folder, _reachable_store(finished, folder.out)).deliver()
-        experiment = with_sources(_with_redis(folder.continuation(overrides), redis), folder.state.position)
-        site.check(experiment)
-        _check_storage(experiment)
-        yield [Launch(folder, experiment, overrides, _reachable_store(experiment, folder.out))]
+        experiment = _checked(folder.continuation(overrides), folder.state.position, redis, site)
+        leaderboard = _reachable_store(experiment, folder.out)
+        yield Launch(
+            experiment, overrides, folder.out, leaderboard, locks, runs=[Run(folder, experiment, {})]
+        )
 
 
-def _check_storage(experiment: Experiment) -> None:
+def _resumed_search(
+    search: SearchFolder, overrides: Sequence[str], redis: str | None, site: Site, locks: ExitStack
+) -> Launch:
+    state, out = search.state, RunFolder(search.path).out
+    if searched := {override.partition("=")[0].strip() for override in overrides} & state.space.keys():
+        raise ValueError(f"the search chooses {searched.pop()}, so it cannot be given")
+    template = _checked(search.template(overrides), RunPosition(), redis, site)
+    launch = Launch(
+        template, overrides, out, _reachable_store(template, out), locks, state.modules, state.space, search
+    )
+    for path in (out / name for name in state.runs if (out / name / "run.json").is_file()):
+        folder = locks.enter_context(RunFolder(path))
+        at_end = Schedule(load_experiment(folder.config, overrides)).ending(folder.state.position)
+        if at_end or folder.state.status in ("stopped", "failed"):
+            launch.ended.append(folder)
+        else:
+            experiment = _checked(folder.continuation(overrides), folder.state.position, redis, site)
+            launch.runs.append(Run(folder, experiment, folder.state.params))
+    if not launch.runs and len(launch.ended) >= (template.search.samples or 0):
+        raise ValueError(f"{search.path} has ended; to go on, add search.samples=N with a larger total")
+    search.save(template)
+    return launch
+
+
+def _checked(experiment: Experiment, position: RunPosition, redis: str | None, site: Site) -> Experiment:
+    experiment = with_sources(_with_redis(experiment, redis), position)
+    check_extensions(experiment)
+    site.check(experiment)
     if experiment.checkpoint.storage:
-        Storage(experiment.checkpoint.storage).check_writable()
+        with Storage(experiment.checkpoint.storage).scratch():
+            pass
+    return experiment
 
 
 def _with_redis(experiment: Experiment, redis: str | None) -> Experiment:

@@ -1,51 +1,66 @@
-"""Turning a batched env and a network into training data. Nothing here knows Ray."""
+"""Playing a batched env with a network, and laying out the steps as rows to learn from. No Ray."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 import balatro_envs
-from balatro_cluster.experiments.schema import Experiment, Ppo
+from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.keys import Keys
 from balatro_cluster.store.redis import REDIS_VARIABLE
-from balatro_cluster.training.losses import TARGETS
-from balatro_cluster.training.reports import Tally
+from balatro_cluster.training.stats import EpisodeStats
 from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_envs import BatchedEnv
 from balatro_envs.batched import Observation
-from balatro_policies.lessons import Teacher
-from balatro_policies.network import MASK, BaseNetwork, draw_actions
+from balatro_policies.network import BaseNetwork
 
 Floats = NDArray[np.float32]
+Arrays = dict[str, NDArray[Any]]
 
 
-class Trail(NamedTuple):
-    """What it takes to work out a fragment's advantages again. The arrays are [time, game]."""
+@dataclass
+class Rollout:
+    """Consecutive steps of a batch of games. The arrays are [time, game]."""
 
+    observations: list[Observation]
+    """One more than there are steps: the last is where the games now stand."""
+    choices: Arrays
+    """What the stage's `act` returned at each step, `actions` included."""
     rewards: Floats
     ended: NDArray[np.bool_]
-    last_observation: Observation
 
 
 @dataclass(eq=False)
 class Fragment:
-    """Steps of many games, one a row."""
+    """Rows to learn from. RLlib carries it from a runner to a learner where it would carry an episode."""
 
     observations: Observation
-    columns: dict[str, NDArray[Any]]
-    """`actions`, `action_logp`, `advantages`, `value_targets` and a teacher's `targets`, or only those."""
-    source: int = 0
-    """The runner that made it."""
-    trail: Trail | None = None
+    columns: Arrays
+    shuffled: bool = True
+    """Otherwise each game's steps follow one another, and must stay so."""
+    runner: int = 0
+    stage: str | None = None
 
     def __len__(self) -> int:
-        return len(self.observations[MASK])
+        return len(next(iter(self.observations.values()), ()))
+
+    def __getitem__(self, rows: slice) -> "Fragment":
+        return replace(
+            self,
+            observations={key: array[rows] for key, array in self.observations.items()},
+            columns={key: array[rows] for key, array in self.columns.items()},
+        )
+
+    # RLlib calls these two of an episode.
+    env_steps = __len__
+
+    def slice(self, rows: slice, **_: object) -> "Fragment":
+        return self[rows]
 
 
 def make_env(experiment: Experiment, runner: int = 0) -> BatchedEnv:
@@ -59,7 +74,7 @@ def make_env(experiment: Experiment, runner: int = 0) -> BatchedEnv:
 
 
 class Collector:
-    """Plays on from where its last fragment ended.
+    """Plays on from where its last rollout ended.
 
     Collectors of one experiment with different `stream`s share no game seed. With None, the games and
     the actions are seeded at random.
@@ -68,124 +83,92 @@ class Collector:
     def __init__(
         self, env: BatchedEnv, network: BaseNetwork, experiment: Experiment, stream: int | None
     ) -> None:
-        self._env = env
-        self._network = network
-        self._ppo = experiment.ppo
-        self._keeps_trail = experiment.algorithm == "appo"
+        self.env, self.network = env, network
+        self._stats = EpisodeStats()
         if stream is None:
-            self._generator = np.random.default_rng()
-            self._observation, _ = env.reset()
+            self.generator = np.random.default_rng()
+            self.observation, _ = env.reset()
         else:
-            self._generator = np.random.default_rng(experiment.seed_for("actions", stream))
-            self._observation, _ = env.reset(seed=experiment.seed_for("games"), options={"stream": stream})
+            self.generator = np.random.default_rng(experiment.seed_for("actions", stream))
+            self.observation, _ = env.reset(seed=experiment.seed_for("games"), options={"stream": stream})
 
-    def collect(
-        self, steps: int, ppo: Ppo | None = None, teacher: Teacher | None = None
-    ) -> tuple[Fragment, Tally]:
-        """Takes `steps` steps in every game. A teacher only labels them: the network plays."""
-        ppo = ppo or self._ppo
-        shape = (steps, self._env.num_envs)
-        seen, targets = [], []
-        actions = np.empty(shape, np.int64)
-        action_logp, rewards = np.empty(shape, np.float32), np.empty(shape, np.float32)
-        values = np.empty((steps + 1, self._env.num_envs), np.float32)
-        ended = np.empty(shape, np.bool_)
-        tally = Tally()
+    def play(self, steps: int, act: Callable[["Collector"], Arrays], gamma: float) -> Rollout:
+        """Takes `steps` steps in every game, with the `actions` that `act` returns."""
+        observations, choices, finished = [self.observation], [], []
+        rewards = np.empty((steps, self.env.num_envs), np.float32)
+        ended = np.empty(rewards.shape, np.bool_)
         for step in range(steps):
-            seen.append(self._observation)
-            if teacher is not None:
-                targets.append(teacher.targets())
-            log_probabilities, value = self._network.predict(self._observation)
-            chosen = draw_actions(log_probabilities, self._generator)
-            values[step], actions[step] = value.numpy(), chosen.numpy()
-            action_logp[step] = log_probabilities.gather(1, chosen[:, None])[:, 0].numpy()
-            self._observation, rewards[step], terminated, truncated, info = self._env.step(actions[step])
+            choices.append(choice := act(self))
+            self.observation, rewards[step], terminated, truncated, info = self.env.step(choice["actions"])
+            observations.append(self.observation)
             ended[step] = terminated | truncated
-            cut_short = np.flatnonzero(truncated & ~terminated)
-            if len(cut_short):
+            if len(cut_short := np.flatnonzero(truncated & ~terminated)):
                 # The game would have gone on, so what it was worth stands in for its later rewards.
-                last = {key: np.stack([info["final_obs"][i][key] for i in cut_short]) for key in seen[0]}
-                rewards[step, cut_short] += ppo.gamma * self._network.predict(last)[1].numpy()
-            tally.count(self._env.finished_episodes())
-        values[steps] = self._network.predict(self._observation)[1].numpy()
+                finals = info["final_obs"][cut_short]
+                last = {key: np.stack([final[key] for final in finals]) for key in self.observation}
+                rewards[step, cut_short] += gamma * self.values(last)
+            finished += self.env.finished_episodes()
+        self._stats.count(finished)
+        stacked = {key: np.stack([choice[key] for choice in choices]) for key in choices[0]}
+        return Rollout(observations, stacked, rewards, ended)
 
-        trail = Trail(rewards, ended, self._observation)
-        columns: dict[str, NDArray[Any]] = {
-            "actions": actions.ravel(),
-            "action_logp": action_logp.ravel(),
-            **_gains(trail, values, ppo),
-        }
-        if targets:
-            columns[TARGETS] = np.concatenate(targets)
-        return Fragment(_concatenate(seen), columns, trail=trail if self._keeps_trail else None), tally
+    def values(self, observation: Observation) -> Floats:
+        return self.network.predict(observation)[1].numpy()
 
-
-@torch.no_grad()
-def brought_up_to_date(fragment: Fragment, network: BaseNetwork, ppo: Ppo) -> Fragment:
-    """Corrects steps that an older policy took, by V-trace, so that PPO's loss can start from `network`."""
-    if (trail := fragment.trail) is None:
-        return fragment
-    device, games = next(network.parameters()).device, trail.rewards.shape[1]
-    seen = fragment.observations
-    steps = [{key: seen[key][at : at + games] for key in seen} for at in range(0, len(fragment), games)]
-    outputs = [
-        network({key: torch.tensor(array, device=device) for key, array in step.items()})
-        for step in (*steps, trail.last_observation)
-    ]
-    log_probabilities, values = (torch.cat(parts).cpu().numpy() for parts in zip(*outputs, strict=True))
-    action_logp = log_probabilities[np.arange(len(fragment)), fragment.columns["actions"]]
-    weights = np.exp(np.minimum(action_logp - fragment.columns["action_logp"], 0)).reshape(-1, games)
-    gains = _gains(trail, values.reshape(-1, games), ppo, weights)
-    return replace(fragment, columns=fragment.columns | {"action_logp": action_logp} | gains, trail=None)
-
-
-def _gains(trail: Trail, values: Floats, ppo: Ppo, weights: Floats | None = None) -> dict[str, NDArray[Any]]:
-    def estimate(gae_lambda: float) -> Floats:
-        return estimate_advantages(trail.rewards, values, trail.ended, ppo.gamma, gae_lambda, weights)
-
-    advantages = estimate(ppo.gae_lambda)
-    surplus = advantages if ppo.value_lambda is None else estimate(ppo.value_lambda)
-    return {"advantages": advantages.ravel(), "value_targets": (surplus + values[:-1]).ravel()}
+    def take_stats(self) -> EpisodeStats:
+        """Of the episodes that have ended since the last call."""
+        stats, self._stats = self._stats, EpisodeStats()
+        return stats
 
 
 def estimate_advantages(
-    rewards: Floats,
-    values: Floats,
-    ended: NDArray[np.bool_],
-    gamma: float,
-    gae_lambda: float,
-    weights: Floats | None = None,
+    rewards: Floats, values: Floats, ended: NDArray[np.bool_], gamma: float, gae_lambda: float
 ) -> Floats:
     """Generalised advantage estimation over [time, game]. `values` has one more row than the rest.
 
-    With `weights`, each action's importance ratio cut off at 1, it is V-trace.
+    Added to the values, these are the targets of TD(lambda).
     """
     discounts = np.float32(gamma) * ~ended
     advantages: Floats = rewards + discounts * values[1:] - values[:-1]
-    if weights is not None:
-        advantages, discounts = weights * advantages, weights * discounts
     for step in reversed(range(len(rewards) - 1)):
         advantages[step] += discounts[step] * np.float32(gae_lambda) * advantages[step + 1]
     return advantages
 
 
-def training_batch(fragments: Sequence[Fragment], device: torch.device | None = None) -> dict[str, Any]:
-    """The fragments' rows as shuffled tensors, with standardised advantages."""
+def arrange(
+    observations: Sequence[Observation], columns: Arrays, rows: NDArray[np.int64]
+) -> tuple[Arrays, Arrays]:
+    """Copies each step of each game, once, into the row that `rows[time, game]` names."""
+
+    def laid_out(steps: Any) -> NDArray[Any]:
+        array = np.empty((rows.size, *steps[0].shape[1:]), steps[0].dtype)
+        for places, step in zip(rows, steps, strict=False):
+            array[places] = step
+        return array
+
+    seen = {key: laid_out([observation[key] for observation in observations]) for key in observations[0]}
+    return seen, {key: laid_out(column) for key, column in columns.items()}
+
+
+def joined(fragments: Sequence[Fragment]) -> Fragment:
+    """Shuffled fragments are interleaved, so that every minibatch has its share of each."""
+    if len(fragments) == 1:
+        return fragments[0]
     # Fragments arrive in any order, which must not change the run.
-    fragments = sorted(fragments, key=lambda fragment: fragment.source)
-    order = np.random.permutation(sum(map(len, fragments)))
+    fragments = sorted(fragments, key=lambda fragment: fragment.runner)
+    sizes = list(map(len, fragments))
+    rows = np.arange(sum(sizes))
+    if fragments[0].shuffled:
+        rows = np.concatenate([np.arange(size) / size for size in sizes]).argsort(kind="stable").argsort()
+    places = np.split(rows, np.cumsum(sizes)[:-1])
 
-    def shuffled(arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
-        return {key: torch.from_numpy(array[order]).to(device) for key, array in arrays.items()}
+    def join(parts: list[Arrays]) -> Arrays:
+        whole = {key: np.empty((len(rows), *each.shape[1:]), each.dtype) for key, each in parts[0].items()}
+        for place, part in zip(places, parts, strict=True):
+            for key, array in part.items():
+                whole[key][place] = array
+        return whole
 
-    batch = shuffled(_concatenate([fragment.columns for fragment in fragments]))
-    if (advantages := batch.get("advantages")) is not None:
-        batch["advantages"] = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-    batch["obs"] = shuffled(_concatenate([fragment.observations for fragment in fragments]))
-    return batch
-
-
-def _concatenate(parts: Sequence[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
-    if len(parts) == 1:
-        return parts[0]
-    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    return Fragment(
+        join([each.observations for each in fragments]), join([each.columns for each in fragments])
+    )

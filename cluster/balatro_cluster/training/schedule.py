@@ -6,7 +6,7 @@ from balatro_cluster.experiments.schema import Experiment, Ppo, Stage
 
 
 @dataclass(frozen=True)
-class Position:
+class RunPosition:
     """Totals for the run, and for the stage of its latest iteration."""
 
     steps: int = 0
@@ -15,8 +15,8 @@ class Position:
     stage_steps: int = 0
     stage_seconds: float = 0.0
 
-    def after(self, steps: int, seconds: float) -> "Position":
-        return Position(
+    def after(self, steps: int, seconds: float) -> "RunPosition":
+        return RunPosition(
             self.steps + steps,
             self.seconds + seconds,
             self.stage,
@@ -26,12 +26,11 @@ class Position:
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What the runners and the learner do in one iteration. `ppo.lr` and `pull` are those of the moment."""
+class Hyperparameters:
+    """Those of one iteration: `ppo.lr` and `kl_coeff`, which is the stage's `pull`, change over a stage."""
 
-    stage: Stage
     ppo: Ppo
-    pull: float = 0.0
+    kl_coeff: float = 0.0
 
 
 class Schedule:
@@ -41,32 +40,32 @@ class Schedule:
         self._experiment = experiment
         self._names = list(experiment.stages)
 
-    def stage(self, position: Position) -> Stage:
-        return Stage() if position.stage is None else self._experiment.stages[position.stage]
+    def stage(self, position: RunPosition) -> Stage:
+        return self._experiment.stage_named(position.stage)
 
-    def number(self, position: Position) -> int:
+    def number(self, position: RunPosition) -> int:
         """From 1. It is 0 before the first stage, and in a run without stages."""
         return 0 if position.stage is None else self._names.index(position.stage) + 1
 
-    def stage_over(self, position: Position) -> bool:
+    def stage_over(self, position: RunPosition) -> bool:
         return self.stage(position).reached(position.stage_steps, position.stage_seconds) is not None
 
-    def onward(self, position: Position) -> Position:
+    def onward(self, position: RunPosition) -> RunPosition:
         """The position at which the next iteration begins: this one, or the start of the next stage."""
         later = self._names[self.number(position) :]
         if later and (position.stage is None or self.stage_over(position)):
             return replace(position, stage=later[0], stage_steps=0, stage_seconds=0.0)
         return position
 
-    def lesson(self, position: Position) -> Lesson:
+    def hyperparameters(self, position: RunPosition) -> Hyperparameters:
         stage = self.stage(position)
         done = stage.share_done(position.stage_steps, position.stage_seconds)
         ppo = self._experiment.ppo_in(stage)
         if stage.final_lr is not None:
             ppo = ppo.model_copy(update={"lr": ppo.lr + done * (stage.final_lr - ppo.lr)})
-        return Lesson(stage, ppo, stage.pull * (1 - done))
+        return Hyperparameters(ppo, stage.pull * (1 - done))
 
-    def ending(self, position: Position) -> str | None:
+    def ending(self, position: RunPosition) -> str | None:
         """The key of the bound that has ended the run, if one has."""
         if bound := self._experiment.stop.reached(position.steps, position.seconds):
             return f"stop.{bound}"
@@ -76,7 +75,7 @@ class Schedule:
             return f"stages.{position.stage}.{bound}"
         return None
 
-    def validates(self, before: Position, after: Position) -> bool:
+    def validates(self, before: RunPosition, after: RunPosition) -> bool:
         """Whether validation follows the iteration between these two."""
         validation = self._experiment.validation
         if validation.games is None:
@@ -88,7 +87,7 @@ class Schedule:
         due = validation.steps and before.steps // validation.steps < after.steps // validation.steps
         return bool(due or self.stage_over(after) or self.ending(after))
 
-    def seconds_left(self, position: Position, steps_per_s: float) -> float | None:
+    def seconds_left(self, position: RunPosition, steps_per_s: float) -> float | None:
         """At the present rate. None if nothing ends the run."""
         left = self.stage(position).seconds_left(position.stage_steps, position.stage_seconds, steps_per_s)
         for name in self._names[self.number(position) :]:

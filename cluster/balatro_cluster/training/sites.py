@@ -4,9 +4,11 @@ import logging
 import math
 import os
 import socket
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 from unittest.mock import patch
 
 import psutil
@@ -19,13 +21,15 @@ from balatro_cluster.keys import Keys
 from balatro_cluster.real.gateway import check_real_games
 from balatro_cluster.runtime.local_ray import local_ray
 from balatro_cluster.runtime.machine import usable_cpus
+from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE, keeping_our_sigterm
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import REDIS_VARIABLE, connect, location_of
+from balatro_cluster.training.plan import learner_cpus
+from balatro_cluster.training.runs.storage import Storage
 from balatro_cluster.workers import Client, SessionError
 from balatro_cluster.workers.processes import child_workers
 from balatro_cluster.workers.registry import live_workers
 
-HEAD_RESOURCE = "node:__internal_head__"
 # The learner holds a batch about this many times over: as sampled, joined, and shuffled.
 _BATCH_COPIES = 4
 _WORKER_SECONDS = 5
@@ -33,20 +37,24 @@ _WORKER_SECONDS = 5
 _BRIEF_SPINNING = {"GOMP_SPINCOUNT": "2000"}
 
 
+class Provided(NamedTuple):
+    scratch: Storage
+    """For Tune's own files, which no later run needs."""
+    workers: list[str] | None = None
+    """The addresses of any engine workers that were started."""
+
+
 class Site(ABC):
     start_seconds: float
     """How long Ray may take to start a trial while none is running."""
-
-    def learner_cpus(self, experiment: Experiment) -> int:
-        """How many to set aside for the learner, beside one for each runner."""
-        return experiment.learner.cpus
+    one_machine: bool
 
     def _check_cpus(self, experiment: Experiment, cpus: int, place: str) -> None:
-        runners = experiment.rollout.runners
-        if (needed := runners + self.learner_cpus(experiment)) > cpus:
+        runners, learner = experiment.rollout.runners, experiment.learner
+        if (needed := runners + learner_cpus(experiment, self.one_machine)) > cpus:
             raise ValueError(
-                f"rollout.runners ({runners}) and learner.cpus ({experiment.learner.cpus}) "
-                f"need {needed} CPUs, but {place} has {cpus}"
+                f"rollout.runners ({runners}), learner.count ({learner.count}) and learner.cpus "
+                f"({learner.cpus:g}) need {needed:g} CPUs, but {place} has {cpus}"
             )
 
     @abstractmethod
@@ -55,17 +63,13 @@ class Site(ABC):
 
     @abstractmethod
     @contextmanager
-    def running(self, experiments: Sequence[Experiment]) -> Iterator[list[str] | None]:
-        """Has Ray connected for the block. Gives the addresses of any engine workers started for it."""
+    def running(self, experiments: Sequence[Experiment]) -> Iterator[Provided]:
+        """Has Ray connected for the block."""
 
 
 class ThisMachine(Site):
     start_seconds = 600
-
-    def learner_cpus(self, experiment: Experiment) -> int:
-        """PPO's learner uses the runners' CPUs while they wait for it."""
-        borrowed = experiment.rollout.runners if experiment.algorithm == "ppo" else 0
-        return max(experiment.learner.cpus - borrowed, 0)
+    one_machine = True
 
     def check(self, experiment: Experiment) -> None:
         self._check_cpus(experiment, usable_cpus(), "this machine")
@@ -74,7 +78,7 @@ class ThisMachine(Site):
         check_real_games(experiment.real_games)
 
     @contextmanager
-    def running(self, experiments: Sequence[Experiment]) -> Iterator[list[str] | None]:
+    def running(self, experiments: Sequence[Experiment]) -> Iterator[Provided]:
         url = experiments[0].redis
         unserved = [each for each in experiments if each.backend == "workers" and not each.workers.addresses]
         with ExitStack() as stack:
@@ -86,19 +90,19 @@ class ThisMachine(Site):
                 count = max(1, *(each.rollout.runners for each in unserved))
                 children = stack.enter_context(child_workers(count, url, Keys.given()))
                 addresses = [child.address for child in children]
-            stack.enter_context(local_ray())
-            yield addresses
+            yield Provided(Storage(stack.enter_context(local_ray())), addresses)
 
 
 class ThisCluster(Site):
     """For a process that Ray has started as a job."""
 
     start_seconds = math.inf  # Other jobs may hold the CPUs.
+    one_machine = False
 
     def __init__(self) -> None:
         import ray
 
-        with patch("ray._private.utils.set_sigterm_handler"):
+        with keeping_our_sigterm():
             ray.init(address=os.environ["RAY_ADDRESS"], log_to_driver=False, logging_level=logging.ERROR)
         self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
@@ -106,9 +110,10 @@ class ThisCluster(Site):
         self._check_cpus(experiment, int(sum(node.get("CPU", 0) for node in self._nodes)), "the cluster")
         hosts = [node for node in self._nodes if not experiment.learner_on_head or HEAD_RESOURCE in node]
         place = "the head" if experiment.learner_on_head else "the cluster's largest node"
-        if experiment.learner.cpus > (cpus := int(max(node.get("CPU", 0) for node in hosts))):
+        cpus = int(max(node.get("CPU", 0) for node in hosts))
+        if experiment.learner.count == 1 and experiment.learner.cpus > cpus:
             raise ValueError(
-                f"learner.cpus is {experiment.learner.cpus}, but {place} has {cpus} CPUs "
+                f"learner.cpus is {experiment.learner.cpus:g}, but {place} has {cpus} CPUs "
                 "(a learner runs on the head unless checkpoint.storage is set)"
             )
         _check_memory(experiment, max(node.get("memory", 0) for node in hosts), place)
@@ -124,8 +129,10 @@ class ThisCluster(Site):
                 raise ValueError("backend is `workers`, but the cluster has no engine worker")
 
     @contextmanager
-    def running(self, experiments: Sequence[Experiment]) -> Iterator[list[str] | None]:
-        yield None
+    def running(self, experiments: Sequence[Experiment]) -> Iterator[Provided]:
+        # A trial is kept on the head, where this job runs, unless every machine has a storage.
+        with Storage(experiments[0].checkpoint.storage or tempfile.gettempdir()).scratch() as scratch:
+            yield Provided(scratch)
 
 
 def _check_memory(experiment: Experiment, memory: float, place: str) -> None:

@@ -4,17 +4,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import balatro_policies
-from balatro_cluster.experiments.schema import Experiment
-from balatro_cluster.training.schedule import Position, Schedule
+from balatro_cluster.experiments.schema import DEFAULT_GAMES, Experiment, flattened
+from balatro_cluster.training.notices import warn
+from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_policies.lessons import check_replays
-from balatro_policies.loading import AGENTS
+from balatro_policies.loading import AGENTS, names_a_class
 from balatro_policies.network_settings import NetworkSettings
 
 if TYPE_CHECKING:
-    from balatro_policies.network import BaseNetwork
+    from balatro_policies.saved import SavedPolicy
 
 
-def with_sources(experiment: Experiment, position: Position) -> Experiment:
+def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
     """Checks those that are still to be used, and makes their paths absolute, for other processes."""
     schedule = Schedule(experiment)
     stages = dict(experiment.stages)
@@ -32,13 +33,24 @@ def with_sources(experiment: Experiment, position: Position) -> Experiment:
     experiment = experiment.model_copy(update={"stages": stages})
     if experiment.start_from is None or position.steps:
         return experiment
-    network = starting_network(experiment).settings
-    if experiment.network not in (network, NetworkSettings()):
+    policy = starting_policy(experiment)
+    if experiment.network not in (policy.network.settings, NetworkSettings()):
         raise ValueError(f"start_from {experiment.start_from} has another network; leave `network` out")
-    return experiment.model_copy(update={"start_from": _agent(experiment.start_from), "network": network})
+    theirs, ours = flattened(policy.settings.model_dump()), flattened(experiment.env.model_dump())
+    if changed := [f"env.{key}={theirs[key]} (here {ours[key]})" for key in ours if ours[key] != theirs[key]]:
+        warn(f"start_from {experiment.start_from} learned another task, with {', '.join(changed)}")
+    # Without a baseline, fine-tuning could keep as its best a policy that is worse than its start.
+    games = experiment.validation.games or DEFAULT_GAMES
+    return experiment.model_copy(
+        update={
+            "start_from": _agent(experiment.start_from),
+            "network": policy.network.settings,
+            "validation": experiment.validation.model_copy(update={"games": games}),
+        }
+    )
 
 
-def starting_network(experiment: Experiment) -> "BaseNetwork":
+def starting_policy(experiment: Experiment) -> "SavedPolicy":
     from balatro_policies.saved import SavedPolicy  # It brings torch.
 
     assert experiment.start_from is not None
@@ -50,11 +62,11 @@ def starting_network(experiment: Experiment) -> "BaseNetwork":
         raise ValueError(f"start_from: {experiment.start_from} is not a saved policy; imitate it in a stage")
     if (env_id := policy.network.encoding.name) != experiment.env_id:
         raise ValueError(f"start_from: {experiment.start_from} plays {env_id}, not {experiment.env_id}")
-    return policy.network
+    return policy
 
 
 def _agent(name_or_path: str) -> str:
-    return name_or_path if name_or_path in AGENTS else _absolute(name_or_path)
+    return name_or_path if name_or_path in AGENTS or names_a_class(name_or_path) else _absolute(name_or_path)
 
 
 def _absolute(path: str) -> str:

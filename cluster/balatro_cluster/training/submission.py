@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from balatro_cluster.experiments.files import find_experiment, load_trials
+from balatro_cluster.experiments.files import find_experiment, load_study
 from balatro_cluster.nodes.head import Head
 
 _VARIABLE = "BALATRO_RL_SUBMISSION"
@@ -38,7 +38,7 @@ class Submission(BaseModel):
         if resume is not None:
             return cls(overrides=list(arguments), resume=resume, out=out, redis=redis)
         path, overrides = find_experiment(arguments[0]), list(arguments[1:])
-        load_trials(path, overrides)
+        load_study(path, overrides)
         if len(file := path.read_bytes()) > _MAX_FILE_BYTES:
             raise ValueError(f"{path} is larger than a cluster takes ({_MAX_FILE_BYTES // 1000} KB)")
         return cls(file_name=path.name, file=file, overrides=overrides, resume=None, out=out, redis=redis)

@@ -13,18 +13,20 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from balatro_cluster.experiments.files import dump_experiment, load_experiment
-from balatro_cluster.experiments.schema import Checkpoint, Experiment
+from balatro_cluster.experiments.schema import FIXED_KEYS, Checkpoint, Experiment
+from balatro_cluster.experiments.spaces import Params
 from balatro_cluster.runtime.machine import describe_machine
-from balatro_cluster.training.schedule import Position, Schedule
-from balatro_cluster.training.storage import Storage
+from balatro_cluster.training.checkpoint import DamagedCheckpoint, read_checkpoint
+from balatro_cluster.training.notices import warn
+from balatro_cluster.training.runs.storage import Storage
+from balatro_cluster.training.schedule import RunPosition, Schedule
+from balatro_cluster.urls import without_password
 from balatro_engine import ENGINE_VERSION
 from balatro_envs.files import write_atomically
+from balatro_envs.plugins import search_folder
 
-HIDDEN_PASSWORD = "***"
 _LOCK_SECONDS = 0.5  # The web pages take the lock for an instant, to see whether a trainer holds it.
 _LONGEST_STEM_BYTES = 200  # File systems allow a name 255.
-# Changing these would make the checkpoint useless, or the curves and the best policy incomparable.
-_FIXED_KEYS = ("name", "seed", "env_id", "env", "network", "start_from")
 
 
 class Strength(BaseModel):
@@ -36,12 +38,16 @@ class Strength(BaseModel):
     mean_return: float
     validated: bool = False
 
+    def __str__(self) -> str:
+        return f"{self.win_rate:.1%} of {self.games:,} {'validation' if self.validated else 'training'} games"
+
 
 class RunState(BaseModel):
     """`run.json`. The steps, the seconds and the stage are the checkpoint's."""
 
     version: Literal[1] = 1
-    status: Literal["running", "finished", "interrupted", "failed"] = "running"
+    status: Literal["running", "finished", "stopped", "interrupted", "failed"] = "running"
+    """A search's scheduler may have `stopped` a run that did worse than the others."""
     steps: int = 0
     seconds: float = 0.0
     stage: str | None = None
@@ -54,13 +60,21 @@ class RunState(BaseModel):
     """What `checkpoint` is relative to, if not the run folder."""
     older_checkpoints: list[tuple[str | None, str]] = []
     best: Strength | None = None
+    measured: Strength | None = None
+    """The best policy's own result on validation seeds, where `best` is of training games."""
+    params: Params = {}
+    """The values that a sweep or a search gave it."""
+    modules: str | None = None
+    """The folder of the experiment's file, in which a user's classes are looked for."""
+    losses: list[str] = []
+    """The replays that the run keeps in `losses/`, oldest first."""
     streams_used: int = 0
     starts: list[dict[str, Any]] = []
     """When, with which overrides and on what versions the run was started, and each time resumed."""
 
     @property
-    def position(self) -> Position:
-        return Position(self.steps, self.seconds, self.stage, self.stage_steps, self.stage_seconds)
+    def position(self) -> RunPosition:
+        return RunPosition(self.steps, self.seconds, self.stage, self.stage_steps, self.stage_seconds)
 
 
 class RunFolder:
@@ -75,7 +89,7 @@ class RunFolder:
         self.best_policy = path / "best.safetensors"
         self.latest_policy = path / "latest.safetensors"
         self.replays = path / "replays"
-        self.checkpoints = path / "checkpoints"
+        self.losses = path / "losses"
         self.error = path / "error.txt"
         self._state_file = path / "run.json"
         self._lock = FileLock(path / ".lock", timeout=_LOCK_SECONDS)
@@ -83,17 +97,7 @@ class RunFolder:
 
     @classmethod
     def create(cls, out: Path, name: str) -> Self:
-        """Makes `NAME-1`, or the first number after those that exist."""
-        safe = re.sub(r"[^\w.,=-]+", "-", name).strip(".-")
-        stem = safe.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "run"
-        out.mkdir(parents=True, exist_ok=True)
-        taken = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.name) for path in out.iterdir())
-        number = max((int(match[1]) for match in taken if match), default=0)
-        while True:
-            number += 1
-            with suppress(FileExistsError):
-                (out / f"{stem}-{number}").mkdir()
-                return cls(out / f"{stem}-{number}")
+        return cls(numbered_folder(out, name))
 
     @classmethod
     def find(cls, run: Path, out: Path) -> Self:
@@ -115,6 +119,8 @@ class RunFolder:
         except ValidationError as error:
             self._lock.release()
             raise ValueError(f"{self._state_file} is damaged, or a newer balatro-rl wrote it") from error
+        if self.state.modules is not None:
+            search_folder(Path(self.state.modules))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -123,9 +129,10 @@ class RunFolder:
     def continuation(self, overrides: Sequence[str]) -> Experiment:
         """The run's experiment with `overrides`, if the run can go on under it."""
         before, experiment = load_experiment(self.config), load_experiment(self.config, overrides)
-        for key in _FIXED_KEYS:
+        for key in FIXED_KEYS:
             if getattr(experiment, key) != getattr(before, key):
                 raise ValueError(f"a resumed run cannot change `{key}`; start a new run for that")
+        self._find_whole_checkpoint()
         begun = Schedule(before).number(self.state.position)
         if _kinds(experiment)[:begun] != _kinds(before)[:begun]:
             raise ValueError(
@@ -136,14 +143,14 @@ class RunFolder:
                 f"{self.path} has reached {bound}, after {self.state.steps} steps in "
                 f"{self.state.seconds:.0f} seconds; to train on, add {bound}=N with a larger total"
             )
-        if (latest := self.latest_checkpoint()) and not latest[0].has_folder(latest[1]):
-            raise ValueError(f"the run's checkpoint {latest[1]} is missing from {latest[0].location}")
         return experiment
 
     def begin(self, experiment: Experiment, overrides: Sequence[str]) -> int:
         """Records a start. Returns the first of the seed streams that are set aside for it."""
         first_stream = self.state.streams_used
         self.state.streams_used += experiment.rollout.runners + 1
+        if self.state.status == "failed":
+            self.error.unlink(missing_ok=True)
         self.state.status = "running"
         self.state.starts.append(
             {
@@ -154,9 +161,7 @@ class RunFolder:
                 **describe_machine(),
             }
         )
-        redis = experiment.redis and without_password(experiment.redis)
-        write_atomically(self.config, dump_experiment(experiment.model_copy(update={"redis": redis})))
-        self.error.unlink(missing_ok=True)
+        write_atomically(self.config, stored(experiment))
         self.save_state()
         return first_stream
 
@@ -168,27 +173,51 @@ class RunFolder:
             return None
         return self._storage(self.state.storage), self.state.checkpoint
 
-    def next_checkpoints(self, experiment: Experiment) -> tuple[Storage, str, str]:
-        """Where this start's checkpoints go: the storage, a folder in it, and a new one in that."""
-        location, start = experiment.checkpoint.storage, f"start-{len(self.state.starts):04}"
-        if location is None:
-            return self._storage(None), self.checkpoints.name, start
-        # Runs from other folders and clusters may have the same name.
-        return Storage(location), self.name, f"{start}-{secrets.token_hex(4)}"
-
-    def record_checkpoint(self, checkpoint: Path | str, position: Position, rule: Checkpoint) -> None:
-        """Only a checkpoint named here is known to be whole. Older ones go after it is."""
+    def keep_checkpoint(self, source: Path, position: RunPosition, rule: Checkpoint) -> None:
+        """Only a checkpoint that `run.json` names is known to be whole. Older ones go after it does."""
         state = self.state
-        path = self._storage(rule.storage).relative(Path(checkpoint).as_posix())
-        if state.checkpoint is not None and (state.storage, state.checkpoint) != (rule.storage, path):
+        # Runs from other folders and clusters may share a storage, and have the same name.
+        path = (
+            f"{self.name if rule.storage else 'checkpoints'}/step-{position.steps:012}-{secrets.token_hex(4)}"
+        )
+        self._storage(rule.storage).put(path, source)
+        if state.checkpoint is not None:
             state.older_checkpoints.append((state.storage, state.checkpoint))
-        state.storage, state.checkpoint = rule.storage, path
-        for name, value in asdict(position).items():
-            setattr(state, name, value)
+        self._stand_at(rule.storage, path, position)
         self.save_state()
-        while len(state.older_checkpoints) >= rule.keep:
-            location, old = state.older_checkpoints.pop(0)
-            self._storage(location).delete(old)
+        for location, old in state.older_checkpoints[: max(len(state.older_checkpoints) + 1 - rule.keep, 0)]:
+            try:
+                self._storage(location).delete(old)
+                state.older_checkpoints.remove((location, old))
+            except (OSError, ValueError) as error:
+                warn(f"the old checkpoint {old} will be deleted later, since that failed now: {error}")
+
+    def _find_whole_checkpoint(self) -> None:
+        """Goes back to the newest checkpoint that can be read."""
+        state = self.state
+        if state.checkpoint is None:
+            return
+        listed, faults = [*state.older_checkpoints, (state.storage, state.checkpoint)], []
+        for location, path in reversed(listed):
+            try:
+                with self._storage(location).fetched(path) as folder:
+                    _, position = read_checkpoint(folder)
+            except DamagedCheckpoint as error:
+                faults.append(f"the checkpoint {path} in {location or self.path} {error}")
+                continue
+            if faults:
+                warn(f"{faults[0]}; going on from the older one, at step {position.steps:,}")
+                # The damaged ones come first, so that they are the first to be deleted.
+                place = listed.index((location, path))
+                state.older_checkpoints = listed[place + 1 :] + listed[:place]
+                self._stand_at(location, path, position)
+            return
+        raise ValueError(f"{faults[0]}, and the run has no whole one to go on from")
+
+    def _stand_at(self, location: str | None, checkpoint: str, position: RunPosition) -> None:
+        self.state.storage, self.state.checkpoint = location, checkpoint
+        for name, value in asdict(position).items():
+            setattr(self.state, name, value)
 
     def _storage(self, location: str | None) -> Storage:
         return Storage(location or self.path.resolve().as_posix())
@@ -198,7 +227,21 @@ def _kinds(experiment: Experiment) -> list[tuple[str, str]]:
     return [(name, stage.kind) for name, stage in experiment.stages.items()]
 
 
-def without_password(text: str) -> str:
-    """Run folders get shared, so a URL is stored without its password."""
-    text = re.sub(r"(://[^:/@]*:).+@", rf"\1{HIDDEN_PASSWORD}@", text)
-    return re.sub(r"([?&]password=)[^&]*", rf"\1{HIDDEN_PASSWORD}", text)
+def numbered_folder(out: Path, name: str) -> Path:
+    """Makes `NAME-1`, or the first number after those that exist."""
+    safe = re.sub(r"[^\w.,=-]+", "-", name).strip(".-")
+    stem = safe.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "run"
+    out.mkdir(parents=True, exist_ok=True)
+    taken = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.name) for path in out.iterdir())
+    number = max((int(match[1]) for match in taken if match), default=0)
+    while True:
+        number += 1
+        with suppress(FileExistsError):
+            (out / f"{stem}-{number}").mkdir()
+            return out / f"{stem}-{number}"
+
+
+def stored(experiment: Experiment) -> str:
+    """As YAML. Run folders get shared, so it has no password."""
+    redis = experiment.redis and without_password(experiment.redis)
+    return dump_experiment(experiment.model_copy(update={"redis": redis}))

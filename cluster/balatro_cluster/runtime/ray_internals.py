@@ -1,0 +1,113 @@
+"""Every use of a name that Ray keeps private. tests/cluster/test_ray_internals.py checks each."""
+
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import psutil
+
+HEAD_RESOURCE = "node:__internal_head__"
+# Where IMPALA and APPO look for new weights in a learner's results.
+WEIGHTS_AFTER_UPDATE = "_rl_module_state_after_update"
+LOOPBACK = "127.0.0.1"
+_DASHBOARD_MODULES = "JobHead,NodeHead,StateHead"
+
+
+def keeping_our_sigterm() -> AbstractContextManager[object]:
+    """Around `ray.init`, whose own handler would exit without a checkpoint."""
+    return patch("ray._private.utils.set_sigterm_handler")
+
+
+@contextmanager
+def settings_read_again() -> Iterator[None]:
+    """Ray reads these variables once, at import, which a user's module or notebook may have done already."""
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
+
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
+    with patch.multiple(
+        ray_constants,
+        ENABLE_RAY_CLUSTER=False,
+        RAY_ENABLE_UV_RUN_RUNTIME_ENV=False,
+        RAY_DISABLE_FAILURE_SIGNAL_HANDLER=True,
+    ):
+        yield
+
+
+def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: Any) -> None:
+    """`ray.init` with its files in `folder`. `on_launch` gets each process, which leads its own session."""
+    import ray
+    from ray._private import services
+
+    launch = services.ConsolePopen
+
+    def launch_apart(*arguments: object, **settings: object) -> object:
+        # Out of our process group, Ray outlives a signal to the group for long enough to checkpoint.
+        process = launch(*arguments, **settings, start_new_session=True)
+        on_launch(process.pid)
+        return process
+
+    with (
+        # Even without a dashboard, this server would ask cloud metadata addresses who we are.
+        patch("ray._private.node.Node.start_api_server"),
+        patch.object(services, "ConsolePopen", launch_apart),
+        keeping_our_sigterm(),
+    ):
+        ray.init(address="local", _node_ip_address=LOOPBACK, _temp_dir=folder, **options)
+
+
+def start_node(is_head: bool, **parameters: Any) -> Any:
+    """A node of a cluster, whose dashboard leaves out the modules that contact the outside."""
+    from ray._private import ray_constants, services
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    start = services.start_ray_process
+
+    def start_quietly(command: list[str], kind: str, *arguments: Any, **options: Any) -> Any:
+        if kind == ray_constants.PROCESS_TYPE_DASHBOARD:
+            command = [*command, f"--modules-to-load={_DASHBOARD_MODULES}"]
+        return start(command, kind, *arguments, **options)
+
+    with patch.object(services, "start_ray_process", start_quietly):
+        return Node(RayParams(**parameters), head=is_head, shutdown_at_exit=False, spawn_reaper=False)
+
+
+@contextmanager
+def learners_on_rays_network(rendezvous: Path) -> Iterator[None]:
+    """Around the start of several learners, which then talk only over the interface that Ray uses.
+
+    On loopback they meet through the new file `rendezvous`: torch's TCP store listens on every interface.
+    """
+    import ray
+
+    local = ray.util.get_node_ip_address() == LOOPBACK
+
+    def join(init_method: str, **options: Any) -> None:
+        _join_learners(rendezvous.as_uri() if local else init_method, **options)
+
+    with ExitStack() as stack:
+        stack.enter_context(patch("ray.train.torch.config._setup_torch_process_group", join))
+        if local:  # Ray would bind every interface to find a free port.
+            stack.enter_context(patch("ray.train.torch.config.get_address_and_port", lambda: (LOOPBACK, 0)))
+        yield
+
+
+def _join_learners(rendezvous: str, backend: str, world_rank: int, world_size: int, timeout_s: int) -> None:
+    import ray
+    import torch.distributed
+
+    own = ray.util.get_node_ip_address()
+    for interface, addresses in psutil.net_if_addrs().items():
+        if any(each.family == socket.AF_INET and each.address == own for each in addresses):
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
+            os.environ.setdefault("NCCL_SOCKET_IFNAME", interface)
+    torch.distributed.init_process_group(
+        backend, rendezvous, timedelta(seconds=timeout_s), world_size, world_rank
+    )

@@ -1,0 +1,83 @@
+"""What a trial needs to know beyond its swept values, and what Ray sets aside for it."""
+
+import math
+from dataclasses import dataclass, replace
+
+from balatro_cluster.experiments.files import with_values
+from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.experiments.spaces import Params
+from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE
+from balatro_cluster.training.runs.storage import Storage
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Of each learner."""
+
+    cpus: float = 0
+    gpus: float = 0
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where a run begins or goes on."""
+
+    experiment: Experiment
+    params: Params
+    """The swept values that `experiment` has."""
+    checkpoint: tuple[Storage, str] | None = None
+    first_stream: int = 0
+    """The first of `rollout.runners + 1` seed streams that the run has not used yet."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    starts: dict[str, Start]
+    """By the run's name, which is the trial's too."""
+    template: Experiment
+    """For the runs that a search has yet to draw."""
+    callbacks: list[type]
+    """RLlib's."""
+    one_machine: bool
+    gpus: list[dict[str, float]]
+    """Ray's resources on each node whose GPUs torch can use."""
+    runs_at_once: int
+
+    def start(self, name: str, params: Params) -> Start:
+        start = self.starts.get(name, Start(self.template, {}))
+        if params == start.params:
+            return start
+        return replace(start, experiment=with_values(start.experiment, params), params=params)
+
+    def resources(self, experiment: Experiment) -> Resources:
+        count = experiment.learner.count
+        cpus = math.floor(1000 * learner_cpus(experiment, self.one_machine) / count) / 1000
+        gpus = self.gpus_for(experiment)
+        if not experiment.learner.gpu or gpus < count:
+            return Resources(cpus)
+        # Runs share a GPU, but NCCL needs one for each learner of a run.
+        return Resources(
+            cpus, 1 if count > 1 else math.floor(1000 / math.ceil(self.runs_at_once / gpus)) / 1000
+        )
+
+    def gpus_for(self, experiment: Experiment) -> int:
+        anywhere = experiment.learner.count > 1 or not experiment.learner_on_head
+        return sum(int(node["GPU"]) for node in self.gpus if anywhere or HEAD_RESOURCE in node)
+
+    def bundles(self, params: Params) -> list[dict[str, float]]:
+        """In RLlib's order: the algorithm's process, the runners, and the learners if there are several."""
+        name = next((name for name, start in self.starts.items() if start.params == params), "")
+        experiment = self.start(name, params).experiment
+        resources, count = self.resources(experiment), experiment.learner.count
+        anything: dict[str, float] = {"memory": 1}  # Ray drops an empty bundle.
+        learner = anything | {"CPU": resources.cpus, "GPU": resources.gpus}
+        main = (learner if count == 1 else anything) | (
+            {HEAD_RESOURCE: 0.001} if experiment.learner_on_head else {}
+        )
+        return [main, *[{"CPU": 1.0}] * experiment.rollout.runners, *[learner] * (count if count > 1 else 0)]
+
+
+def learner_cpus(experiment: Experiment, one_machine: bool) -> float:
+    """Of all the learners. On one machine, PPO's use the runners' CPUs while those wait for them."""
+    borrowed = experiment.rollout.runners if one_machine and not experiment.asynchronous else 0
+    return max(experiment.learner.count * experiment.learner.cpus - borrowed, 0)

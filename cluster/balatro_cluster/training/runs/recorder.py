@@ -1,0 +1,158 @@
+"""Keeps what a run produces: curves, the best policy, replays and checkpoints. It runs in the driver."""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from balatro_cluster.experiments.schema import DEFAULT_GAMES, Experiment
+from balatro_cluster.runtime.cpu_meter import CpuMeter
+from balatro_cluster.store import Store
+from balatro_cluster.training.reports import Report
+from balatro_cluster.training.runs.curves import Curves
+from balatro_cluster.training.runs.folder import RunFolder, Strength, stored
+from balatro_cluster.training.runs.replays import WinKeeper, keep_loss
+from balatro_cluster.training.schedule import Schedule
+from balatro_cluster.training.stats import EpisodeStats, figures_among
+from balatro_envs import Episode
+from balatro_envs.files import write_atomically
+from balatro_envs.seeds import seed_list
+
+# A policy is judged on at least this many of the latest games, so that luck seldom makes it the best.
+JUDGED_GAMES = 1000
+# The status line follows the curve, so it pools only enough games for a rate to mean something.
+_SHOWN_GAMES = 100
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What the display shows."""
+
+    steps: int
+    seconds: float
+    steps_per_s: float
+    training: Strength
+    """Of the latest training games."""
+    validation: Strength | None
+    seconds_left: float | None
+    warning: str | None = None
+    stage: str | None = None
+
+
+class Recorder:
+    def __init__(
+        self, folder: RunFolder, experiment: Experiment, leaderboard: Store, meter: CpuMeter | None = None
+    ) -> None:
+        self._folder, self._meter = folder, meter
+        self.wins = WinKeeper(folder, leaderboard)
+        self._positions = deque([folder.state.position], maxlen=20)
+        self._curves = Curves(folder, folder.state.steps)
+        self._recent: deque[EpisodeStats] = deque()
+        self._policy = b""
+        self._validation: Strength | None = None
+        self._loss: Episode | None = None
+        self.follow(experiment)
+
+    def follow(self, experiment: Experiment) -> None:
+        """Population-based training changes a run's experiment on the way."""
+        self._experiment, self._schedule = experiment, Schedule(experiment)
+        write_atomically(self._folder.config, stored(experiment))
+        self._curves.describe(experiment, self._positions[-1].steps)
+
+    def add(self, report: Report, result: Mapping[str, object]) -> Progress:
+        position, state = report.position, self._folder.state
+        if report.from_steps != self._positions[-1].steps:  # Tune has restarted the trial from a checkpoint.
+            self._curves = Curves(self._folder, report.from_steps)
+            self._positions.clear()
+            self._policy = b""
+        self._positions.append(position)
+        figures = figures_among(result)
+        if self._meter is not None:
+            figures["throughput/cpu_seconds"] = state.cpu_seconds = (
+                state.cpu_seconds or 0
+            ) + self._meter.lap()
+        self._curves.add(position.steps, figures)
+
+        played = report.real.stats if self._experiment.real_games.role == "alone" else report.stats
+        if played.episodes:
+            self._recent = deque(_latest([*self._recent, played], JUDGED_GAMES))
+        if report.validation is None:
+            # The policy before this one played the iteration's games.
+            self._offer(_strength(self._recent, position.steps), self._policy or report.policy)
+        else:
+            self._validation = _strength([report.validation], position.steps, validated=True)
+            self._offer(self._validation, report.policy)
+        self._policy, self._loss = report.policy, report.stats.latest_loss or self._loss
+        self.wins.add([*report.stats.top_wins, *(report.validation.top_wins if report.validation else ())])
+        self.wins.add(report.real.stats.top_wins, "real")
+
+        first = self._positions[0]
+        rate = (position.steps - first.steps) / (position.seconds - first.seconds or math.inf)
+        rate = rate or figures.get("throughput/steps_per_s", 0)
+        return Progress(
+            position.steps,
+            position.seconds,
+            rate,
+            _strength(_latest(self._recent, _SHOWN_GAMES), position.steps),
+            self._validation,
+            self._schedule.seconds_left(position, rate) if rate else None,
+            self.wins.trouble or report.real.trouble,
+            position.stage,
+        )
+
+    def keep_checkpoint(self, source: Path) -> None:
+        """It is of the latest report."""
+        if self._loss is not None:
+            keep_loss(self._folder, self._loss)
+            self._loss = None
+        self._folder.keep_checkpoint(source, self._positions[-1], self._experiment.checkpoint)
+        write_atomically(self._folder.latest_policy, self._policy)
+
+    def measure_best(self) -> None:
+        """Training games are played by a changing policy that explores, and say little of the saved one."""
+        state = self._folder.state
+        if state.best is not None and not state.best.validated:
+            from balatro_cluster.training.validation import play_seeds  # These two bring torch.
+            from balatro_policies.saved import load_policy
+
+            policy = load_policy(self._folder.best_policy)
+            stats = play_seeds(policy.network, policy.settings, seed_list("validation", DEFAULT_GAMES))
+            state.measured = _strength([stats], state.best.steps, validated=True)
+            self._folder.save_state()
+
+    def _offer(self, strength: Strength, policy: bytes) -> None:
+        state = self._folder.state
+        if _replaces(strength, state.best, self._experiment.validation.games is not None):
+            write_atomically(self._folder.best_policy, policy)
+            state.best, state.measured = strength, None
+            self._folder.save_state()
+
+
+def _latest(iterations: Sequence[EpisodeStats], games: int) -> list[EpisodeStats]:
+    """The fewest of the last iterations that have this many games, or all."""
+    latest: list[EpisodeStats] = []
+    for stats in reversed(iterations):
+        latest.append(stats)
+        if (games := games - stats.episodes) <= 0:
+            break
+    return latest[::-1]
+
+
+def _strength(iterations: Sequence[EpisodeStats], steps: int, validated: bool = False) -> Strength:
+    games = sum(stats.episodes for stats in iterations)
+    return Strength(
+        steps=steps,
+        games=games,
+        win_rate=sum(stats.wins for stats in iterations) / max(games, 1),
+        mean_return=sum(stats.mean_return * stats.episodes for stats in iterations) / max(games, 1),
+        validated=validated,
+    )
+
+
+def _replaces(new: Strength, best: Strength | None, validating: bool) -> bool:
+    """Until one has been validated, or judged on enough games, the latest policy counts as the best."""
+    if best is None or not (best.validated or (not validating and best.games >= JUDGED_GAMES)):
+        return True
+    judged = new.validated if validating else new.games >= JUDGED_GAMES
+    return judged and (new.win_rate, new.mean_return) >= (best.win_rate, best.mean_return)

@@ -1,0 +1,47 @@
+"""Ray's private names that we use are still what we take them for. An upgrade of Ray fails here first."""
+
+import inspect
+import re
+
+import pytest
+from ray._common.constants import HEAD_NODE_RESOURCE_NAME
+from ray._private import node, ray_constants, services, worker
+from ray.rllib.algorithms.impala import impala
+from ray.train.torch import config as torch_config
+
+from balatro_cluster.runtime import ray_internals
+from tests.support import ROOT
+
+
+def test_only_one_file_uses_them():
+    private = re.compile(r"\bray(\.\w+)*\._[a-z]|__internal_head__")
+    sources = [path for folder in ("cluster", "balatro_rl") for path in (ROOT / folder).rglob("*.py")]
+    users = [path.name for path in sources if private.search(path.read_text(encoding="utf-8"))]
+    assert users == ["ray_internals.py"]
+
+
+@pytest.mark.parametrize(
+    ("caller", "call"),
+    [
+        (worker, "ray._private.utils.set_sigterm_handler("),
+        (node.Node.start_head_processes, "self.start_api_server("),
+        (services.start_ray_process, " ConsolePopen("),
+        (services.start_api_server, " start_ray_process("),
+        (torch_config._TorchBackend.on_start, " _setup_torch_process_group,"),
+        (torch_config._TorchBackend.on_start, " get_address_and_port"),
+        (impala, f'"{ray_internals.WEIGHTS_AFTER_UPDATE}"'),
+    ],
+    ids=range(7),
+)
+def test_ray_still_goes_through_what_we_replace(caller, call):
+    assert call in inspect.getsource(caller)
+
+
+def test_the_heads_resource_has_its_name():
+    assert ray_internals.HEAD_RESOURCE == HEAD_NODE_RESOURCE_NAME
+
+
+def test_a_ray_that_was_imported_earlier_is_kept_on_loopback_too(monkeypatch):
+    monkeypatch.setattr(ray_constants, "ENABLE_RAY_CLUSTER", True)
+    with ray_internals.settings_read_again():
+        assert ray_constants.ENABLE_RAY_CLUSTER is False
