@@ -1,6 +1,8 @@
 """Bad arguments, views and bytes; odd views; and numbers at the edge."""
 
+import itertools
 import json
+import math
 import random
 import struct
 import zlib
@@ -12,6 +14,7 @@ from balatro_engine import HAND_NAMES, Game, IllegalAction, InvalidGame
 from balatro_engine.actions import ACTION_NAMES
 from balatro_engine.catalogue import keys
 from balatro_engine.core.kinds import BY_KEY
+from balatro_policies import load
 from tests.engine.playouts import CONSUMABLES, rich_view
 from tests.engine.table import cards, choosing, deal, item
 
@@ -149,6 +152,27 @@ def test_every_number_of_a_view_has_a_limit_and_the_refusal_names_it():
             with pytest.raises(InvalidGame, match=name):
                 Game.from_view(view)
             holder[name] = usual
+
+
+@pytest.mark.parametrize("phase", ["selecting_hand", "shop"])
+def test_search_moves_at_the_most_extreme_value_that_each_number_may_have(phase):
+    jokers = ["j_turtle_bean", "j_selzer", "j_yorick", "j_bull", "j_banner"]
+    view = Game.from_view({"phase": phase, "jokers": jokers}).view()
+    agent, extremes = load("search", effort=0), [math.inf, 10**12, 10**9, 1000, 900, 38, 10]
+    played = set()
+    for (holder, name), sign in itertools.product(list(numbers_in(view)), (1, -1)):
+        usual = holder[name]
+        for extreme in extremes:
+            holder[name] = sign * extreme
+            try:
+                game = Game.from_view(view)
+            except InvalidGame:
+                continue
+            game.step(agent.act(game))
+            played.add((name, holder[name]))
+            break
+        holder[name] = usual
+    assert played >= {("hand_size", 1000), ("money", -(10**12)), ("hands", 10**12), ("Pair", 10**9)}
 
 
 def extreme_joker(chooser):
