@@ -38,6 +38,7 @@ def advise(
     """Read the real game's save, and print the best moves with the chance to win after each."""
     from balatro_cluster.real.saves import newest_save, read_save, watch_saves
     from balatro_engine import Game, InvalidGame, catalogue
+    from balatro_policies import coach
 
     named = profile in (catalogue.ALL_UNLOCKED, catalogue.NEW_PROFILE)
     locked = profile if named else profile.replace(",", " ").split()
@@ -59,6 +60,7 @@ def advise(
             _note(f"Reading {path}")
         advise_on(path, read_save(path))
         return
+    coach.advise(Game("WARM"))  # It loads the network, so that the first advice is as quick as the rest.
     _note(f"Watching {', '.join(map(str, places))}. Ctrl-C stops.")
     for path, data in watch_saves(places):
         try:

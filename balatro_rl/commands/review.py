@@ -14,8 +14,6 @@ from balatro_rl.terminal import printable
 if TYPE_CHECKING:
     from balatro_policies.coach import MoveReview
 
-_LEAST_SHOWN = 0.0005
-
 
 def review(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A replay or a recording.")],
@@ -53,8 +51,8 @@ def _print_move(judged: "MoveReview", first: bool) -> None:
     """Each line is printed as soon as it is known, since a whole run takes a while."""
     if first:
         print("move  ante   win   cost    luck  made")
-    cost = f"{100 * judged.cost:.1f}" if judged.cost >= _LEAST_SHOWN else ""
-    luck = f"{100 * judged.luck:+.1f}" if abs(judged.luck) >= _LEAST_SHOWN else ""
+    cost = f"{100 * judged.cost:.1f}" if judged.cost else ""
+    luck = f"{100 * judged.luck:+.1f}" if judged.luck else ""
     unremarkable = judged.move == judged.choice[0] or judged.move["type"] == "move"
     other = "" if unremarkable else f"  (agent: {judged.choice_words})"
     figures = f"{judged.number:>4}  {judged.ante:>4}  {judged.win_chance:>4.0%}  {cost:>5}  {luck:>6}"

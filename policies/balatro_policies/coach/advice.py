@@ -6,9 +6,10 @@ from itertools import pairwise
 from balatro_engine import Game
 from balatro_envs.replays.words import move_in_words
 from balatro_policies.coach.expert import Move, leading_options
-from balatro_policies.coach.futures import Futures
+from balatro_policies.coach.futures import QUICK, Futures
 
-DECIMALS = 4
+DECIMALS = 3
+_BEYOND_DOUBT = 0.15  # A smaller lead over the agent's choice may be the sampling's, or the network's error.
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,20 @@ def advise(game: Game) -> Advice:
     """It depends only on what the player sees, and leaves the game as it was."""
     if game.over:
         return Advice(float(game.won), [])
-    futures = Futures(game)
+    futures = Futures(game, QUICK)
     own, *others = leading_options(futures.position)
     choice = priced(futures, own)
-    rivals = [priced(futures, moves, choice) for moves in others]
-    return Advice(choice.win_chance, [choice, *sorted(rivals, key=lambda option: -option.win_chance)])
+    options = [choice, *(priced(futures, moves, choice) for moves in others)]
+    options.sort(key=lambda option: -option.win_chance)
+    return Advice(options[0].win_chance, options)
 
 
 def priced(futures: Futures, moves: list[Move], choice: Option | None = None) -> Option:
-    """No rival is priced above the agent's `choice`, which is surer than a difference of two estimates."""
+    """A rival only ties with the agent's `choice`, unless it is better beyond doubt."""
     price = futures.price(moves)
-    win_chance = price.win_chance if choice is None else min(price.win_chance, choice.win_chance)
+    win_chance = price.win_chance
+    if choice is not None and win_chance < choice.win_chance + _BEYOND_DOUBT:
+        win_chance = min(win_chance, choice.win_chance)
     clear_chance = None if price.clear_chance is None else round(price.clear_chance, DECIMALS)
     return Option(moves, in_words(futures.position, moves), round(win_chance, DECIMALS), clear_chance)
 

@@ -9,13 +9,13 @@ from balatro_envs.replays.format import Run
 from balatro_envs.replays.words import move_in_words
 from balatro_policies.coach.advice import DECIMALS, Option, in_words, priced
 from balatro_policies.coach.expert import Move, leading_options
-from balatro_policies.coach.futures import Futures
+from balatro_policies.coach.futures import THOROUGH, Futures
 from balatro_policies.coach.positions import follow
 
 
 @dataclass(frozen=True)
 class MoveReview:
-    """Where luck had a part, the next move's `win_chance` is this one's, less `cost`, plus `luck`."""
+    """`cost` is judged before anything hidden shows. `luck` is how much better the move then turned out."""
 
     number: int  # From 1, as in `Run.steps`.
     ante: int
@@ -54,7 +54,7 @@ def worst_moves(reviews: Iterable[MoveReview], count: int = 3) -> list[MoveRevie
 def _reviews(positions: Sequence[Game], actions: Sequence[Action]) -> Iterator[MoveReview]:
     if not actions:
         return
-    futures = Futures(positions[0])
+    futures = Futures(positions[0], THOROUGH)
     choice = _choice(futures)
     for number, (action, (before, after)) in enumerate(zip(actions, pairwise(positions), strict=True), 1):
         move, view = action.to_dict(), before.view()
@@ -62,7 +62,7 @@ def _reviews(positions: Sequence[Game], actions: Sequence[Action]) -> Iterator[M
         # A reordering can be undone, so any harm is charged to the move that follows it.
         expected = (choice if agrees or action.type == "move" else priced(futures, [move], choice)).win_chance
         lucky = futures.involve_luck([move])
-        futures = Futures(after)
+        futures = Futures(after, THOROUGH)
         if agrees and len(choice.moves) > 1:
             rest = choice.moves[1:]  # The agent keeps to its plan.
             following = replace(choice, moves=rest, words=in_words(futures.position, rest))
@@ -76,7 +76,7 @@ def _reviews(positions: Sequence[Game], actions: Sequence[Action]) -> Iterator[M
             win_chance=choice.win_chance,
             choice=choice.moves,
             choice_words=choice.words,
-            cost=round(choice.win_chance - expected, DECIMALS),
+            cost=round(max(0.0, choice.win_chance - expected), DECIMALS),
             luck=round(following.win_chance - expected, DECIMALS) if lucky else 0.0,
         )
         choice = following

@@ -1,0 +1,68 @@
+"""Fits the curve that turns the `trained` network's value into the coach's chance to win.
+
+python benchmarks/calibrate_coach.py 200
+"""
+
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+
+from balatro_engine import Game
+from balatro_envs.seeds import seed_list
+from balatro_policies import load
+from balatro_policies.agent import Agent, notes_of
+
+STAKES = 8
+FOLDS = 5
+BANDS = [0.1, 0.3, 0.5, 0.7, 0.9]
+
+Array = NDArray[np.float64]
+
+
+def values_and_outcome(agent: Agent, game: Game) -> tuple[list[float], bool]:
+    agent.reset(0)
+    values = []
+    while not game.over:
+        game.step(agent.act(game))
+        if "value" in (notes := notes_of(agent)):
+            values.append(notes["value"])
+    return values, game.won
+
+
+def chances(curve: Array, values: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-np.polyval(curve, values))))
+
+
+def fit(values: Array, wins: Array) -> Array:
+    """Logistic regression by Newton's method. Returns the slope and the intercept."""
+    inputs, curve = np.vander(values, 2), np.zeros(2)
+    for _ in range(20):
+        said = chances(curve, values)
+        curve += np.linalg.solve(inputs.T * said * (1 - said) @ inputs, inputs.T @ (wins - said))
+    return curve
+
+
+def report(games: list[tuple[list[float], bool]]) -> None:
+    rows = [(number, value, won) for number, (values, won) in enumerate(games) for value in values]
+    numbers, values, wins = np.array(rows).T
+    print("slope {:.2f}, intercept {:.2f}, from {} positions".format(*fit(values, wins), len(rows)))
+    held_out = np.zeros(len(rows))
+    for fold in range(FOLDS):
+        tested = numbers // STAKES % FOLDS == fold
+        held_out[tested] = chances(fit(values[~tested], wins[~tested]), values[tested])
+    for name, said in ("The value itself", values.clip(0, 1)), ("The curve, on held-out games", held_out):
+        print(f"{name}: Brier score {np.mean((said - wins) ** 2):.3f}")
+        bands = np.digitize(said, BANDS)
+        for band in (bands == number for number in np.unique(bands)):
+            seen_in = len(set(numbers[band]))
+            print(f"  said {said[band].mean():.0%}, won {wins[band].mean():.0%}, in {seen_in} games")
+
+
+def main(count: int) -> None:
+    agent, seeds = load("trained"), seed_list("tuning", count)
+    report([values_and_outcome(agent, Game(seed, stake=1 + at % STAKES)) for at, seed in enumerate(seeds)])
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))
