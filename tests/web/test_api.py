@@ -9,7 +9,7 @@ import httpx2
 import pytest
 
 from balatro_cluster.store.redis import connect
-from balatro_cluster.training.runs.folder import RunFolder
+from balatro_cluster.training.runs.folder import RunFolder, Strength
 from balatro_cluster.workers import Client
 from balatro_cluster.workers.processes import child_workers
 from balatro_cluster.workers.registry import announced
@@ -134,6 +134,19 @@ def test_a_run_is_running_only_while_a_trainer_holds_it(api, tmp_path):
         )
         assert listed() == ("mine-1", "running", 64, 0.5)
     assert listed() == ("mine-1", "killed", 64, 0.5)
+
+
+@pytest.mark.parametrize("games", ["episodes", "real_episodes"])
+def test_a_runs_best_figure_is_the_saved_policys_own_and_its_latest_is_pooled(api, tmp_path, games):
+    with RunFolder.create(tmp_path, "mine") as folder:
+        folder.state.best = Strength(steps=9, games=1254, win_rate=0.014, mean_return=0)
+        folder.state.measured = Strength(steps=9, games=200, win_rate=0.755, mean_return=0, validated=True)
+        folder.save_state()
+    lines = ({"steps": 9, f"{games}/count": 19, f"{games}/win_rate": rate} for rate in (0.0, 1.0))
+    folder.metrics.write_text("\n".join(map(json.dumps, lines)))
+    (run,) = api.get("/api/runs").json()
+    assert (run["best_win_rate"], run["best_games"], run["best_validated"]) == (0.755, 200, True)
+    assert (run["win_rate"], run["win_rate_games"]) == (0.5, 38)
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from balatro_cluster.training.runs.folder import RunState
+from balatro_cluster.training.runs.summary import status_of
 
 Json = dict[str, Any]
 # One iteration may end only a few games, so a win rate pools iterations until it has this many.
@@ -25,6 +25,8 @@ class _Iteration(BaseModel):
     seconds: float | None = Field(default=None, alias="throughput/seconds")
     games: int = Field(default=0, alias="episodes/count")
     win_rate: float | None = Field(default=None, alias="episodes/win_rate")
+    real_games: int = Field(default=0, alias="real_episodes/count")
+    real_win_rate: float | None = Field(default=None, alias="real_episodes/win_rate")
 
 
 def run_summaries(out: Path) -> list[Json]:
@@ -46,10 +48,10 @@ def _summary(file: Path) -> Json:
         state = RunState.model_validate_json(file.read_bytes())
     except (ValidationError, PermissionError, IsADirectoryError):
         return {"status": "unreadable"}
-    best = state.best if state.best and state.best.games else None
+    best = state.measured or (state.best if state.best and state.best.games else None)
     metrics = file.with_name("metrics.jsonl")
     return {
-        "status": "killed" if state.status == "running" and not _is_held(file.parent) else state.status,
+        "status": status_of(file.parent, state),
         "started": state.starts[0].get("time") if state.starts else None,
         "steps": state.steps,
         "seconds": state.seconds,
@@ -60,15 +62,6 @@ def _summary(file: Path) -> Json:
         "best_games": best and best.games,
         "best_validated": best and best.validated,
     } | (_progress(metrics, metrics.stat().st_mtime_ns, metrics.stat().st_size) if metrics.is_file() else {})
-
-
-def _is_held(folder: Path) -> bool:
-    """A killed trainer leaves its status at `running`, but its lock is free."""
-    try:
-        with FileLock(folder / ".lock", blocking=False):
-            return False
-    except (Timeout, OSError):
-        return True
 
 
 @lru_cache(maxsize=1024)
@@ -82,6 +75,9 @@ def _progress(metrics: Path, *_version: int) -> Json:
     if not iterations:
         return {}
     progress = iterations[-1].model_dump(include={"steps", "seconds"}, exclude_none=True)
+    if not any(each.games for each in iterations):  # A run may train on the real game alone.
+        for each in iterations:
+            each.games, each.win_rate = each.real_games, each.real_win_rate
     newest_first = [each for each in reversed(iterations) if each.games and each.win_rate is not None]
     if newest_first:
         latest = next(_pools(newest_first, POOLED_GAMES))
