@@ -5,6 +5,7 @@ import runpy
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -43,18 +44,17 @@ def engine_extensions():
 
     build.CompilerOptions = WholeProgram
 
-    rules, lookahead = NATIVE["build_groups"](ENGINE)
-    groups = [(rules, "balatro_engine.native_rules"), (lookahead, "balatro_engine.native_lookahead")]
+    groups = NATIVE["build_groups"](ENGINE)
     # With separate groups mypyc crashes on its own cache. Unchanged C is still not recompiled.
     cache = Path("build/mypy_cache")
     shutil.rmtree(cache, ignore_errors=True)
     os.environ["MYPYPATH"] = "envs"
     extensions = build.mypycify(
-        ["--config-file=", f"--cache-dir={cache}", *rules, *lookahead],
+        ["--config-file=", f"--cache-dir={cache}", *chain(*groups.values())],
         opt_level="2",
         debug_level="0",
         multi_file=True,
-        separate=[group for group in groups if group[0]],
+        separate=[(paths, f"balatro_engine.native_{name}") for name, paths in groups.items()],
     )
     for extension in extensions:
         extension.include_dirs.append("build/balatro_engine")

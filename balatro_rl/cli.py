@@ -18,6 +18,8 @@ from balatro_rl.commands import (
     replays,
     review,
     runs,
+    seeds,
+    solve,
     train,
     web,
     worker,
@@ -38,6 +40,8 @@ app.add_typer(replays.app, name="replays")
 app.command("web")(web.web)
 app.command("advise")(advise.advise)
 app.command("review")(review.review)
+app.command("solve")(solve.solve)
+app.add_typer(seeds.app, name="seeds")
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)
 app.add_typer(game.app, name="game")

@@ -2,7 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Collection, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 
 def printable(text: str) -> str:
@@ -24,3 +26,25 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]], left: 
         print(
             "  ".join(c.ljust(width) if name in left else c.rjust(width) for name, c, width in cells).rstrip()
         )
+
+
+@contextmanager
+def progress_bar(doing: str, total: int) -> Iterator[Callable[[int, str], None]]:
+    """On standard error, if that is a terminal. Call it with the count done and what is being done now."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        refresh_per_second=2,
+        redirect_stdout=sys.stdout.isatty(),  # Output that goes to a file must still get there.
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task(doing, total=total)
+        yield lambda done, now: bar.update(task, completed=done, description=now)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 DEFAULT_OUT = Path("runs")
+INTERRUPTED = 130  # The exit status after Ctrl-C.
 _KEYS_VARIABLE = "BALATRO_RL_KEYS"
 
 
@@ -43,6 +44,17 @@ KeysFolder = Annotated[
         callback=_export_keys,
         help="A folder from `balatro-rl keys`.",
     ),
+]
+Deck = Annotated[str, typer.Option("--deck", metavar="DECK", help="A deck's name. Default: red.")]
+Stake = Annotated[
+    str, typer.Option("--stake", metavar="STAKE", help="1 to 8, or a stake's name. Default: white.")
+]
+Processes = Annotated[
+    int | None,
+    typer.Option("--workers", min=1, max=1024, metavar="N", help="Processes. Default: one per core."),
+]
+ClusterAddress = Annotated[
+    str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Do the work on this cluster.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 

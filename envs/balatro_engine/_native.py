@@ -9,26 +9,30 @@ from pathlib import Path
 
 STAMP = "_built_from.txt"
 INTERPRET_SWITCH = "BALATRO_RL_INTERPRETED"
-# Built as a second group, so that editing them does not recompile the rules.
-_LOOKAHEAD_FOLDERS = ("lookahead", "encodings", "episodes", "foresight")
+# Each is built as a group apart from the rules, so that editing it recompiles no other.
+_GROUP_OF_FOLDER = {
+    "lookahead": "lookahead",
+    "encodings": "lookahead",
+    "episodes": "lookahead",
+    "foresight": "foresight",
+}
 # Cold code that relies on reflection, which compiled modules cannot do.
 _INTERPRETED_FOLDERS = ("storage",)
 
 
-def build_groups(package: Path) -> tuple[list[str], list[str]]:
+def build_groups(package: Path) -> dict[str, list[str]]:
     """The sources to compile: the rules, and what is built on them."""
-    rules: list[str] = []
-    lookahead: list[str] = []
+    groups: dict[str, list[str]] = {"rules": [], "lookahead": [], "foresight": []}
     for path in sorted(package.rglob("*.py")):
         top = path.relative_to(package).parts[0]
         if not path.name.startswith("_") and top not in _INTERPRETED_FOLDERS:
-            (lookahead if top in _LOOKAHEAD_FOLDERS else rules).append(str(path))
-    return rules, lookahead
+            groups[_GROUP_OF_FOLDER.get(top, "rules")].append(str(path))
+    return groups
 
 
 def source_hash(package: Path) -> str:
     digest = hashlib.sha256()
-    for group in build_groups(package):
+    for group in build_groups(package).values():
         for path in map(Path, group):
             digest.update(path.relative_to(package).as_posix().encode() + b"\0" + path.read_bytes())
     return digest.hexdigest()

@@ -137,7 +137,7 @@ STATE = {
         {"key": "S_A"},
         {"key": "S_A"},
     ],
-    "consumables": [{"key": "c_death"}],
+    "consumables": [{"key": "c_death"}, {"key": "c_fool"}],
     "shop": [{"key": "c_mars"}, {"key": "j_duo", "edition": "foil"}],
     "pack_cards": [{"key": None, "enhancement": "m_stone"}],
 }
@@ -148,6 +148,7 @@ STATE = {
     [
         ({"type": "discard", "cards": [0, 3]}, "discard 4♣ A♠ #4"),
         ({"type": "use", "index": 0, "cards": [0, 1]}, "use Death on 4♣ 7♦ (glass, red seal)"),
+        ({"type": "use", "index": 1, "cards": [0, 7]}, "use The Fool"),
         ({"type": "buy", "area": "shop", "index": 0, "use": True}, "buy and use Mars"),
         ({"type": "buy", "area": "shop", "index": 1}, "buy The Duo (foil)"),
         ({"type": "pick", "index": 0, "cards": []}, "pick Stone"),

@@ -113,15 +113,20 @@ class Leaderboard:
         item = Item(entry.seed, _rank(entry.ante, entry.score, entry.seed), summary, replay.to_bytes())
         return self.store.offer(entry.board.name, item, BOARD_SIZE)
 
+    def submit_if_it_could_place(self, replay: Run) -> bool:
+        """As `submit`, for a replay of our own making, but one that ranks too low is not verified."""
+        header = replay.header
+        assert isinstance(header, ReplayHeader)
+        board = Board(header.goal, header.deck, header.stake, header.origin, header.foresight)
+        rank = _rank(header.result.ante, header.result.score, header.seed)
+        return self._could_place(board, header.seed, rank) and self.submit(replay)
+
     def submit_episodes(self, episodes: Iterable[Played], agent: str, origin: Origin = "engine") -> int:
         """Submits those wins that could take a place, and returns how many did. The others cost little."""
         wins = [(_rank(e.ante, e.score, e.config["seed"]), e) for e in episodes if e.won]
         placed = 0
         for rank, win in sorted(wins, key=lambda pair: pair[0]):
             board = Board(win.goal, win.config["deck"], win.config["stake"], origin)
-            if not self._could_place(board, win.config["seed"], rank):
-                continue
-            self._known[board] = {e.seed: _rank(e.ante, e.score, e.seed) for e in self._entries(board)}
             if self._could_place(board, win.config["seed"], rank):
                 # A real win that the engine plays differently cannot be verified, so it is passed over.
                 with suppress(*(IllegalAction, NotEligible) if origin == "real" else ()):
@@ -156,6 +161,12 @@ class Leaderboard:
         return paths
 
     def _could_place(self, board: Board, seed: str, rank: str) -> bool:
+        if not self._beats_known(board, seed, rank):
+            return False
+        self._known[board] = {e.seed: _rank(e.ante, e.score, e.seed) for e in self._entries(board)}
+        return self._beats_known(board, seed, rank)
+
+    def _beats_known(self, board: Board, seed: str, rank: str) -> bool:
         known = self._known.get(board, {})
         if seed in known:
             return rank < known[seed]

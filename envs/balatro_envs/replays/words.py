@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from balatro_engine.catalogue import name_of
+from balatro_engine.core.kinds import BY_KEY, ConsumableKind
 from balatro_engine.core.settings import STAKE_NAMES
 from balatro_envs.replays.format import AnyRun, ReplayHeader, Score, is_score
 
@@ -21,6 +22,7 @@ HAND_ORDER_WARNING = (
 )
 
 _SUITS = {"S": "♠", "H": "♥", "C": "♣", "D": "♦"}
+_STICKERS = ("eternal", "perishable", "rental")
 _LISTS = {
     "hand": "hand",
     "joker": "jokers",
@@ -81,15 +83,21 @@ def move_in_words(action: dict[str, Any], before: State) -> str:
     kind = action["type"]
     if kind in _PLAIN_MOVES:
         return _PLAIN_MOVES[kind]
-    targets = " ".join(_card_at(before, "hand", index) for index in action.get("cards", ()))
     if kind in ("play", "discard"):
-        return f"{kind} {targets}"
+        return f"{kind} {_selection(action, before)}"
     if kind == "move":
         field = _LISTS[action["area"]]
         return f"reorder the {field}: {', '.join(_card_at(before, field, i) for i in action['order'])}"
     field = {"use": "consumables", "pick": "pack_cards"}.get(kind) or _LISTS[action["area"]]
     verb = "buy and use" if action.get("use") else kind
-    return f"{verb} {_card_at(before, field, action['index'])}" + (f" on {targets}" if targets else "")
+    told = f"{verb} {_card_at(before, field, action['index'])}"
+    item = BY_KEY.get(before[field][action["index"]].get("key")) if field in before else None
+    ignores_cards = isinstance(item, ConsumableKind) and not item.targets
+    return f"{told} on {_selection(action, before)}" if action.get("cards") and not ignores_cards else told
+
+
+def _selection(action: dict[str, Any], before: State) -> str:
+    return " ".join(_card_at(before, "hand", index) for index in action.get("cards", ()))
 
 
 def moves_in_words(moves: Sequence[dict[str, Any]], before: State) -> str:
@@ -108,7 +116,7 @@ def moves_in_words(moves: Sequence[dict[str, Any]], before: State) -> str:
     return ", then ".join(told)
 
 
-def card_in_words(card: dict[str, Any]) -> str:
+def card_in_words(card: dict[str, Any], stickers: bool = False) -> str:
     key = card.get("key") or ""
     if card.get("enhancement") == "m_stone":
         face = "Stone"
@@ -120,6 +128,7 @@ def card_in_words(card: dict[str, Any]) -> str:
         card.get("edition"),
         card.get("enhancement") and face != "Stone" and card["enhancement"].removeprefix("m_"),
         card.get("seal") and f"{card['seal'].lower()} seal",
+        *(name for name in _STICKERS if stickers and name in card),
     ]
     return f"{face} ({', '.join(filter(None, traits))})" if any(traits) else face
 

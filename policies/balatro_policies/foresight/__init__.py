@@ -1,0 +1,1 @@
+"""Solves and finds seeds with foresight. Nothing that plays fair may import this."""

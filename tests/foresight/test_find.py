@@ -1,0 +1,149 @@
+import json
+
+import pytest
+
+from balatro_engine import Game, catalogue
+from balatro_engine.core.kinds import BY_KEY
+from balatro_engine.foresight.hunt import seeds_offering
+from balatro_engine.game import state_of
+from balatro_envs.seed_files import read_seeds
+from balatro_policies.foresight import finder
+from balatro_policies.foresight.wishlist import read_wishes
+
+RED = BY_KEY["b_red"]
+
+
+@pytest.fixture
+def find(cli):
+    def find(*wants, more=()):
+        return cli("seeds", "find", *(f"--want={want}" for want in wants), "--workers", 1, *more)
+
+    return find
+
+
+def holds(key, edition=None):
+    return lambda view: any(j["key"] == key and edition in (None, j.get("edition")) for j in view["jokers"])
+
+
+@pytest.mark.parametrize(
+    ("wants", "ante", "checks"),
+    [
+        (["Perkeo@1"], 1, [holds("j_perkeo")]),
+        (["Negative Blueprint@2"], 2, [holds("j_blueprint", "negative")]),
+        (["Cavendish@2"], 2, [holds("j_cavendish")]),
+        (["Steel Joker@2", "Joker@2"], 2, [holds("j_steel_joker"), holds("j_joker")]),
+        (["Observatory@2"], 2, [lambda view: "v_observatory" in view["owned_vouchers"]]),
+        (["Investment Tag@1", "bl_hook@1"], 1, [lambda view: view["tags"] and view["boss"] == "bl_hook"]),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) and isinstance(value[0], str) else "",
+)
+def test_a_hits_moves_get_the_items_in_time(find, wants, ante, checks):
+    hits = json.loads(find(*wants, more=["--count", 2, "--json"]).out)["seeds"]
+    proved = [hit for hit in hits if hit["proved"]]
+    assert len(hits) == 2 and proved
+    for hit in proved:
+        game = Game(hit["seed"])
+        for move in hit["moves"]:
+            game.step(move)
+        view = game.view()
+        assert view["ante"] <= ante and all(check(view) for check in checks)
+
+
+def test_the_plain_output_is_a_list_of_seeds_with_moves_or_a_warning(find, tmp_path, monkeypatch):
+    status, proved, err = find("Seed Money@1", more=["--count", 3])
+    assert status == 0 and proved.count("#   buy Seed Money") == 3 and "Found 3 in" in err
+    monkeypatch.setattr(finder, "_PROOF_ATTEMPTS", [])
+    offered = find("Seed Money@1", more=["--count", 3]).out
+    assert offered.count("# Only offered") == 3
+    for text in proved, offered:
+        (tmp_path / "seeds.txt").write_text(text)
+        seeds = read_seeds(tmp_path / "seeds.txt")
+        assert [state_of(Game(seed)).voucher.key for seed in seeds] == ["v_seed_money"] * 3
+
+
+def test_a_search_that_finds_nothing_stops_in_its_time_and_says_so(find):
+    status, out, err = find("Negative Perkeo@1", "Negative Chicot@1", more=["--seconds", 0.05])
+    assert (status, out) == (1, "") and "Found 0" in err and "More --seconds" in err
+
+
+@pytest.mark.parametrize("deck", ["b_red", "b_nebula", "b_zodiac"])
+@pytest.mark.parametrize("key", ["tag_charm", "v_grabber", "bl_club"])
+def test_the_quick_first_ante_search_finds_exactly_what_whole_games_show(deck, key):
+    def opening(seed):
+        state = state_of(Game(seed, deck))
+        return {kind.key for kind in (state.boss, state.voucher, *state.skip_tags)}
+
+    endings, settings = [str(number) for number in range(300)], catalogue.make_settings(deck, endless=True)
+    expected = [f"AB{ending}" for ending in endings if key in opening(f"AB{ending}")]
+    assert seeds_offering(settings, read_wishes([f"{key}@1"], settings.deck), "AB", endings) == expected != []
+
+
+@pytest.mark.parametrize(
+    ("want", "key", "edition", "ante"),
+    [
+        ("seance", "j_seance", 0, 8),
+        ("Negative Tag @ 3", "tag_negative", 0, 3),
+        ("holo hologram@2", "j_hologram", 2, 2),
+        ("wall", "bl_wall", 0, 8),
+        ("Oops! All 6s", "j_oops", 0, 8),
+    ],
+)
+def test_wishes_are_read_as_people_type_them(want, key, edition, ante):
+    (wish,) = read_wishes([want], RED)
+    assert (wish.kind.key, wish.edition, wish.ante) == (key, edition, ante)
+
+
+def test_every_joker_voucher_tag_and_boss_can_be_named_either_way():
+    for key in [key for group in ("joker", "voucher", "tag") for key in catalogue.keys(group)] + (
+        catalogue.keys("blind")[2:]
+    ):
+        assert [wish.kind.key for wish in read_wishes([key, catalogue.name_of(key)], RED)] == [key, key]
+
+
+@pytest.mark.parametrize(
+    ("wants", "message"),
+    [
+        (["Perkoe@1"], "did you mean Perkeo?"),
+        (["Negative Bluprint"], "did you mean Blueprint?"),
+        (["Perkeo@0"], "an ante from 1 to 38"),
+        (["Negative Tag@1"], "no earlier than ante 2"),
+        (["Violet Vessel@7"], "no earlier than ante 8"),
+        (["Observatory@1"], "after Telescope is bought"),
+        (["Foil Telescope"], "only a joker has an edition"),
+        (["The Soul"], "name the Legendary"),
+        (["Mars"], "Mars is a planet"),
+        (["The Hook@1", "The Club@1"], "each ante has one boss"),
+        (["Violet Vessel", "Amber Acorn"], "final boss in every eighth"),
+        (["Observatory@2", "Grabber@2"], "Observatory, Telescope, Grabber"),
+        (["Charm Tag@1", "Boss Tag@1", "D6 Tag@1"], "each ante has two tags"),
+    ],
+)
+def test_an_impossible_wish_is_refused_with_the_reason(find, wants, message):
+    status, out, err = find(*wants)
+    assert (status, out) == (2, "") and message in err
+
+
+def test_what_is_possible_depends_on_the_deck():
+    assert read_wishes(["Observatory@1"], BY_KEY["b_nebula"])
+    with pytest.raises(ValueError, match="the Nebula Deck starts with it"):
+        read_wishes(["Telescope"], BY_KEY["b_nebula"])
+
+
+def test_show_lists_what_a_player_then_meets(cli):
+    ante_1, _ = json.loads(cli("seeds", "show", "oooo155", "--antes", 2, "--json").out)["antes"]
+    game = Game("OOOO155")
+    for move in {"type": "select_blind"}, {"type": "play", "cards": [0, 1, 2, 3]}, {"type": "cash_out"}:
+        game.step(move)
+    shop = game.view()
+    game.step({"type": "buy", "area": "pack", "index": 0})
+
+    def keys(items):
+        return [item["key"] for item in items]
+
+    assert (ante_1["boss"], [ante_1["voucher"]]) == (shop["boss"], keys(shop["vouchers"]))
+    assert keys(ante_1["tags"]) == [kind.key for kind in state_of(game).skip_tags]
+    assert keys(ante_1["shop_queue"][:2]) == keys(shop["shop"]) and len(ante_1["shop_queue"]) == 12
+    assert keys(ante_1["packs"][:2]) == keys(shop["packs"])
+    assert keys(ante_1["packs"][0]["cards"]) == keys(game.view()["pack_cards"])
+    out = cli("seeds", "show", "OOOO155", "--antes", 38).out
+    assert catalogue.name_of(shop["boss"]) in out and "Ante 38" in out and "These choices change it" in out
