@@ -7,6 +7,13 @@ from gymnasium import spaces
 from pydantic import Field
 
 from balatro_engine.encodings.assisted_v0 import controls, features
+from balatro_engine.encodings.candidate_controls import (
+    ACTIONS,
+    CANDIDATE_ROWS,
+    FIRST_CANDIDATE_ACTION,
+    CandidateControls,
+)
+from balatro_engine.encodings.columns import BOUND
 from balatro_engine.encodings.slots_v0 import items, position
 from balatro_engine.episodes.batch import Controls
 from balatro_engine.lookahead.search.planner import MAX_EFFORT, Lookahead
@@ -30,29 +37,29 @@ class AssistedSettings(EnvSettings):
     effort: int = Field(default=0, ge=0, le=MAX_EFFORT, description="How hard look-ahead works.")
 
 
-def _floats(*shape: int) -> spaces.Box:
-    return spaces.Box(-features.BOUND, features.BOUND, shape, np.float32)
+def feature_space(*shape: int) -> spaces.Box:
+    return spaces.Box(-BOUND, BOUND, shape, np.float32)
 
 
 def _ids(*shape: int) -> spaces.Box:
-    return spaces.Box(0, items.VOCABULARY.size - 1, shape, np.int16)
+    return spaces.Box(0, int(items.VOCABULARY.size) - 1, shape, np.int16)
 
 
 ENCODING = Encoding(
     name="BalatroAssisted-v0",
     observation_space=spaces.Dict(
-        state=_floats(features.STATE_WIDTH),
+        state=feature_space(features.STATE_WIDTH),
         context=spaces.Box(0, 255, (position.SHARED_CONTEXT_WIDTH,), np.uint8),
         build=spaces.Box(0, 255, (controls.BUILD_ROWS, items.WIDTH), np.uint8),
         build_ids=_ids(controls.BUILD_ROWS),
-        candidates=_floats(controls.CANDIDATE_ROWS, features.WIDTH),
-        candidate_ids=_ids(controls.CANDIDATE_ROWS, controls.IDS_A_CANDIDATE),
-        action_mask=spaces.MultiBinary(controls.ACTIONS),
+        candidates=feature_space(CANDIDATE_ROWS, features.WIDTH),
+        candidate_ids=_ids(CANDIDATE_ROWS, controls.IDS_A_CANDIDATE),
+        action_mask=spaces.MultiBinary(ACTIONS),
     ),
-    action_space=spaces.Discrete(controls.ACTIONS),
+    action_space=spaces.Discrete(ACTIONS),
     tables=(
-        Table("candidates", controls.FIRST_CANDIDATE_ACTION, 1, ids="candidate_ids"),
-        Table("build", controls.ACTIONS, 0, ids="build_ids"),
+        Table("candidates", FIRST_CANDIDATE_ACTION, 1, ids="candidate_ids"),
+        Table("build", ACTIONS, 0, ids="build_ids"),
     ),
 )
 
@@ -68,11 +75,8 @@ def _attach(settings: AssistedSettings, games: int) -> tuple[list[Controls], Obs
     ], live_views(ENCODING, buffers, games)
 
 
-def _option(seat: controls.AssistedControls, action: int) -> dict[str, Any]:
-    if action == controls.RESTART_ACTION:
-        return {"moves": [{"type": "restart_run"}]}
-    candidate = seat.candidates[action - controls.FIRST_CANDIDATE_ACTION]
-    return {"moves": [move.to_dict() for move in candidate.moves]}
+def candidate_option(seat: CandidateControls, action: int) -> dict[str, Any]:
+    return {"moves": [move.to_dict() for move in seat.moves_of(action)]}
 
 
-DESIGN = Design(ENCODING, AssistedSettings, _attach, _option)
+DESIGN = Design(ENCODING, AssistedSettings, _attach, candidate_option)

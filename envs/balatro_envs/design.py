@@ -16,6 +16,7 @@ from balatro_envs.settings import EnvSettings
 DESIGNS: dict[str, str] = {
     "Balatro-v0": "balatro_envs.slots:DESIGN",
     "BalatroAssisted-v0": "balatro_envs.assisted:DESIGN",
+    "BalatroAssisted-v1": "balatro_envs.assisted_v1:DESIGN",
 }
 
 

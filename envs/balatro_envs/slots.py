@@ -51,7 +51,7 @@ ENCODING = Encoding(
         context=_bytes(position.CONTEXT_WIDTH),
         hand=_bytes(layout.HAND_ROWS, hand.WIDTH),
         items=_bytes(layout.ITEM_ROWS, items.WIDTH),
-        item_ids=spaces.Box(0, items.VOCABULARY.size - 1, (layout.ITEM_ROWS,), np.int16),
+        item_ids=spaces.Box(0, int(items.VOCABULARY.size) - 1, (layout.ITEM_ROWS,), np.int16),
         action_mask=spaces.MultiBinary(layout.ACTIONS),
     ),
     action_space=spaces.Discrete(layout.ACTIONS),

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from balatro_envs import Encoding, Table
 from balatro_envs.plugins import load_class
-from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.network_settings import NETWORKS, NetworkSettings
 
 MASK = "action_mask"
 # Finite, so that probability times log-probability is 0 for an illegal action and not NaN.
@@ -46,8 +46,8 @@ class BaseNetwork(nn.Module):
 
 
 def build_network(encoding: Encoding, settings: NetworkSettings) -> BaseNetwork:
-    kind = Network if settings.custom is None else load_class(settings.custom, BaseNetwork)
-    return kind(encoding, settings)
+    settings.check(encoding.name)
+    return load_class(settings.custom or NETWORKS[settings.kind], BaseNetwork)(encoding, settings)
 
 
 class Network(BaseNetwork):

@@ -79,7 +79,7 @@ def test_a_wrong_list_of_seeds_is_refused(env_id, seed):
 
 
 def test_vector_wrappers_count_episodes_right(env_id):
-    inner = gymnasium.make_vec(env_id, 2, autoreset_mode="NextStep", goal="first_blind")
+    inner = gymnasium.make_vec(env_id, 2, autoreset_mode="NextStep", goal="first_blind", strict=True)
     envs = RecordEpisodeStatistics(FlattenObservation(inner))
     flat, _ = envs.reset(seed=0)
     generator, episodes, over = np.random.default_rng(0), [], np.zeros(2, bool)
@@ -148,4 +148,5 @@ def test_scaled_observations_lose_nothing(env_id):
     plain, scaled = gymnasium.make(env_id), ScaledObservation(gymnasium.make(env_id))
     first, second = plain.reset(seed=0)[0], scaled.reset(seed=0)[0]
     assert second in scaled.observation_space and len(first) == len(second)
-    assert first["context"].any() and np.array_equal((second["context"] * 255).round(), first["context"])
+    key, scale = ("context", 255) if "context" in first else ("state", 1)
+    assert first[key].any() and np.allclose(second[key] * scale, first[key], atol=1e-4)

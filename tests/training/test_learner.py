@@ -13,7 +13,8 @@ from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.rllib.algorithm import algorithm_config
 from balatro_cluster.training.rollout import Collector, estimate_advantages, make_env
 from balatro_cluster.training.schedule import Hyperparameters, RunPosition
-from balatro_cluster.training.stages import CLONE, LOSS, TARGETS, stage_kind
+from balatro_cluster.training.stage_kinds import stage_kind
+from balatro_cluster.training.stages import CLONE, LOSS, TARGETS
 from balatro_envs.assisted import AssistedSettings
 
 IMITATE, CRITIC, PPO = "imitate", "critic", "ppo"

@@ -6,7 +6,7 @@ import torch
 
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
 from balatro_cluster.training.rollout import Collector, estimate_advantages, joined, make_env
-from balatro_cluster.training.stages import stage_kind
+from balatro_cluster.training.stage_kinds import stage_kind
 from balatro_cluster.training.stats import EpisodeStats, LossExplainer
 from balatro_policies.network import Network
 from tests.envs.support import first_blinds

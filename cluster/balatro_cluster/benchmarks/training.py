@@ -64,7 +64,7 @@ class _BareLoop:
         fragment = self._stage.sample(self._collector, self._experiment.rollout.steps)
         seen = {key: torch.from_numpy(array) for key, array in fragment.observations.items()}
         batch = {key: torch.from_numpy(array) for key, array in fragment.columns.items()}
-        self._stage.prepare(batch, clone=None)
+        self._stage.prepare(batch, self._network, clone=None)
         for start in [*range(0, len(fragment), ppo.minibatch)] * ppo.epochs:
             rows = slice(start, start + ppo.minibatch)
             log_p, values = self._network({key: column[rows] for key, column in seen.items()})

@@ -136,13 +136,21 @@ class Bounds(Section):
         return max(0, min(by_steps, (self.seconds or math.inf) - seconds))
 
 
+class TemporalDifference(Section):
+    guidance: float = Field(default=0.1, ge=0)
+    exploration: float = Field(default=0.04, ge=0)
+    replay: int = Field(default=400_000, ge=1000, le=10_000_000)
+    prior: float = Field(default=10, ge=0)
+
+
 class Stage(Bounds):
-    kind: Literal["imitate", "critic", "ppo"] = "ppo"
+    kind: Literal["imitate", "critic", "ppo", "td"] = "ppo"
     teacher: str | None = None
     temperature: float = Field(default=0, ge=0)
     replays: str | None = None
     pull: float = Field(default=0, ge=0)
     final_lr: float | None = Field(default=None, ge=0, le=1)
+    td: TemporalDifference = TemporalDifference()
     ppo: PpoChanges = PpoChanges()  # type: ignore[valid-type]
     curriculum: Curriculum = Curriculum()
 
@@ -157,6 +165,8 @@ class Stage(Bounds):
             raise ValueError("`temperature` needs a `teacher`")
         if self.replays is not None and self.curriculum != Curriculum():
             raise ValueError("a stage with `replays` plays no games, so it has no `curriculum`")
+        if self.td != TemporalDifference() and self.kind != "td":
+            raise ValueError("`td` needs `kind: td`")
         if self.pull and self.kind != "ppo":
             raise ValueError("`pull` needs `kind: ppo`")
         if (self.pull or self.final_lr is not None) and not self.ends:
@@ -323,10 +333,29 @@ class Experiment(Section):
                     raise ValueError("`pull` needs a clone: an earlier imitate stage, or start_from")
                 if stage.teacher is not None and self.backend != "local":
                     raise ValueError("a teacher must see the games, so it needs `backend: local`")
+                if stage.kind == "td":
+                    self._check_td()
                 stage.curriculum.check(self.env)
             except ValueError as error:
                 raise ValueError(f"stages.{name}: {error}") from None
-            has_clone |= stage.kind != "ppo"
+            has_clone |= stage.kind in ("imitate", "critic")
+        return self
+
+    def _check_td(self) -> None:
+        if self.start_from is None and (self.network.kind != "afterstate" or self.network.custom):
+            raise ValueError("a td stage needs `network.kind: afterstate`")
+        if getattr(self.env, "autoplay", None) != "cards":
+            raise ValueError(
+                "a td stage learns the choices between rounds, so it needs `env.autoplay: cards`"
+            )
+        if self.asynchronous:
+            raise ValueError("a td stage needs `algorithm: ppo`")
+        if self.rollout.envs < self.learner.count:
+            raise ValueError("a td stage deals out whole games, so `rollout.envs` must reach `learner.count`")
+
+    @model_validator(mode="after")
+    def _network_fits(self) -> Self:
+        self.network.check(self.env_id)
         return self
 
     @field_validator("algorithm", mode="before")

@@ -1,7 +1,4 @@
-"""The kinds of stage. Each says how a runner plays, which rows that makes, and what the learner minimises.
-
-To add a kind, subclass `StageKind`, list it in `KINDS`, and give `Stage` its name and its keys. No Ray here.
-"""
+"""The kinds of stage. Each says how a runner plays, which rows that makes, and what the learner minimises."""
 
 from pathlib import Path
 from typing import Any
@@ -73,7 +70,7 @@ class StageKind:
 
     # In a learner.
 
-    def prepare(self, batch: Batch, clone: BaseNetwork | None) -> None:
+    def prepare(self, batch: Batch, network: BaseNetwork, clone: BaseNetwork | None) -> None:
         """May change an iteration's whole batch, even its size, before it is cut into minibatches."""
         if clone is not None:
             size, seen = self.ppo.minibatch, batch["obs"]
@@ -99,6 +96,9 @@ class StageKind:
         figures["loss/value"] = errors.square().mean()
         figures["learner/explained_variance"] = (1 - errors.detach().var() / returns.var()).clamp(min=-1)
         return figures | {LOSS: now.ppo.value_weight * figures["loss/value"]}
+
+    def finish(self, network: BaseNetwork) -> None:
+        """Follows an iteration's last minibatch, before the runners get the weights."""
 
     def _about_policy(self, batch: Batch, outputs: Tensors) -> Tensors:
         figures = {"learner/entropy": entropy(outputs["log_probabilities"]).mean()}
@@ -132,7 +132,7 @@ class Imitate(StageKind):
         )
         return {TARGETS: self._teacher.targets()} | super().act(collector)
 
-    def prepare(self, batch: Batch, clone: BaseNetwork | None) -> None:
+    def prepare(self, batch: Batch, network: BaseNetwork, clone: BaseNetwork | None) -> None:
         pass
 
     def loss(self, batch: Batch, outputs: Tensors, now: Hyperparameters) -> Tensors:
@@ -172,8 +172,8 @@ class Critic(StageKind):
 class Reinforce(StageKind):
     """Improves the policy by PPO's clipped surrogate."""
 
-    def prepare(self, batch: Batch, clone: BaseNetwork | None) -> None:
-        super().prepare(batch, clone)
+    def prepare(self, batch: Batch, network: BaseNetwork, clone: BaseNetwork | None) -> None:
+        super().prepare(batch, network, clone)
         advantages = batch["advantages"].double()
         sums = torch.stack(
             [advantages.new_tensor(len(advantages)), advantages.sum(), advantages.square().sum()]
@@ -241,11 +241,3 @@ class VTrace(StageKind):
 
 def _pulled(loss: Tensor, figures: Tensors, now: Hyperparameters) -> Tensor:
     return loss + now.kl_coeff * figures["learner/kl_to_clone"] if now.kl_coeff else loss
-
-
-KINDS: dict[str, type[StageKind]] = {"imitate": Imitate, "critic": Critic, "ppo": Reinforce}
-
-
-def stage_kind(experiment: Experiment, name: str | None) -> StageKind:
-    kind = KINDS[experiment.stage_named(name).kind]
-    return (VTrace if kind is Reinforce and experiment.asynchronous else kind)(experiment, name)

@@ -124,6 +124,6 @@ class Batch:
     def _insist_on(self, actions: list[int]) -> None:
         """Before any game moves, so that the error leaves the whole batch as it was."""
         for index, action in enumerate(actions):
-            if not _allowed(self.controls[index], action):
+            if not self.ledgers[index].done and not _allowed(self.controls[index], action):
                 where = f" in env {index}" if len(actions) > 1 else ""
                 raise IllegalAction(f"action {action} is masked out{where}")

@@ -10,7 +10,7 @@ import numpy as np
 
 from balatro_engine import Action, Game, InvalidGame, catalogue
 from balatro_engine.actions import MOVE
-from balatro_engine.encodings.assisted_v0.controls import AssistedControls
+from balatro_engine.encodings.candidate_controls import CandidateControls
 from balatro_engine.encodings.slots_v0.controls import SlotControls
 from balatro_envs import EnvSettings
 from balatro_envs.batched import Observation
@@ -109,7 +109,7 @@ class ReplayLessons:
         games, moves = self._played(file)
         controls = self._controls
         controls.reset()
-        if isinstance(controls, AssistedControls):
+        if isinstance(controls, CandidateControls):
             return self._candidate_rows(controls, games, moves)
         if isinstance(controls, SlotControls):
             return self._slot_rows(controls, games, moves)
@@ -142,7 +142,7 @@ class ReplayLessons:
         return games, moves
 
     def _candidate_rows(
-        self, controls: AssistedControls, games: list[Game], moves: list[Action]
+        self, controls: CandidateControls, games: list[Game], moves: list[Action]
     ) -> Iterator[_Row]:
         unasked = ("round_eval", "selecting_hand") if controls.autoplay else ("round_eval",)
         at = 0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balatro_engine import Action, Game
-from balatro_engine.encodings.assisted_v0.controls import FIRST_CANDIDATE_ACTION, AssistedControls
+from balatro_engine.encodings.candidate_controls import FIRST_CANDIDATE_ACTION, CandidateControls
 from balatro_engine.encodings.slots_v0.controls import SlotControls
 from balatro_engine.encodings.slots_v0.layout import CLEAR_ACTION
 from balatro_engine.episodes.ledger import Ledger
@@ -88,7 +88,7 @@ class Teacher:
                 targets[index] = 0.0
             elif self._network is not None:
                 continue
-            elif isinstance(controls, AssistedControls):
+            elif isinstance(controls, CandidateControls):
                 self._label_candidates(targets[index], ledger.game, controls)
             elif isinstance(controls, SlotControls):
                 self._label_slots(targets[index], self._open_options(index, ledger), controls)
@@ -100,7 +100,7 @@ class Teacher:
         np.divide(targets, totals, out=targets, where=totals > 0)
         return targets
 
-    def _label_candidates(self, row: Targets, game: Game, controls: AssistedControls) -> None:
+    def _label_candidates(self, row: Targets, game: Game, controls: CandidateControls) -> None:
         if self._own_values:
             values = np.array([candidate.value for candidate in controls.candidates])
             row[FIRST_CANDIDATE_ACTION : FIRST_CANDIDATE_ACTION + len(values)] = self._weights(values)

@@ -21,7 +21,8 @@ from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.rllib.module import MaskedModule
 from balatro_cluster.training.rollout import Fragment, joined
 from balatro_cluster.training.schedule import Hyperparameters
-from balatro_cluster.training.stages import LOSS, Batch, StageKind, Tensors, VTrace, stage_kind
+from balatro_cluster.training.stage_kinds import stage_kind
+from balatro_cluster.training.stages import LOSS, Batch, StageKind, Tensors, VTrace
 from balatro_cluster.training.stats import Figures
 from balatro_policies.network import BaseNetwork, entropy
 
@@ -79,7 +80,7 @@ class FragmentConnector(ConnectorV2):
         batch[Columns.OBS] = {
             key: torch.as_tensor(array, device=device) for key, array in rows.observations.items()
         }
-        module.stage.prepare(batch, module.frozen.get(_CLONE))
+        module.stage.prepare(batch, module.network, module.frozen.get(_CLONE))
         return {DEFAULT_MODULE_ID: batch}
 
 
@@ -144,6 +145,7 @@ class StagedLearner(TorchLearner):
             minibatch_size=stage.minibatch_rows(),
             shuffle_batch_per_epoch=False,  # The runners have shuffled.
         )
+        stage.finish(self.network)
         self._seconds += time.monotonic() - began
         return results
 

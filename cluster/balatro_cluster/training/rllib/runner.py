@@ -14,7 +14,8 @@ from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.training.real_games import RealFeed
 from balatro_cluster.training.reports import SampleReport
 from balatro_cluster.training.rollout import Collector, Fragment, make_env
-from balatro_cluster.training.stages import StageKind, stage_kind
+from balatro_cluster.training.stage_kinds import stage_kind
+from balatro_cluster.training.stages import StageKind
 from balatro_envs import Curriculum
 
 ORDERS = "orders"

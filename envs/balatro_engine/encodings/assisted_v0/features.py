@@ -11,16 +11,15 @@ from balatro_engine.core.cards import MAX_PLAYED, count_bits
 from balatro_engine.core.items import NOT_PERISHABLE, CardOffer, Item, Joker
 from balatro_engine.core.poker import HAND_TYPES, NO_HAND
 from balatro_engine.core.state import BOSS, SELECTING_HAND, State
-from balatro_engine.encodings.columns import Columns
+from balatro_engine.encodings.columns import Columns, bounded, softened
 from balatro_engine.encodings.slots_v0.items import VOCABULARY
+from balatro_engine.lookahead.heuristic.estimates import log_of, log_usual_boss
 from balatro_engine.lookahead.heuristic.offers import Valuer
 from balatro_engine.lookahead.tools.candidates import Candidate, best_of
 from balatro_engine.lookahead.tools.fair import trial_copy
 from balatro_engine.lookahead.tools.gauge import Gauge
-from balatro_engine.rules.antes import base_target, blind_target
+from balatro_engine.rules.antes import blind_target
 from balatro_engine.rules.rounds import interest_on
-
-BOUND: Final = 10.0
 
 STATE: Final = Columns()
 _ANTE: Final = STATE.add("ante")
@@ -86,22 +85,6 @@ _FINE_REGRET: Final = CANDIDATE.add("value_below_best_magnified")
 WIDTH: Final[i64] = len(CANDIDATE.names)
 
 
-def _bounded(x: float) -> float:
-    """Linear up to 5, and then slowly on toward the bound. NaN reads as 0."""
-    if -5.0 <= x <= 5.0:
-        return x
-    return 0.0 if x != x else math.copysign(BOUND - 25.0 / abs(x), x)
-
-
-def _softened(nats: float) -> float:
-    """Most choices turn on hundredths of a nat, and a few on whole ones."""
-    return _bounded(math.copysign(0.5 * math.log(1.0 + 10.0 * abs(nats)), nats))
-
-
-def _log(target: float) -> float:
-    return math.log(target) if 1.0 <= target < 1e300 else 0.0 if target < 1.0 else 700.0
-
-
 def write_state(
     buffer: vec[float], at: i64, state: State, valuer: Valuer | None, candidates: list[Candidate]
 ) -> None:
@@ -109,26 +92,26 @@ def write_state(
     for column in range(STATE_WIDTH):
         buffer[at + column] = 0.0
     in_round = state.phase == SELECTING_HAND
-    log_target = _log(state.target if in_round else blind_target(state, state.blind))
+    log_target = log_of(state.target if in_round else blind_target(state, state.blind))
     buffer[at + _ANTE] = float(state.ante) / 8.0
-    buffer[at + _ANTES_LEFT] = _bounded(float(state.settings.ante_end - state.ante) / 8.0)
+    buffer[at + _ANTES_LEFT] = bounded(float(state.settings.ante_end - state.ante) / 8.0)
     rounds_left = 3 * (state.settings.ante_end - state.ante) + BOSS - state.blind
     buffer[at + _NEAR_END] = 2.0 / float(1 + max(0, rounds_left))
     buffer[at + _STAKE] = float(state.settings.stake - 1) / 7.0
-    buffer[at + _MONEY] = _bounded(float(state.money) / 25.0)
-    buffer[at + _INTEREST] = _bounded(float(interest_on(state, state.money)) / 5.0)
+    buffer[at + _MONEY] = bounded(float(state.money) / 25.0)
+    buffer[at + _INTEREST] = bounded(float(interest_on(state, state.money)) / 5.0)
     buffer[at + _INTEREST_CAP] = float(state.interest_cap) / 50.0
-    buffer[at + _HANDS_LEFT] = _bounded(float(state.hands_left) / 4.0)
-    buffer[at + _DISCARDS_LEFT] = _bounded(float(state.discards_left) / 4.0)
-    buffer[at + _HAND_SIZE] = _bounded(float(state.hand_size()) / 8.0)
-    buffer[at + _DECK] = _bounded(float(len(state.deck)) / 52.0)
-    buffer[at + _JOKER_ROOM] = _bounded(float(state.joker_slots - len(state.jokers)) / 5.0)
-    buffer[at + _CONSUMABLE_ROOM] = _bounded(float(state.consumable_slots - len(state.consumables)) / 2.0)
-    buffer[at + _REROLL_COST] = _bounded(float(state.reroll_cost) / 10.0)
-    buffer[at + _PICKS_LEFT] = _bounded(float(state.picks_left) / 2.0)
-    buffer[at + _TARGET] = _bounded(log_target / 10.0)
+    buffer[at + _HANDS_LEFT] = bounded(float(state.hands_left) / 4.0)
+    buffer[at + _DISCARDS_LEFT] = bounded(float(state.discards_left) / 4.0)
+    buffer[at + _HAND_SIZE] = bounded(float(state.hand_size()) / 8.0)
+    buffer[at + _DECK] = bounded(float(len(state.deck)) / 52.0)
+    buffer[at + _JOKER_ROOM] = bounded(float(state.joker_slots - len(state.jokers)) / 5.0)
+    buffer[at + _CONSUMABLE_ROOM] = bounded(float(state.consumable_slots - len(state.consumables)) / 2.0)
+    buffer[at + _REROLL_COST] = bounded(float(state.reroll_cost) / 10.0)
+    buffer[at + _PICKS_LEFT] = bounded(float(state.picks_left) / 2.0)
+    buffer[at + _TARGET] = bounded(log_target / 10.0)
     if in_round:
-        buffer[at + _CHIPS] = _bounded(state.chips / state.target)
+        buffer[at + _CHIPS] = bounded(state.chips / state.target)
         buffer[at + _CLEAR] = best_of(candidates).clear
     if valuer is not None:
         _write_standing(buffer, at, valuer, log_target)
@@ -136,31 +119,25 @@ def write_state(
         for candidate in candidates:
             if candidate.move().code == BUY and candidate.value > 0.0:
                 on_sale += candidate.value
-        buffer[at + _BEST_GAIN] = _softened(best_of(candidates).value)
-        buffer[at + _ON_SALE] = _softened(on_sale)
+        buffer[at + _BEST_GAIN] = softened(best_of(candidates).value)
+        buffer[at + _ON_SALE] = softened(on_sale)
 
 
 def _write_standing(buffer: vec[float], at: i64, valuer: Valuer, log_target: float) -> None:
     fair, standing = valuer.fair, valuer.base
     last_ante = max(fair.ante, fair.settings.ante_end)
-    buffer[at + _NOW] = _bounded(standing.now - log_target)
-    buffer[at + _NOW_BOSS] = _bounded(standing.now - _log(blind_target(fair, BOSS)))
-    buffer[at + _NOW_NEXT_ANTE] = _bounded(
-        standing.now - _log_usual_boss(fair, min(last_ante, fair.ante + 1))
-    )
-    buffer[at + _GROWTH] = _bounded(2.0 * (standing.later - standing.now))
-    buffer[at + _LATER_FINAL] = _bounded((standing.later - _log_usual_boss(fair, last_ante)) / 2.0)
-    buffer[at + _GOAL_LEVEL] = _bounded(_log(float(fair.levels[standing.goal])) / 2.0)
+    buffer[at + _NOW] = bounded(standing.now - log_target)
+    buffer[at + _NOW_BOSS] = bounded(standing.now - log_of(blind_target(fair, BOSS)))
+    buffer[at + _NOW_NEXT_ANTE] = bounded(standing.now - log_usual_boss(fair, min(last_ante, fair.ante + 1)))
+    buffer[at + _GROWTH] = bounded(2.0 * (standing.later - standing.now))
+    buffer[at + _LATER_FINAL] = bounded((standing.later - log_usual_boss(fair, last_ante)) / 2.0)
+    buffer[at + _GOAL_LEVEL] = bounded(log_of(float(fair.levels[standing.goal])) / 2.0)
     gauge = Gauge(trial_copy(fair), standing.goal)
-    buffer[at + _CHIP] = _bounded(math.log(max(1e-9, 150.0 * gauge.chip)))
-    buffer[at + _MULT] = _bounded(math.log(max(1e-9, 25.0 * gauge.mult)))
-    buffer[at + _URGENCY] = _bounded(_log(1.0 + standing.urgency) - 1.0)
-    buffer[at + _RISK] = _softened(standing.risk)
-    buffer[at + _ASSETS] = _bounded(standing.assets)
-
-
-def _log_usual_boss(state: State, ante: i64) -> float:
-    return _log(2.0 * state.settings.deck.target_scale * base_target(ante, state.settings.stake))
+    buffer[at + _CHIP] = bounded(math.log(max(1e-9, 150.0 * gauge.chip)))
+    buffer[at + _MULT] = bounded(math.log(max(1e-9, 25.0 * gauge.mult)))
+    buffer[at + _URGENCY] = bounded(log_of(1.0 + standing.urgency) - 1.0)
+    buffer[at + _RISK] = softened(standing.risk)
+    buffer[at + _ASSETS] = bounded(standing.assets)
 
 
 def _offer(state: State, candidate: Candidate) -> Item | None:
@@ -199,24 +176,24 @@ def write_candidate(
         buffer[at + _SEAL + offer.card.seal - 1] = 1.0
     if candidate.sold is not None:
         buffer[at + _SELLS] = 1.0
-        buffer[at + _SOLD_SLOT] = _bounded(float(candidate.moves[0].index) / 4.0)
+        buffer[at + _SOLD_SLOT] = bounded(float(candidate.moves[0].index) / 4.0)
     if move.code == PLAY:
-        buffer[at + _SCORE] = _bounded(candidate.score / max(1.0, state.target - state.chips))
+        buffer[at + _SCORE] = bounded(candidate.score / max(1.0, state.target - state.chips))
     buffer[at + _CLEARS] = candidate.clear
-    buffer[at + _PROGRESS] = _bounded(candidate.progress)
-    buffer[at + _HANDS_AFTER] = _bounded(candidate.hands_left / 4.0)
-    buffer[at + _DOLLARS] = _bounded(candidate.dollars / 10.0)
+    buffer[at + _PROGRESS] = bounded(candidate.progress)
+    buffer[at + _HANDS_AFTER] = bounded(candidate.hands_left / 4.0)
+    buffer[at + _DOLLARS] = bounded(candidate.dollars / 10.0)
     money = state.money + i64(max(-1e9, min(1e9, candidate.dollars)))
-    buffer[at + _MONEY_AFTER] = _bounded(float(money) / 25.0)
+    buffer[at + _MONEY_AFTER] = bounded(float(money) / 25.0)
     interest = interest_on(state, money) - interest_on(state, state.money)
-    buffer[at + _INTEREST_CHANGE] = _bounded(float(interest) / 2.0)
-    buffer[at + _NOW_CHANGE] = _softened(2.0 * candidate.now)
-    buffer[at + _LATER_CHANGE] = _softened(2.0 * candidate.later)
-    buffer[at + _RISK_CHANGE] = _softened(candidate.risk)
-    buffer[at + _WEALTH] = _softened(2.0 * candidate.wealth)
-    buffer[at + _LASTING] = _softened(2.0 * candidate.lasting)
+    buffer[at + _INTEREST_CHANGE] = bounded(float(interest) / 2.0)
+    buffer[at + _NOW_CHANGE] = softened(2.0 * candidate.now)
+    buffer[at + _LATER_CHANGE] = softened(2.0 * candidate.later)
+    buffer[at + _RISK_CHANGE] = softened(candidate.risk)
+    buffer[at + _WEALTH] = softened(2.0 * candidate.wealth)
+    buffer[at + _LASTING] = softened(2.0 * candidate.lasting)
     if state.phase != SELECTING_HAND:
-        buffer[at + _GAIN] = _softened(2.0 * candidate.value)
+        buffer[at + _GAIN] = softened(2.0 * candidate.value)
     regret = best_value - candidate.value
-    buffer[at + _REGRET] = _bounded(10.0 * regret)
-    buffer[at + _FINE_REGRET] = _bounded(math.log(1.0 + 1000.0 * regret) / 4.0)
+    buffer[at + _REGRET] = bounded(10.0 * regret)
+    buffer[at + _FINE_REGRET] = bounded(math.log(1.0 + 1000.0 * regret) / 4.0)

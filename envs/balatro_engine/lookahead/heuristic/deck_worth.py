@@ -5,6 +5,7 @@ from typing import final
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
+from balatro_engine.actions import HAND, NO_AREA, Action, single_move
 from balatro_engine.content.spectrals import Aura, Cryptid
 from balatro_engine.content.tarots import ChangesTargets, Death, HangedMan
 from balatro_engine.core.cards import (
@@ -35,6 +36,15 @@ class Aim:
         self.targets = targets
         self.gain = gain
         self.victim = victim
+
+    def moves(self, code: i64, index: i64, hand_size: i64) -> list[Action]:
+        """The use or the pick, after any reordering that it needs. With no targets there is none."""
+        if not self.targets:
+            return []
+        if self.victim < 0 or not self.targets & ((1 << self.victim) - 1):
+            return [Action(code, NO_AREA, index, self.targets)]
+        model = self.targets & ~(1 << self.victim)
+        return [single_move(HAND, hand_size, self.victim, 0), Action(code, NO_AREA, index, 1 | model << 1)]
 
 
 @final

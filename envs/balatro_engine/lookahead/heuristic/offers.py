@@ -6,7 +6,7 @@ from typing import Final, cast, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
-from balatro_engine.actions import HAND, JOKERS, NO_AREA, SELL, Action, single_move
+from balatro_engine.actions import JOKERS, SELL, Action
 from balatro_engine.content.jokers_counting import FortuneTeller
 from balatro_engine.content.spectrals import Ankh, BlackHole, Hex, Immolate, Wraith
 from balatro_engine.content.tarots import Fool, Hermit, Temperance
@@ -156,17 +156,11 @@ class Valuer:
         fair = self.fair
         kind = cast(ConsumableKind, item.kind)
         aim = self.deck().aim(kind, fair.hand, forced_mask(fair))
-        if not aim.targets:
+        moves = aim.moves(code, index, len(fair.hand))
+        if not moves:
             return None
-        targets = aim.targets
-        reorder: Action | None = None
-        if aim.victim >= 0 and targets & ((1 << aim.victim) - 1):
-            model = targets & ~(1 << aim.victim)
-            reorder = single_move(HAND, len(fair.hand), aim.victim, 0)
-            targets = 1 | model << 1
-        candidate = Candidate(Action(code, NO_AREA, index, targets), kind)
-        if reorder is not None:
-            candidate.moves.insert(0, reorder)
+        candidate = Candidate(moves[0], kind)
+        candidate.moves = moves
         return self.guessed(
             candidate, 0, (aim.gain + self._tarot_bonus(kind.group)) * max(0.3, self.outlook.future)
         )

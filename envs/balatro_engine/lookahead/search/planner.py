@@ -1,6 +1,6 @@
 """Look-ahead's front door: the candidates for any position."""
 
-from typing import Final, final
+from typing import Final
 
 from mypy_extensions import i64
 
@@ -12,7 +12,7 @@ from balatro_engine.content.tarots import ChangesTargets, Death
 from balatro_engine.core.kinds import FROM_TRAY, NO_BOSS, ConsumableKind
 from balatro_engine.core.state import GAME_OVER, IN_PACK, ROUND_EVAL, SELECTING_HAND, SHOP, State
 from balatro_engine.game import Game, state_of
-from balatro_engine.lookahead.heuristic.appraisal import Appraiser, SampleShelf
+from balatro_engine.lookahead.heuristic.appraisal import Appraiser
 from balatro_engine.lookahead.heuristic.offers import Valuer
 from balatro_engine.lookahead.heuristic.outlook import Outlook
 from balatro_engine.lookahead.heuristic.weights import Weights
@@ -27,12 +27,12 @@ from balatro_engine.lookahead.search.shop_moves import (
 from balatro_engine.lookahead.tools.candidates import Candidate, best_of
 from balatro_engine.lookahead.tools.dice import mix
 from balatro_engine.lookahead.tools.fair import fair_copy, trial_copy
+from balatro_engine.lookahead.tools.samples import SampleCache
 from balatro_engine.rules.moves import apply
 
 MAX_EFFORT: Final = 64
 
 
-@final
 class Lookahead:
     """Its candidates depend only on a game's view, the weights, `effort` and `seed`.
 
@@ -48,7 +48,7 @@ class Lookahead:
         self.width: i64 = 2 if effort < 2 else 3 if effort < 4 else 5
         self.swaps: i64 = 1 if effort < 2 else 2 if effort < 4 else 4
         self.tries_every_play = effort > 0
-        self.shelf = SampleShelf(2 + effort, self.seed, weights.caution)
+        self.samples = SampleCache(2 + effort, self.seed, weights.caution)
         self.valuer: Valuer | None = None  # Of the latest position, if that was between rounds.
 
     def candidates(self, game: Game) -> list[Candidate]:
@@ -63,10 +63,7 @@ class Lookahead:
         outlook = Outlook(fair, self.weights)
         if phase == SELECTING_HAND:
             return self._in_round(fair, outlook)
-        self.valuer = valuer = self._valuer(fair, outlook)
-        if phase == SHOP:
-            return shop_candidates(valuer, self.swaps)
-        return pack_candidates(valuer, self.swaps) if phase == IN_PACK else blind_candidates(valuer)
+        return self._between_rounds(fair, outlook)
 
     def best_move(self, game: Game) -> Action:
         return best_of(self._some_candidates(game)).moves[0]
@@ -89,28 +86,41 @@ class Lookahead:
         return self.candidates(game)
 
     def _valuer(self, fair: State, outlook: Outlook) -> Valuer:
-        appraiser = Appraiser(fair, outlook, self.shelf)
+        appraiser = Appraiser(fair, outlook, self.samples)
         appraiser.start()
         return Valuer(appraiser)
 
+    def _between_rounds(self, fair: State, outlook: Outlook) -> list[Candidate]:
+        self.valuer = valuer = self._valuer(fair, outlook)
+        if fair.phase == SHOP:
+            return shop_candidates(valuer, self.swaps)
+        return pack_candidates(valuer, self.swaps) if fair.phase == IN_PACK else blind_candidates(valuer)
+
     def _in_round(self, fair: State, outlook: Outlook) -> list[Candidate]:
         seed = mix(self.seed, (fair.round * 64 + fair.hands_used) * 64 + fair.discards_used)
-        found = RoundPlanner(fair, outlook, seed, self.tries_every_play).candidates(self.rollouts, self.width)
-        lifters = _boss_lifters(fair)
-        if not len(fair.consumables) and not lifters:
-            return found
-        valuer = self._valuer(fair, outlook)
-        sides = [sale for sale in valuer.sales() if sale.move().index in lifters][:2] if lifters else []
-        for index, item in enumerate(fair.consumables):
-            use = use_candidate(valuer, USE, index, item, FROM_TRAY)
-            if use is not None:
-                sides.append(use)
+        found = self._plays_and_discards(fair, outlook, seed)
+        sides = self._side_moves(fair, outlook)
         if sides:
             best = best_of(found)
             before = self._prospects(fair, outlook, seed)
             for side in sides:
                 self._judge_side_move(side, best, before, fair, outlook, seed)
         return found + sides
+
+    def _plays_and_discards(self, fair: State, outlook: Outlook, seed: i64) -> list[Candidate]:
+        return RoundPlanner(fair, outlook, seed, self.tries_every_play).candidates(self.rollouts, self.width)
+
+    def _side_moves(self, fair: State, outlook: Outlook) -> list[Candidate]:
+        lifters = boss_lifters(fair)
+        if not len(fair.consumables) and not lifters:
+            return []
+        valuer = self._valuer(fair, outlook)
+        sides = [sale for sale in valuer.sales() if sale.move().index in lifters][:2] if lifters else []
+        for index, item in enumerate(fair.consumables):
+            use = use_candidate(valuer, USE, index, item, FROM_TRAY)
+            if use is not None:
+                sides.append(use)
+        return sides
 
     def _prospects(self, state: State, outlook: Outlook, seed: i64) -> RolloutStats:
         stats = RolloutStats()
@@ -142,7 +152,7 @@ def _changes_hand_surely(kind: ConsumableKind) -> bool:
     return isinstance(kind, (ChangesTargets, Death)) and not isinstance(kind, Aura)
 
 
-def _boss_lifters(fair: State) -> list[int]:
+def boss_lifters(fair: State) -> list[int]:
     """The slots of the jokers whose sale would disable the boss."""
     slots: list[int] = []
     if fair.active_boss is not NO_BOSS:

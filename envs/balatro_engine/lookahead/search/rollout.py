@@ -33,6 +33,8 @@ class RolloutStats:
         self.progress = 0.0
         self.hands_left = 0.0
         self.value = 0.0
+        self.values = vec[float]()  # Of each.
+        self.first_scores = vec[float]()  # Optional: what the first play scores by luck, taken in turn.
 
     def mean(self, total: float) -> float:
         return total / float(max(1, self.count))
@@ -77,7 +79,9 @@ class Rollouts:
                 self.orders.append(sample_order(self.unseen, dice, min(fair.pile_size, MAX_PLAYED * moves)))
             self._reset(cards, self.orders[stats.count])
             if mask and is_play:
-                self._play(mask, self.previewer.score(cards, mask))
+                points = self.previewer.score(cards, mask)
+                draws: i64 = len(stats.first_scores)
+                self._play(mask, stats.first_scores[stats.count % draws] if draws else points)
             elif mask:
                 self._discard(mask)
             self._finish_round()
@@ -86,11 +90,13 @@ class Rollouts:
                 stats.cleared += 1.0
                 stats.progress += 1.0
                 stats.hands_left += float(state.hands_left)
-                stats.value += self.win_value(state.hands_left, state.discards_left)
+                value = self.win_value(state.hands_left, state.discards_left)
             else:
                 reached = 1.0 - self.needed / fair.target if fair.target < 1e300 else 0.0
                 stats.progress += reached
-                stats.value += weights.clear * weights.near_miss * reached * reached
+                value = weights.clear * weights.near_miss * reached * reached
+            stats.value += value
+            stats.values = append(stats.values, value)
 
     def win_value(self, hands_left: i64, discards_left: i64) -> float:
         weights = self.outlook.weights

@@ -38,7 +38,6 @@ class Contender:
         self.stats = RolloutStats()
 
 
-@final
 @mypyc_attr(acyclic=True)
 class RoundPlanner:
     """Works on a copy of a fair state, in which the hand and the jokers are put in their best order."""
@@ -327,20 +326,29 @@ class RoundPlanner:
                 self._roll_out(
                     contender, max(2, samples >> (_STAGES - 1 - stage)) if len(self.contenders) > 1 else 2
                 )
-            racing.sort(key=_by_value)
+            racing.sort(key=by_value)
             leader = racing[0].candidate
             settled = len(racing) == 1 or (stage > 0 and leader.clear == 1.0 and leader.hands_left >= 1.5)
             if settled:
                 break
             if stage < _STAGES - 1:
                 del racing[max(2, (len(racing) + 1) // 2) :]
+        self._rank_dropped_below(racing)
+
+    def _rank_dropped_below(self, racing: list[Contender]) -> None:
         for contender in self.contenders:
             if contender not in racing:  # Its fewer rollouts may flatter it.
                 contender.candidate.value = min(contender.candidate.value, racing[0].candidate.value - 1e-6)
 
+    def _surely_wins(self, contender: Contender) -> bool:
+        for points in contender.stats.first_scores:
+            if points < self.needed:
+                return False
+        return contender.is_play and contender.candidate.score >= self.needed
+
     def _roll_out(self, contender: Contender, samples: i64) -> None:
         candidate, stats = contender.candidate, contender.stats
-        wins = contender.is_play and candidate.score >= self.needed
+        wins = self._surely_wins(contender)
         self.rollouts.run(stats, self.state.hand, contender.mask, contender.is_play, 1 if wins else samples)
         candidate.clear = stats.mean(stats.cleared)
         candidate.progress = stats.mean(stats.progress)
@@ -350,7 +358,7 @@ class RoundPlanner:
         candidate.value = stats.mean(stats.value) + candidate.lasting - typical
 
 
-def _by_value(contender: Contender) -> float:
+def by_value(contender: Contender) -> float:
     return -contender.candidate.value
 
 

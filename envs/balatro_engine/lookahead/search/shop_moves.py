@@ -35,7 +35,7 @@ from balatro_engine.core.kinds import (
     PackKind,
     VoucherKind,
 )
-from balatro_engine.core.state import BLIND_SELECT, BOSS
+from balatro_engine.core.state import BLIND_SELECT, BOSS, State
 from balatro_engine.lookahead.heuristic.offers import Valuer
 from balatro_engine.lookahead.tools.candidates import Candidate
 from balatro_engine.lookahead.tools.fair import trial_copy
@@ -171,13 +171,19 @@ def pack_candidates(valuer: Valuer, swaps: i64) -> list[Candidate]:
     return found + tray_candidates(valuer)
 
 
-def blind_candidates(valuer: Valuer) -> list[Candidate]:
-    fair = valuer.fair
-    select = Candidate(Action(SELECT_BLIND))
+def selection_moves(fair: State) -> list[Action]:
+    """Selects the blind, once any Ceremonial Dagger stands where it can destroy nothing."""
     if any(isinstance(joker.rules, Dagger) for joker in fair.jokers[: len(fair.jokers) - 1]):
         order = joker_orders(fair.jokers)[0]
         if not isinstance(fair.jokers[len(fair.jokers) - 1].rules, Dagger) and not is_unchanged(order):
-            select.moves.insert(0, Action(MOVE, JOKERS, order=tuple(order)))
+            return [Action(MOVE, JOKERS, order=tuple(order)), Action(SELECT_BLIND)]
+    return [Action(SELECT_BLIND)]
+
+
+def blind_candidates(valuer: Valuer) -> list[Candidate]:
+    fair = valuer.fair
+    select = Candidate(Action(SELECT_BLIND))
+    select.moves = selection_moves(fair)
     found = [select]
     if fair.blind != BOSS:
         found.append(_skip(valuer))

@@ -1,7 +1,5 @@
 """A candidate: one or more plain moves, and what look-ahead worked out about them."""
 
-from typing import final
-
 from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.actions import Action
@@ -9,7 +7,6 @@ from balatro_engine.core.kinds import Kind
 from balatro_engine.core.poker import NO_HAND
 
 
-@final
 @mypyc_attr(acyclic=True)
 class Candidate:
     """The last move is the point of it; any before it reorder cards or sell something to make room."""

@@ -6,7 +6,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
-from balatro_engine.core.cards import CLUBS, DIAMONDS, HEARTS, SPADES, Card
+from balatro_engine.core.cards import CLUBS, DIAMONDS, HEARTS, SPADES, STEEL, Card
 from balatro_engine.core.poker import (
     FIVE_OF_A_KIND,
     FLUSH,
@@ -109,6 +109,8 @@ class Gauge:
 
     def card_gain(self, cards: vec[Card], position: i64, held: bool, dollar: float) -> float:
         """The nats that this card adds when scored, or when held."""
+        if held and cards[position].enhancement != STEEL and not len(self.state.row.held):
+            return 0.0
         chips, earned, scale, shift = self.previewer.card_effect(cards, position, held)
         return math.log((1.0 + chips * self.chip) * (scale + shift * self.mult)) + earned * dollar
 

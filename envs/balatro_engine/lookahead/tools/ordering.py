@@ -16,6 +16,7 @@ from balatro_engine.core.row import Row
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.tools.fair import rising_order
 from balatro_engine.lookahead.tools.preview import Previewer
+from balatro_engine.lookahead.tools.samples import Samples
 from balatro_engine.lookahead.tools.shapes import Shapes
 from balatro_engine.rules.table import is_face
 
@@ -81,6 +82,24 @@ def in_order(jokers: vec[Joker], order: vec[i64]) -> vec[Joker]:
     for slot in order:
         row = append(row, jokers[slot])
     return row
+
+
+def arrange(trial: State, samples: Samples, goal: i64) -> None:
+    """Puts the jokers in the order that scores most in sample rounds."""
+    jokers = trial.jokers
+    orders = joker_orders(jokers)
+    best, best_score = orders[0], -1.0
+    if len(orders) > 1:
+        for order in orders:
+            trial.jokers = in_order(jokers, order)
+            trial.row = Row(trial.jokers)
+            points = samples.log_score(trial, goal, samples.discards)
+            if points > best_score:
+                best, best_score = order, points
+    elif is_unchanged(best):
+        return
+    trial.jokers = in_order(jokers, best)
+    trial.row = Row(trial.jokers)
 
 
 def is_unchanged(order: vec[i64]) -> bool:

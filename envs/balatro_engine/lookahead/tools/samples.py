@@ -8,6 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.content.blinds import Psychic
 from balatro_engine.content.jokers_counting import Bootstraps, Bull, FortuneTeller
+from balatro_engine.content.jokers_rules import Burglar
 from balatro_engine.core.cards import MAX_HAND, MAX_PLAYED, STEEL, Card, count_bits
 from balatro_engine.core.kinds import BlindKind
 from balatro_engine.core.poker import (
@@ -26,16 +27,20 @@ from balatro_engine.core.poker import (
 )
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.tools.dice import Dice, mix
+from balatro_engine.lookahead.tools.fair import trial_copy
 from balatro_engine.lookahead.tools.gauge import CONTAINED_IN
 from balatro_engine.lookahead.tools.preview import Previewer
 from balatro_engine.lookahead.tools.routine import Routine, open_hands, replace_cards, sample_order
 from balatro_engine.lookahead.tools.shapes import Shapes
+from balatro_engine.rules.rounds import Selection, refill_allowances
 
 # The hand types that a build can be played toward.
 GOALS: Final = vec[i64]([HIGH_CARD, PAIR, TWO_PAIR, THREE_OF_A_KIND, STRAIGHT, FLUSH, FULL_HOUSE])
 _MOST_HANDS: Final = 8
 _MOST_DISCARDS: Final = 10
 _MOST_KNOWN: Final = 2000
+_KEPT_SAMPLES: Final = 4
+_SIGNATURE_BITS: Final = (1 << 56) - 1
 
 
 @final
@@ -53,6 +58,18 @@ class SampleHand:
         self.other_as = classify(cards, other, bent)
         self.discards_used = discards_used
         self.drawn = drawn
+
+
+@final
+@mypyc_attr(acyclic=True)
+class RoundScore:
+    """Of sample rounds: the mean and the spread of the log of their score, and their hands' mean scores."""
+
+    def __init__(self, mean: float, spread: float, first_hand: float, chips: float) -> None:
+        self.mean = mean
+        self.spread = spread
+        self.first_hand = first_hand
+        self.chips = chips
 
 
 @final
@@ -76,7 +93,7 @@ class Samples:
         self.shapes = Shapes(state.row.bent, liking, keeping, deck)
         wanted = self.hand_size + MAX_PLAYED * (self.hands + self.discards)
         self.orders = [sample_order(deck, Dice(mix(seed, index)), wanted) for index in range(count)]
-        self.known: dict[int, float] = {}
+        self.known: dict[int, RoundScore] = {}
         self.by_goal: list[list[SampleHand]] = [[] for _ in range(HAND_TYPES)]
 
     def _deal(self, state: State, goal: i64) -> None:
@@ -127,16 +144,21 @@ class Samples:
         return 0 if made.masks[best] == played else made.masks[best]
 
     def log_score(self, state: State, goal: i64, discards: i64) -> float:
-        """A cautious mean of the log of a round's score for the build in `state`, which is scratch space."""
-        key = int(mix(_build_signature(state), discards * HAND_TYPES + goal))
+        """A cautious mean of the log of a round's score."""
+        measured = self.measure(state, goal, discards)
+        return measured.mean - self.caution * measured.spread
+
+    def measure(self, state: State, goal: i64, discards: i64) -> RoundScore:
+        """For the build in `state`, which is scratch space."""
+        key = int(mix(build_signature(state), discards * HAND_TYPES + goal))
         known = self.known.get(key)
         if known is None:
             if len(self.known) >= _MOST_KNOWN:
                 self.known.clear()
-            known = self.known[key] = self._measure(state, goal, discards)
+            known = self.known[key] = self._score_rounds(state, goal, discards)
         return known
 
-    def _measure(self, state: State, goal: i64, discards: i64) -> float:
+    def _score_rounds(self, state: State, goal: i64, discards: i64) -> RoundScore:
         if not self.by_goal[goal]:
             self._deal(state, goal)
         same_rules = state.row.bent == self.shapes.bent
@@ -144,7 +166,7 @@ class Samples:
         state.active_boss = self.boss
         deck_size: i64 = len(state.deck)
         hands_played = state.hands_played
-        logs = squares = total = 0.0
+        logs = squares = total = first_hands = chips = 0.0
         index: i64 = 0
         for sample in self.by_goal[goal]:
             if index == 0:
@@ -159,6 +181,7 @@ class Samples:
             )
             points = previewer.score_as(sample.cards, sample.played, classified) if sample.played else 0.0
             hand = previewer.play.hand
+            chips += previewer.play.chips
             if sample.other:
                 classified = (
                     sample.other_as if same_rules else classify(sample.cards, sample.other, state.row.bent)
@@ -170,6 +193,7 @@ class Samples:
             state.round_hands |= 1 << hand
             if index == 0:
                 state.first_hand = hand
+                first_hands += points
             index += 1
             if index == self.hands:
                 log = math.log(min(1e300, max(1.0, total)))
@@ -177,8 +201,48 @@ class Samples:
                 squares += log * log
                 index = 0
         state.hands_played = hands_played
-        mean = logs / float(self.count)
-        return mean - self.caution * math.sqrt(max(0.0, squares - logs * mean) / float(self.count - 1))
+        rounds = float(self.count)
+        mean = logs / rounds
+        spread = math.sqrt(max(0.0, squares - logs * mean) / (rounds - 1.0))
+        return RoundScore(mean, spread, first_hands / rounds, chips / (rounds * float(self.hands)))
+
+
+@final
+class SampleCache:
+    """Keeps samples from one decision to the next, since the deck seldom changes."""
+
+    def __init__(self, count: i64, seed: i64, caution: float) -> None:
+        self.caution = caution
+        self.count = count
+        self.seed = seed
+        self.kept: list[Samples] = []
+
+    def samples_for(self, state: State, boss: BlindKind) -> Samples:
+        start = round_start(state, boss)
+        signature = sample_signature(start, boss)
+        for samples in self.kept:
+            if samples.signature == signature:
+                return samples
+        samples = Samples(start, boss, self.count, self.seed, signature, self.caution)
+        self.kept = [samples, *self.kept[: _KEPT_SAMPLES - 1]]
+        return samples
+
+
+def round_start(state: State, boss: BlindKind) -> State:
+    """A trial copy with the hands, discards and hand size that a round against `boss` would begin with."""
+    start = trial_copy(state)
+    begin_round(start, boss)
+    return start
+
+
+def begin_round(state: State, boss: BlindKind) -> None:
+    state.round_hand_size = 0
+    refill_allowances(state)
+    boss.begin(state)
+    for slot in state.row.acting:
+        joker = state.jokers[slot]
+        if isinstance(joker.rules, Burglar):
+            joker.rules.selected(joker, state, Selection())
 
 
 def _plain_liking(card: Card) -> float:
@@ -189,11 +253,13 @@ def _plain_liking(card: Card) -> float:
     return float(card.rank) + (10.0 if card.enhancement else 0.0) + (10.0 if card.edition else 0.0)
 
 
-def _build_signature(state: State) -> i64:
+def build_signature(state: State) -> i64:
     """All that a sample's score depends on. Money and Tarots count only if a joker reads them."""
     signature = mix(state.joker_slots + 1000 * state.discount + 1_000_000 * state.skips, state.hands_played)
     signature = mix(signature, state.starting_deck_size)
-    for hand in range(HAND_TYPES):
+    for count in state.census.enhanced:
+        signature = (signature * 31 + count) & _SIGNATURE_BITS
+    for hand in range(i64(HAND_TYPES)):
         signature = mix(signature + state.levels[hand], state.plays[hand])
     targets = ((state.idol_rank * 4 + state.idol_suit) * 4 + state.ancient_suit) * HAND_TYPES + state.ox_hand
     signature = mix(signature, targets)

@@ -1,0 +1,1 @@
+"""The compiled core of `BalatroAssisted-v1`."""

@@ -1,0 +1,1 @@
+"""A value of the position after each move, and how temporal differences teach it."""
