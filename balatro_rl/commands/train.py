@@ -115,7 +115,7 @@ def _print_sweep(launch: "Launch") -> None:
     print(f"\nNext:\n  {_tensorboard(launch)}")
     if launch.search is None and any(run.status != "finished" for run in runs):
         print(f"  {command_line('train', '--resume', 'RUN')}")
-    elif launch.search is not None and any(run.status == "interrupted" for run in runs):
+    elif launch.search is not None and any(run.status in ("interrupted", "failed") for run in runs):
         print(f"  {command_line('train', '--resume', launch.search.path)}")
 
 

@@ -59,6 +59,7 @@ def test_bad_input_is_refused_before_any_trial_has_a_folder(cli, tmp_path, argum
 @pytest.mark.ray(lane="cluster")
 def test_each_trial_has_its_own_curves_and_both_backends_learn_the_same(tmp_path):
     small = ["rollout.envs=64", "rollout.steps=8", "ppo.minibatch=256", "stop.steps=2048"]
+    small += ["stages.a.kind=imitate", "stages.a.teacher=greedy", "stages.a.steps=512", "stages.b.kind=ppo"]
     command = [*TRAIN, "sweep", "sweep=null", "sweep.backend=local,workers"]
     done = subprocess.run([*command, *small], cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr

@@ -15,6 +15,7 @@ from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
 from tests.envs.support import first_blinds
 from tests.support import ROOT, unavailable
+from tests.test_docs import example_files
 
 pytestmark = pytest.mark.ray
 
@@ -42,6 +43,7 @@ def folder(tmp_path_factory):
         unavailable("APPO's runner needs a second CPU")
     folder = tmp_path_factory.mktemp("staged")
     (folder / "staged.yaml").write_text(STAGED)
+    (folder / "stock.py").write_text(example_files(ROOT / "docs/extending.md")["stock.py"])
     (folder / "replays").mkdir()
     for number, episode in enumerate(first_blinds(4)):
         replay = record(episode.config, episode.moves, goal=episode.goal, agent="test")
@@ -129,6 +131,12 @@ def test_a_released_checkpoint_goes_on_under_appo(results):
 def test_a_run_that_diverges_stops_with_the_cause(results, cause):
     assert "it diverged, with a loss of" in results[cause][-1]["failure"]
     assert not any(row.get("episodes/illegal_actions") for row in results[cause])
+
+
+def test_what_stock_rllib_trains_is_a_policy_for_eval(folder, cli):
+    policy = folder / "stock.safetensors"
+    result = json.loads(cli("eval", policy, "--games", 5, "--workers", 1, "--json", "--out", folder).out)
+    assert (result["goal"], result["games"], result["failures"]) == ("first_blind", 5, {})
 
 
 def test_a_fault_in_a_runner_ends_the_run(results):

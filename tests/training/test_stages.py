@@ -125,7 +125,7 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         ("stages.improve.curriculum.stakes=1,9", "stages.improve.curriculum.stakes is '1,9'"),
         ("env.goal=ante:2 stages.improve.curriculum.restarts=0.2", "stages.improve: restarts begin"),
         ("stages.a/b.steps=1", "a stage's name"),
-        ("backend=workers", "stages.clone: a teacher must see the games"),
+        ("backend=workers stages.clone.teacher=a:B", "stages.clone: only built-in teachers"),
         ("real_games.count=1", "set real_games.role to evaluate"),
         ("algorithm=sac", "should be ppo, appo, impala, or a class"),
         ("learner.count=200 ppo.minibatch=256", "too few to share among 200 learners"),

@@ -331,8 +331,8 @@ class Experiment(Section):
                     raise ValueError("it needs `steps` or `seconds`, since another stage follows")
                 if stage.pull and not has_clone:
                     raise ValueError("`pull` needs a clone: an earlier imitate stage, or start_from")
-                if stage.teacher is not None and self.backend != "local":
-                    raise ValueError("a teacher must see the games, so it needs `backend: local`")
+                if stage.teacher not in (None, *AGENTS) and self.backend != "local":
+                    raise ValueError("only built-in teachers run on engine workers: set `backend: local`")
                 if stage.kind == "td":
                     self._check_td()
                 stage.curriculum.check(self.env)

@@ -9,8 +9,12 @@ from typing import Any
 from balatro_cluster.experiments.schema import Experiment
 from balatro_envs.plugins import load_class
 
-# Both libraries would otherwise report on their own use.
-_NO_TELEMETRY = {"MLFLOW_DISABLE_TELEMETRY": "true", "WANDB_ERROR_REPORTING": "false"}
+_TRACKER_DEFAULTS = {
+    # Both libraries would otherwise report on their own use.
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "WANDB_ERROR_REPORTING": "false",
+    "MLFLOW_ALLOW_FILE_STORE": "true",  # A folder is the only store that mlflow-skinny has without a server.
+}
 
 
 def check_extensions(experiment: Experiment) -> None:
@@ -20,6 +24,15 @@ def check_extensions(experiment: Experiment) -> None:
             raise ValueError(f"tracking.{tracker} needs its library: pip install 'balatro-rl[{tracker}]'")
     if experiment.search.searcher == "optuna" and importlib.util.find_spec("optuna") is None:
         raise ValueError("search.searcher needs its library: pip install 'balatro-rl[optuna]'")
+
+
+def check_trackers(experiment: Experiment) -> None:
+    """Such as for a missing key or a wrong URI, which would otherwise fail every run."""
+    try:
+        for logger in trackers(experiment):
+            logger.setup()
+    except Exception as error:  # Each library has errors of its own.
+        raise ValueError(f"tracking: {error}") from error
 
 
 def callback_classes(experiment: Experiment, given: Sequence[type] = ()) -> tuple[list[type], list[type]]:
@@ -34,15 +47,14 @@ def callback_classes(experiment: Experiment, given: Sequence[type] = ()) -> tupl
             raise ValueError(
                 f"callbacks: {each!r} must be a subclass of RLlibCallback or of ray.tune.Callback"
             )
-    return [c for c in classes if issubclass(c, RLlibCallback)], [
-        c for c in classes if issubclass(c, Callback)
-    ]
+    for_rllib = [each for each in classes if issubclass(each, RLlibCallback)]
+    return for_rllib, [each for each in classes if issubclass(each, Callback)]
 
 
 def trackers(experiment: Experiment) -> list[Any]:
     tracking, loggers = experiment.tracking, []
     if tracking.wandb or tracking.mlflow:
-        os.environ.update(_NO_TELEMETRY | dict(os.environ))
+        os.environ.update(_TRACKER_DEFAULTS | dict(os.environ))
     if tracking.wandb:
         from ray.air.integrations.wandb import WandbLoggerCallback
 

@@ -9,7 +9,7 @@ from balatro_cluster.experiments.files import find_experiment, load_experiment, 
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.experiments.spaces import Params, Space, run_name
 from balatro_cluster.store import Store, open_store
-from balatro_cluster.training.extensions import check_extensions
+from balatro_cluster.training.extensions import check_extensions, check_trackers
 from balatro_cluster.training.runs.folder import RunFolder, numbered_folder
 from balatro_cluster.training.runs.replays import WinKeeper
 from balatro_cluster.training.runs.run import Run
@@ -37,6 +37,9 @@ class Launch:
     runs: list[Run] = field(default_factory=list)
     ended: list[RunFolder] = field(default_factory=list)
     """The runs of a resumed search that need no more training."""
+
+    def __post_init__(self) -> None:
+        check_trackers(self.template)
 
     @property
     def folders(self) -> list[RunFolder]:
@@ -113,7 +116,7 @@ def _resumed_search(
     for path in (out / name for name in state.runs if (out / name / "run.json").is_file()):
         folder = locks.enter_context(RunFolder(path))
         at_end = Schedule(load_experiment(folder.config, overrides)).ending(folder.state.position)
-        if at_end or folder.state.status in ("stopped", "failed"):
+        if at_end or folder.state.status == "stopped":
             launch.ended.append(folder)
         else:
             experiment = _checked(folder.continuation(overrides), folder.state.position, redis, site)

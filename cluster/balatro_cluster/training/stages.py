@@ -17,6 +17,7 @@ from balatro_cluster.training.rollout import (
     estimate_advantages,
 )
 from balatro_cluster.training.schedule import Hyperparameters
+from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_policies.lessons import ReplayLessons, Teacher
 from balatro_policies.network import MASK, BaseNetwork, draw_actions, entropy
 
@@ -126,10 +127,11 @@ class Imitate(StageKind):
         return Fragment(*arrange([observations], {TARGETS: targets[None]}, rows))
 
     def act(self, collector: Collector) -> Arrays:
-        assert self.settings.teacher is not None
-        self._teacher = self._teacher or Teacher(
-            collector.env, self.settings.teacher, self.settings.temperature
-        )
+        env, teacher, temperature = collector.env, self.settings.teacher, self.settings.temperature
+        assert teacher is not None
+        if isinstance(env, RemoteBatch):  # The teacher must be where the games are.
+            return {TARGETS: env.targets(teacher, temperature)} | super().act(collector)
+        self._teacher = self._teacher or Teacher(env, teacher, temperature)
         return {TARGETS: self._teacher.targets()} | super().act(collector)
 
     def prepare(self, batch: Batch, network: BaseNetwork, clone: BaseNetwork | None) -> None:
