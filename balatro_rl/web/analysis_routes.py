@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Response
 
 from balatro_cluster.dashboard.overview import Overview
 from balatro_cluster.dashboard.reviews import review_lines
-from balatro_rl.web.replies import streamed_reply
+from balatro_rl.web.replies import StreamedReply
 
 Text = Annotated[str, Body(embed=True)]
 
@@ -16,10 +16,14 @@ def analysis_routes(overview: Overview) -> APIRouter:
 
     @router.post("/review")
     def review_replay(file: Text) -> Response:
-        return streamed_reply(review_lines(overview.replay(file)))
+        return StreamedReply(review_lines(overview.replay(file)))
 
     @router.post("/table/review")
     def review_table(session: str, at: Annotated[int, Body(embed=True)]) -> Response:
-        return streamed_reply(review_lines(overview.tables.history(session, at)))
+        return StreamedReply(review_lines(overview.tables.history(session, at)))
+
+    @router.post("/solve")
+    def solve(seed: Text, deck: Text, stake: Text, goal: Text) -> Response:
+        return StreamedReply(overview.solver.lines(seed, deck, stake, goal))
 
     return router

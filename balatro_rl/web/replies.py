@@ -1,15 +1,15 @@
 """JSON replies, and the HTTP status of each error."""
 
-from collections.abc import AsyncIterator, Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any
 
 from fastapi import Response
-from fastapi.concurrency import iterate_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from balatro_cluster.sessions.protocol import Code, SessionError
 
@@ -36,18 +36,24 @@ def reply(content: Any, status: int = 200) -> Response:
     return Response(body, status, media_type="application/json")
 
 
-def streamed_reply(contents: Generator[Any, None, None]) -> Response:
-    """One line of JSON for each, and a refusal as the last. The work stops if the client leaves."""
+class StreamedReply(StreamingResponse):
+    """One line of JSON for each of `contents`, and a refusal as the last."""
 
-    async def lines() -> AsyncIterator[bytes]:
-        with closing(contents):
-            try:
-                async for content in iterate_in_threadpool(contents):
-                    yield bytes(reply(content).body) + b"\n"
-            except (ValueError, OSError) as error:
-                yield bytes(error_reply(error).body) + b"\n"
+    def __init__(self, contents: Generator[Any, None, None]) -> None:
+        super().__init__(self._lines(), media_type="application/x-ndjson")
+        self._contents = contents
 
-    return StreamingResponse(lines(), media_type="application/x-ndjson")
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Starlette only abandons the stream of a client that has left, and its work would go on.
+        with closing(self._contents):
+            await super().__call__(scope, receive, send)
+
+    def _lines(self) -> Iterator[bytes]:
+        try:
+            for content in self._contents:
+                yield bytes(reply(content).body) + b"\n"
+        except (ValueError, OSError) as error:
+            yield bytes(error_reply(error).body) + b"\n"
 
 
 def error_reply(error: Exception) -> Response:

@@ -1,7 +1,12 @@
 """Reviewing a game and solving its seed, in headless Chromium."""
 
+from contextlib import closing
+
+import psutil
+import pytest
 from playwright.sync_api import expect
 
+from balatro_cluster.dashboard.overview import Overview
 from balatro_engine import Game
 from balatro_envs.replays.record import record
 from tests.web.browsing import FOUR_JACKS, SEED, button, drop, press
@@ -34,3 +39,49 @@ def test_a_review_of_a_game_in_hand_forgets_a_move_that_is_undone(page, sit_down
     expect(page.locator("#costliest")).not_to_contain_text("Move 5")
     page.get_by_label("Previous move").click()
     expect(page.locator(".verdict")).to_contain_text("Chance to win before it")
+
+
+def test_the_seed_of_a_lost_replay_is_solved_onto_a_board_of_its_own(page, site):
+    lost = record(Game(SEED, "b_blue", 2, ante_end=1).config(), THROWN_AWAY, goal="ante:1", agent="me")
+    page.goto(site)
+    drop(page, "lost", lost.to_bytes())
+    press(page, "Solve this seed")
+    page.get_by_role("link", name="Watch the solution").click()
+    expect(page.locator("#about")).to_contain_text(f"{SEED}CopyBlue DeckRed StakesolverForesight")
+    expect(page.locator("#about")).to_contain_text("Won: ante 1")
+    page.goto(site)
+    expect(page.locator("#solved .wins", has_text="ante 1 · Blue Deck · Red Stake")).to_contain_text(SEED)
+    expect(page.locator("#fair")).not_to_contain_text("solver")
+
+
+def test_stopping_a_search_ends_its_process(page, site):
+    def searches():
+        return [child for child in server.children() if "spawn_main" in " ".join(child.cmdline())]
+
+    (server,) = (child for child in psutil.Process().children() if "web" in child.cmdline())
+    endless = record(Game(SEED, endless=True).config(), FOUR_JACKS, goal="endless", agent="me")
+    page.goto(site)
+    drop(page, "endless", endless.to_bytes())
+    press(page, "Solve this seed")
+    expect(page.locator("#solve")).to_contain_text("of 60 s")
+    (search,) = searches()
+    page.locator("#solve").click()
+    search.wait(timeout=20)
+    expect(button(page, "Solve this seed")).to_be_visible()
+
+
+def test_a_search_that_runs_out_of_time_gives_its_best_line_and_enters_no_board(tmp_path):
+    overview = Overview(tmp_path)
+    *_, last = overview.solver.lines(SEED, "black", "gold", "ante:30", seconds=0.3)
+    header = overview.replay(last["file"]).header
+    assert (last["won"], header.result.won, header.foresight, overview.wins()) == (False, False, True, [])
+
+
+def test_there_are_no_more_searches_than_cores(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    solver, puzzle = Overview(tmp_path).solver, (SEED, "red", "white", "endless")
+    for _after_the_last_was_stopped in range(2):
+        with closing(solver.lines(*puzzle)) as running:
+            next(running)
+            with pytest.raises(ValueError, match="every core is already solving"):
+                next(solver.lines(*puzzle))

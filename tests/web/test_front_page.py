@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -50,7 +51,7 @@ def test_a_dropped_save_is_played_on_with_hints(page, site):
     game.step(FOUR_JACKS[0])
     page.goto(site)
     drop(page, "save.jkr", save_of(game)[:-50])
-    expect(page.locator("#toast")).to_contain_text("it is cut short")
+    expect(page.locator("#toast")).to_contain_text(re.compile("^save.jkr: .*it is cut short"))
     drop(page, "my run", save_of(game))
     expect(page.locator("#about")).to_contain_text("From a save")
     press(page, "Hint")

@@ -6,6 +6,7 @@ from typing import Any
 from balatro_cluster.dashboard.files import OpenedReplays
 from balatro_cluster.dashboard.hints import Hints
 from balatro_cluster.dashboard.runs import run_summaries
+from balatro_cluster.dashboard.solving import Solver
 from balatro_cluster.dashboard.tables import Tables
 from balatro_cluster.keys import Keys
 from balatro_cluster.nodes.status import worker_statuses
@@ -24,28 +25,29 @@ Json = dict[str, Any]
 class Overview:
     def __init__(self, out: Path, redis_url: str | None = None) -> None:
         self.out = out
-        self.leaderboard = Leaderboard(open_store(out, redis_url))
-        self.leaderboard.store.boards()  # A wrong store is refused at once.
+        self._leaderboard = Leaderboard(open_store(out, redis_url))
+        self._leaderboard.store.boards()  # A wrong store is refused at once.
         self._redis = connect(redis_url, REDIS_SECONDS) if redis_url else None
         self.sessions = SessionService(self._redis)
         self.tables = Tables(self.sessions, out / "web" / "games")
         self.opened = OpenedReplays(out / "web" / "opened")
         self.hints = Hints(out)
+        self.solver = Solver(self._leaderboard, self.opened)
 
     def wins(self) -> list[Json]:
         return [
             entry.model_dump()
             | {"file": entry.file_name, "stake_name": setting(entry.deck, entry.stake)["stake"]}
-            for entry in self.leaderboard.entries()
+            for entry in self._leaderboard.entries()
         ]
 
     def replay(self, file_name: str) -> Run:
         """A win on a leaderboard, or a replay that was opened on a page."""
         if opened := self.opened.find(file_name):
             return opened
-        for entry in self.leaderboard.entries():
+        for entry in self._leaderboard.entries():
             if entry.file_name == file_name:
-                return self.leaderboard.replay(entry)
+                return self._leaderboard.replay(entry)
         raise FileNotFoundError(f"{file_name} is not on the leaderboard; a better win may have replaced it")
 
     def runs(self) -> list[Json]:

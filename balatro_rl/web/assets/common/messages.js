@@ -2,8 +2,9 @@
 
 const TOAST_MS = 6000;
 
-function toast(message) {
-  fill(byId("toast"), capital(message)).hidden = false;
+// A message that begins with a file's `name` keeps that name's own case.
+function toast(message, name) {
+  fill(byId("toast"), name && message.startsWith(name) ? message : capital(message)).hidden = false;
   clearTimeout(toast.timer);
   toast.timer = setTimeout(hideToast, TOAST_MS);
 }

@@ -37,5 +37,5 @@ function gameTools() {
 
 function drawOffers() {
   fill(byId("offers"), game.session ? gameOffers() : replayOffers());
-  fill(byId("tools"), review.button(), game.session && gameTools());
+  fill(byId("tools"), review.button(), solver.button(), game.session && gameTools());
 }

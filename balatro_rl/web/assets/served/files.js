@@ -10,6 +10,6 @@ async function openFile(file) {
     const opened = await ask(address("/page/open", { name: file.name }), bytes);
     location.assign(opened.session ? playLink(opened.session) : watchLink(opened.file));
   } catch (error) {
-    toast(error.message);
+    toast(error.message, file.name);
   }
 }
