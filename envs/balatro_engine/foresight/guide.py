@@ -4,10 +4,10 @@ from typing import Final, final
 
 from balatro_engine.core.rng import fresh_streams
 from balatro_engine.core.state import State
-from balatro_engine.lookahead.heuristic.appraisal import SampleShelf
 from balatro_engine.lookahead.heuristic.outlook import Outlook
 from balatro_engine.lookahead.heuristic.weights import Weights
 from balatro_engine.lookahead.tools.fair import fair_copy
+from balatro_engine.lookahead.tools.samples import SampleCache
 
 # An endless run is always valued as if it had as far to go as an ordinary one has from this ante.
 _ENDLESS_ANTE: Final = 4
@@ -24,9 +24,9 @@ class Guide:
     """Values the positions before one blind. All are scored on the same sample rounds, dealt from the deck of
     `reference`, since a search would otherwise pick the deck with the luckiest samples."""
 
-    def __init__(self, reference: State, weights: Weights, shelf: SampleShelf) -> None:
+    def __init__(self, reference: State, weights: Weights, samples: SampleCache) -> None:
         self.reference = fair_copy(reference)
-        self.shelf = shelf
+        self.samples = samples
         position = scratch_copy(reference)
         if position.settings.endless:
             position.ante = min(position.ante, _ENDLESS_ANTE)

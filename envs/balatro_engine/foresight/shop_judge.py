@@ -33,7 +33,7 @@ class ShopJudge:
 
     def __init__(self, guide: Guide, start: State) -> None:
         self.outlook = guide.outlook
-        self.appraiser = Appraiser(guide.reference, guide.outlook, guide.shelf)
+        self.appraiser = Appraiser(guide.reference, guide.outlook, guide.samples)
         self.appraiser.fair = scratch_copy(start)
         self.appraiser.start()
         self.valuer = Valuer(self.appraiser)

@@ -12,8 +12,8 @@ from balatro_engine.foresight.hunt import still_offered
 from balatro_engine.foresight.line import Line, best_lines
 from balatro_engine.foresight.shop_judge import WISH_WORTH
 from balatro_engine.foresight.shops import ShopSearch
-from balatro_engine.lookahead.heuristic.appraisal import SampleShelf
 from balatro_engine.lookahead.heuristic.weights import Weights
+from balatro_engine.lookahead.tools.samples import SampleCache
 from balatro_policies.foresight.blinds import best_round, leave_shop
 
 _SAMPLES = 3
@@ -32,7 +32,7 @@ def beam_search(start: Line, width: int, weights: Weights, luck: int, deadline: 
     At most `width` lines go on from each blind, and fewer if they would not reach the last one by `deadline`,
     which is a `time.process_time()`. `luck` deals the sample rounds on which builds are valued.
     """
-    samples = SampleShelf(_SAMPLES, luck, weights.caution)
+    samples = SampleCache(_SAMPLES, luck, weights.caution)
     guide = Guide(start.state, weights, samples)
     lines, began, lines_carried, carried = [start], time.process_time(), 0, width
     while lines:
