@@ -10,7 +10,8 @@ import numpy as np
 from balatro_engine import COMPILED, Action, Game
 from balatro_engine.lookahead.tools import playout
 from balatro_envs import make_batch
-from balatro_envs.assisted import FEATURE_NAMES, AssistedSettings
+from balatro_envs.assisted import AssistedSettings
+from balatro_envs.assisted_v1 import ENCODING, FEATURE_NAMES
 from balatro_envs.seeds import seed_list
 from balatro_policies.search import SearchAgent
 
@@ -80,10 +81,10 @@ def measure_engine(seconds: float) -> dict[str, object]:
 
 
 def measure_assisted(seconds: float) -> dict[str, float]:
-    """Whole runs at the default effort, always taking look-ahead's favourite, so that most reach ante 8."""
-    env = make_batch("BalatroAssisted-v0", _ASSISTED_GAMES, AssistedSettings())
+    """Whole runs of the newest assisted env at the default effort, always taking look-ahead's favourite."""
+    env = make_batch(ENCODING.name, _ASSISTED_GAMES, AssistedSettings())
     observation, _ = env.reset(seed=0)
-    regret = FEATURE_NAMES["candidates"].index("value_below_best_magnified")
+    regret = FEATURE_NAMES["candidates"].index("value_below_best")
     finished = np.zeros(_ASSISTED_GAMES, bool)
     steps, spent = 0, 0.0
     while spent < seconds or not finished.all():

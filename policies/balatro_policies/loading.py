@@ -17,6 +17,8 @@ AGENTS: dict[str, str] = {
     "greedy": "balatro_policies.search:GreedyAgent",
     "search": "balatro_policies.search:SearchAgent",
     "trained": "balatro_policies.trained:trained",
+    "trained-v0": "balatro_policies.trained:trained_v0",
+    "trained-v1": "balatro_policies.trained:trained_v1",
     "trained+search": "balatro_policies.trained:TrainedSearch",
 }
 

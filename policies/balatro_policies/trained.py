@@ -1,4 +1,4 @@
-"""The shipped network, alone and with a search on top of it."""
+"""The shipped networks, alone and with a search on top."""
 
 import time
 from pathlib import Path
@@ -11,7 +11,7 @@ from balatro_envs.local import LocalBatch
 from balatro_policies.saved import SavedPolicy, load_policy
 from balatro_policies.search import SEARCH_EFFORT
 
-WEIGHTS = Path(__file__).with_name("trained.safetensors")
+WEIGHTS = Path(__file__).with_name("weights")
 SECONDS_A_MOVE = 0.05
 
 _IN_DOUBT = 0.8  # Above this chance to win, candidates differ by less than the value can tell.
@@ -23,9 +23,17 @@ _VALUE_SCALE = 0.02
 
 
 def trained(effort: int = SEARCH_EFFORT) -> SavedPolicy:
-    policy = load_policy(WEIGHTS, effort)
+    policy = trained_v0(effort)
     policy.name = "trained"
     return policy
+
+
+def trained_v0(effort: int = SEARCH_EFFORT) -> SavedPolicy:
+    return load_policy(WEIGHTS / "trained-v0.safetensors", effort)
+
+
+def trained_v1(effort: int = SEARCH_EFFORT) -> SavedPolicy:
+    return load_policy(WEIGHTS / "trained-v1.safetensors", effort)
 
 
 class TrainedSearch(SavedPolicy):

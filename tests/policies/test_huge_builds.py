@@ -11,7 +11,8 @@ from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
-    "agent", ["trained", "trained+search", "search", ROOT / "tests/samples/policy-1.safetensors"]
+    "agent",
+    ["trained", "trained-v1", "trained+search", "search", ROOT / "tests/samples/policy-1.safetensors"],
 )
 @pytest.mark.parametrize("phase", ["blind_select", "shop"])
 def test_an_agent_plays_on_with_perkeo_and_many_negative_consumables(agent, phase):

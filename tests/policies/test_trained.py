@@ -7,26 +7,38 @@ import safetensors
 import torch
 
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
+from balatro_cluster.training.schedule import RunPosition
+from balatro_cluster.training.sources import with_sources
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.assisted import FEATURE_NAMES
 from balatro_policies import load
+from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.play import play
 from balatro_policies.trained import WEIGHTS, TrainedSearch
 
 UNHURRIED = 1e9
 
 
-def test_the_weights_are_small_and_name_the_recipe_that_made_them():
-    with safetensors.safe_open(WEIGHTS, "pt") as saved:
+@pytest.mark.parametrize(("name", "experiment"), [("trained-v0", "full-run"), ("trained-v1", "gold")])
+def test_the_weights_are_small_and_name_the_recipe_that_made_them(name, experiment):
+    file = WEIGHTS / f"{name}.safetensors"
+    with safetensors.safe_open(file, "pt") as saved:
         header = json.loads(saved.metadata()["balatro-rl"])
-    recipe = load_experiment(shipped_experiments()[header["experiment"]])
-    assert WEIGHTS.stat().st_size < 10e6
-    assert (header["experiment"], header["encoding"]) == ("full-run", recipe.env_id)
-    assert (header["env"], header["network"]) == (recipe.env.model_dump(), recipe.network.model_dump())
+    recipe = load_experiment(shipped_experiments()[experiment])
+    assert file.stat().st_size < 8e6
+    assert (header["experiment"], header["encoding"]) == (experiment, recipe.env_id)
+    assert (header["env"], NetworkSettings(**header["network"])) == (recipe.env.model_dump(), recipe.network)
 
 
-@pytest.mark.parametrize("name", ["trained", "trained+search"])
+@pytest.mark.parametrize(("experiment", "name"), [("full-run", "trained-v0"), ("gold", "trained-v1")])
+def test_in_an_experiment_trained_is_the_network_of_its_env(experiment, name):
+    changes = ["start_from=trained", "stages.more.kind=imitate", "stages.more.teacher=trained"]
+    checked = with_sources(load_experiment(shipped_experiments()[experiment], changes), RunPosition())
+    assert (checked.start_from, checked.stages["more"].teacher) == (name, name)
+
+
+@pytest.mark.parametrize("name", ["trained", "trained-v1", "trained+search"])
 def test_it_plays_a_whole_run_by_the_rules(name):
     agent = load(name, effort=1)
     played = play(agent, "7LB2WVPK", EnvSettings())

@@ -280,4 +280,5 @@ def test_bench_reports_training_beside_the_bare_loop():
     report = json.loads(subprocess.run(command, check=True, capture_output=True, timeout=600).stdout)
     assert report["train_steps_per_s"] > 0
     assert report["bare_torch_steps_per_s"] > 0
+    assert report["train_games_per_cpu_s"] > 0
     assert report["machine"]["cpus"] >= 1

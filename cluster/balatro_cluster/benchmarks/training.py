@@ -8,7 +8,7 @@ from statistics import median
 
 import torch
 
-from balatro_cluster.experiments.files import shipped_experiments
+from balatro_cluster.experiments.files import load_experiment, shipped_experiments
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.training.interruption import Interruption
@@ -19,11 +19,13 @@ from balatro_cluster.training.runs.run import Run
 from balatro_cluster.training.sites import ThisMachine
 from balatro_cluster.training.stages import Reinforce
 from balatro_cluster.training.train import train
-from balatro_policies.network import build_network, entropy, torch_threads
+from balatro_policies.network import BaseNetwork, build_network, entropy, torch_threads
+from balatro_policies.trained import trained_v1
 
 # The first iteration includes start-up, and the second a checkpoint.
 _WARM_UP_ITERATIONS = 2
 _LEAST_ITERATIONS = 5
+_GOLD_GAMES = ["env_id=BalatroAssisted-v1", "env.stake=gold", "rollout.runners=0", "rollout.envs=64"]
 
 
 class _Stopwatch:
@@ -51,15 +53,16 @@ class _Stopwatch:
 
 
 class _BareLoop:
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, network: BaseNetwork | None = None) -> None:
         self._experiment = experiment
         env = make_env(experiment)
-        self._network = build_network(env.encoding, experiment.network)
+        self._network = network or build_network(env.encoding, experiment.network)
         self._optimiser = torch.optim.Adam(self._network.parameters(), lr=experiment.ppo.lr, fused=True)
         self._collector = Collector(env, self._network, experiment, stream=0)
         self._stage = Reinforce(experiment, None)
 
-    def iterate(self) -> None:
+    def iterate(self) -> int:
+        """Returns how many games ended."""
         ppo = self._experiment.ppo
         fragment = self._stage.sample(self._collector, self._experiment.rollout.steps)
         seen = {key: torch.from_numpy(array) for key, array in fragment.observations.items()}
@@ -76,6 +79,23 @@ class _BareLoop:
             (ppo.value_weight * value_error - gain - ppo.entropy * entropy(log_p)).mean().backward()
             torch.nn.utils.clip_grad_norm_(self._network.parameters(), ppo.max_grad_norm, foreach=True)
             self._optimiser.step()
+        return self._collector.take_stats().episodes
+
+
+def _gold_games_per_cpu_s(seconds: float) -> float:
+    """Sampled and learned from by PPO with `full-run`'s settings, with the shipped network, and without Ray.
+
+    The learning rate is too small to change how long the games last.
+    """
+    experiment = load_experiment(shipped_experiments()["full-run"], [*_GOLD_GAMES, "ppo.lr=1e-12"])
+    loop, games = _BareLoop(experiment, trained_v1().network), 0
+    with torch_threads(1):
+        for _ in range(_WARM_UP_ITERATIONS):  # The games start together, so at first few of them end.
+            loop.iterate()
+        began = time.process_time()
+        while not games or time.process_time() - began < seconds:
+            games += loop.iterate()
+    return games / (time.process_time() - began)
 
 
 def measure(seconds: float) -> dict[str, float]:
@@ -108,4 +128,5 @@ def measure(seconds: float) -> dict[str, float]:
     if interruption.signal is None:
         raise KeyboardInterrupt  # `train` took it for a request to stop.
     batch = launch.template.rollout.batch
-    return whole.figures("train", batch) | bare.figures("bare_torch", batch)
+    figures = whole.figures("train", batch) | bare.figures("bare_torch", batch)
+    return figures | {"train_games_per_cpu_s": _gold_games_per_cpu_s(seconds)}

@@ -27,7 +27,7 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
                 stages[name] = stage.model_copy(update={"replays": _absolute(stage.replays)})
             if stage.teacher is not None:
                 balatro_policies.load(stage.teacher)
-                stages[name] = stage.model_copy(update={"teacher": _agent(stage.teacher)})
+                stages[name] = stage.model_copy(update={"teacher": _agent(stage.teacher, experiment.env_id)})
         except ValueError as error:
             raise ValueError(f"stages.{name}: {error}") from error
     experiment = experiment.model_copy(update={"stages": stages})
@@ -43,7 +43,7 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
     games = experiment.validation.games or DEFAULT_GAMES
     return experiment.model_copy(
         update={
-            "start_from": _agent(experiment.start_from),
+            "start_from": _agent(experiment.start_from, experiment.env_id),
             "network": policy.network.settings,
             "validation": experiment.validation.model_copy(update={"games": games}),
         }
@@ -55,7 +55,7 @@ def starting_policy(experiment: Experiment) -> "SavedPolicy":
 
     assert experiment.start_from is not None
     try:
-        policy = balatro_policies.load(experiment.start_from)
+        policy = balatro_policies.load(_of_env(experiment.start_from, experiment.env_id))
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from error
     if not isinstance(policy, SavedPolicy):
@@ -65,8 +65,14 @@ def starting_policy(experiment: Experiment) -> "SavedPolicy":
     return policy
 
 
-def _agent(name_or_path: str) -> str:
-    return name_or_path if name_or_path in AGENTS or names_a_class(name_or_path) else _absolute(name_or_path)
+def _agent(name_or_path: str, env_id: str) -> str:
+    is_named = name_or_path in AGENTS or names_a_class(name_or_path)
+    return _of_env(name_or_path, env_id) if is_named else _absolute(name_or_path)
+
+
+def _of_env(name: str, env_id: str) -> str:
+    """In an experiment, `trained` is the network for its env's version, whichever is the strongest."""
+    return f"trained-{env_id.rpartition('-')[2]}" if name == "trained" else name
 
 
 def _absolute(path: str) -> str:

@@ -1,0 +1,1 @@
+"""The shipped networks, one for each version of the assisted env."""
