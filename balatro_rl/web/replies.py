@@ -1,6 +1,6 @@
 """JSON replies, and the HTTP status of each error."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -44,6 +44,7 @@ class StreamedReply(StreamingResponse):
         self._contents = contents
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._is_stopping: Callable[[], bool] = scope["app"].state.is_stopping
         # Starlette only abandons the stream of a client that has left, and its work would go on.
         with closing(self._contents):
             await super().__call__(scope, receive, send)
@@ -52,6 +53,8 @@ class StreamedReply(StreamingResponse):
         try:
             for content in self._contents:
                 yield bytes(reply(content).body) + b"\n"
+                if self._is_stopping():
+                    raise OSError("the server has stopped")
         except (ValueError, OSError) as error:
             yield bytes(error_reply(error).body) + b"\n"
 

@@ -32,6 +32,7 @@ def create_app(overview: Overview, token: str | None = None) -> FastAPI:
         app.include_router(routes(overview), include_in_schema=False)
     for kind in (ValueError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, lambda _, error: error_reply(error))
+    app.state.is_stopping = lambda: False
     app.add_middleware(Guard, token=token)
     return app
 
@@ -42,6 +43,8 @@ def serve(
     host = host.strip("[]")
     check_exposure(host, token)
     app = create_app(Overview(out, redis), token)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3))
+    app.state.is_stopping = lambda: server.should_exit  # A review or a search then ends at its next line.
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)
@@ -50,4 +53,4 @@ def serve(
     with listener, suppress(KeyboardInterrupt):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         ready(f"http://{shown}:{listener.getsockname()[1]}/")
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)).run([listener])
+        server.run([listener])

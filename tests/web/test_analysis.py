@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import httpx2
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +15,15 @@ from tests.web.browsing import FOUR_JACKS, SEED, button, drop, press
 # A hand that beats the blind at once is dealt, but one card is played at a time.
 ONE_CARD = {"type": "play", "cards": [7]}
 THROWN_AWAY = [FOUR_JACKS[0], *[ONE_CARD] * 4]
+
+
+def server_of(out):
+    return next(child for child in psutil.Process().children() if {"web", str(out)} <= {*child.cmdline()})
+
+
+def search_of(server):
+    (search,) = (child for child in server.children() if "spawn_main" in " ".join(child.cmdline()))
+    return search
 
 
 def test_a_review_names_the_move_that_lost_and_charts_the_losing_round(page, site):
@@ -54,20 +64,29 @@ def test_the_seed_of_a_lost_replay_is_solved_onto_a_board_of_its_own(page, site)
     expect(page.locator("#fair")).not_to_contain_text("solver")
 
 
-def test_stopping_a_search_ends_its_process(page, site):
-    def searches():
-        return [child for child in server.children() if "spawn_main" in " ".join(child.cmdline())]
-
-    (server,) = (child for child in psutil.Process().children() if "web" in child.cmdline())
+def test_stopping_a_search_ends_its_process(page, site, won_run):
     endless = record(Game(SEED, endless=True).config(), FOUR_JACKS, goal="endless", agent="me")
     page.goto(site)
     drop(page, "endless", endless.to_bytes())
     press(page, "Solve this seed")
     expect(page.locator("#solve")).to_contain_text("of 60 s")
-    (search,) = searches()
+    search = search_of(server_of(won_run[0]))
     page.locator("#solve").click()
     search.wait(timeout=20)
     expect(button(page, "Solve this seed")).to_be_visible()
+
+
+def test_a_server_that_is_stopped_ends_its_search_and_says_so(serving, tmp_path):
+    with serving("--out", tmp_path) as url:
+        server = server_of(tmp_path)
+        task = {"seed": SEED, "deck": "red", "stake": "white", "goal": "endless"}
+        with httpx2.stream("POST", f"{url}page/solve", json=task, trust_env=False, timeout=90) as response:
+            lines = response.iter_lines()
+            next(lines)
+            search = search_of(server)
+            server.terminate()
+            assert "the server has stopped" in [*lines][-1]
+    assert not search.is_running()
 
 
 def test_a_search_that_runs_out_of_time_gives_its_best_line_and_enters_no_board(tmp_path):
