@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from balatro_engine.actions import CASH_OUT, SKIP_BLIND, Action
+from balatro_engine.content.tags import Orbital
 from balatro_engine.core.state import ROUND_EVAL, State
 from balatro_engine.episodes.playthrough import BLINDS_PER_ANTE
 from balatro_engine.foresight.guide import Guide
@@ -19,6 +20,7 @@ from balatro_policies.foresight.blinds import best_round, leave_shop
 _SAMPLES = 3
 _SHOP_BREADTH = 1
 _EXITS_A_SHOP = 6
+_WIDTH_FOR_ORBITAL_TAGS = 8
 _TRIES = 4  # For each line that should go on, this many may try the blind.
 _SAMENESS = 0.4  # In nats: what a line loses for each better one with the same jokers.
 # An endless run is paced to get this many blinds past ante 8, and always a few further than it has got.
@@ -40,7 +42,7 @@ def beam_search(start: Line, width: int, weights: Weights, luck: int, deadline: 
         skips: list[Line] = []
         for line in _varied(lines, carried)[: _TRIES * (carried + 1)]:
             line = leave_shop(line)
-            if line.allows(Action(SKIP_BLIND)) and len(skips) < carried:
+            if len(skips) < carried and _may_skip(line, width):
                 skips.append(line.then(Action(SKIP_BLIND)))
             ending = best_round(guide, line)
             yield ending
@@ -64,6 +66,14 @@ def beam_search(start: Line, width: int, weights: Weights, luck: int, deadline: 
             now = time.process_time()
             seconds_a_line = (now - began) / lines_carried * _blinds_ahead(lines[0].state)
             carried = max(1, int(min(width, (deadline - now) / max(1e-6, seconds_a_line))))
+
+
+def _may_skip(line: Line, width: int) -> bool:
+    """An Orbital Tag's hand varies between copies of the game, so the first, narrow beams do without it."""
+    if not line.allows(Action(SKIP_BLIND)):
+        return False
+    orbital = isinstance(line.state.skip_tags[line.state.blind], Orbital)
+    return not orbital or width >= _WIDTH_FOR_ORBITAL_TAGS or bool(line.wishes)
 
 
 def _blinds_ahead(state: State) -> int:

@@ -15,6 +15,7 @@ _WITH_FORESIGHT = {
     "dollar": 0.026,
     "excess": 0.3,
     "fade": 2.0,
+    "worth.j_todo_list": -0.6,  # What it asks for varies between copies of the game.
 }
 # Past ante 8 the targets outgrow all but what multiplies without end, as Perkeo's planets do in Observatory.
 _IN_A_LONG_RUN = {
