@@ -153,6 +153,16 @@ def test_an_agent_in_the_working_folder_travels_with_its_evaluation(cluster):
     assert [(cell["games"], cell["failures"]) for cell in cells] == [(2, {}), (2, {})]
 
 
+def test_seeds_are_found_and_solved_on_the_cluster(cluster):
+    laptop, remotely = cluster.laptop, ["--address", "head"]
+    hits = laptop.json("seeds", "find", "--want", "Perkeo@1", "--count", 2, *remotely)["seeds"]
+    seeds = [hit["seed"] for hit in hits]
+    assert len(set(seeds)) == 2 and all(hit["moves"] for hit in hits)
+    solved = laptop.json("solve", *seeds, "--goal", "ante:2", "--seconds", 3, "--save", "solved", *remotely)
+    assert [solved["results"][seed]["won"] for seed in seeds] == [True, True]
+    assert "2 of 2 files verified" in laptop.cli("replays", "verify", "solved")
+
+
 def test_a_job_outlives_its_terminal_and_trains_across_both_nodes(cluster, job, witness):
     cluster.trains_on()
     assert len(runners_on(cluster.head)) == len(runners_on(cluster.node)) == 1
