@@ -18,7 +18,7 @@ from balatro_rl.commands.options import (
     Stake,
     command_group,
 )
-from balatro_rl.terminal import progress_bar
+from balatro_rl.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
     from balatro_policies.foresight.finder import Findings, Hit, Sweep
@@ -119,7 +119,7 @@ def find(
     from balatro_policies.foresight.finder import Findings, Sweep
 
     sweep, pool = Sweep.of(want, deck, stake, count, seconds), Workers(workers, address)
-    total, interrupted = Findings([]), False
+    total, status = Findings([]), 0
     try:
         with progress_bar("searching", count) as show_progress, closing(pool.find(sweep)) as pieces:
             for piece in pieces:
@@ -128,14 +128,17 @@ def find(
                     print("".join(_hit_in_words(hit, sweep) for hit in piece.hits), end="", flush=True)
                 show_progress(len(total.hits), f"{number(total.searched)} seeds searched")
     except KeyboardInterrupt:
-        interrupted = True
+        status = INTERRUPTED
+    except OSError as error:
+        print(printable(f"error: {error}"), file=sys.stderr)
+        status = 1
     if as_json:
         print(json.dumps(_report(sweep, total)))
     else:
-        advice = "" if len(total.hits) == count or interrupted else " More --seconds may find more."
+        advice = "" if len(total.hits) == count or status else " More --seconds may find more."
         found = f"Found {len(total.hits)} in {number(total.searched)} seeds"
         print(f"{found} and {total.cpu_seconds:.1f} CPU-seconds.{advice}", file=sys.stderr)
-    raise typer.Exit(INTERRUPTED if interrupted else 0 if total.hits else 1)
+    raise typer.Exit(status or int(not total.hits))
 
 
 def _hit_in_words(hit: "Hit", sweep: "Sweep") -> str:

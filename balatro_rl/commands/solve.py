@@ -84,7 +84,7 @@ def solve(
         status = 1
     for solution in list(schedule.best.values()):
         keep(solution)
-    (_print_json if as_json else _print_summary)(keeper, puzzles, status == INTERRUPTED)
+    (_print_json if as_json else _print_summary)(keeper, puzzles, cut_short=status != 0)
     if keeper.store_failure is not None:
         print(printable(f"error: the leaderboard is missing wins: {keeper.store_failure}"), file=sys.stderr)
     raise typer.Exit(status or int(keeper.store_failure is not None))
@@ -100,10 +100,10 @@ def _in_words(kept: "Kept") -> str:
     return f"{kept.seed:8}  {kept.cpu_seconds:6.1f} CPU-s  {outcome}{warning}"
 
 
-def _print_summary(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", interrupted: bool) -> None:
+def _print_summary(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", cut_short: bool) -> None:
     wins = [kept for kept in keeper.kept.values() if kept.result.won]
-    print(f"\n{'Interrupted. ' if interrupted else ''}Solved {len(wins)} of {len(puzzles)}, with foresight.")
-    if len(wins) < len(puzzles) and not interrupted:
+    print(f"\n{'Stopped early. ' if cut_short else ''}Solved {len(wins)} of {len(puzzles)}, with foresight.")
+    if len(wins) < len(puzzles) and not cut_short:
         print("A seed that is not solved may still be winnable: give it more --seconds.")
     if keeper.kept:
         example = (wins or list(keeper.kept.values()))[0].path
@@ -111,7 +111,7 @@ def _print_summary(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", interrupte
         print(printable(f"  {command_line('replays', 'show', example)}"))
 
 
-def _print_json(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", interrupted: bool) -> None:
+def _print_json(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", cut_short: bool) -> None:
     results = {
         kept.seed: kept.result.model_dump()
         | {
@@ -122,5 +122,5 @@ def _print_json(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", interrupted: 
         for kept in (keeper.kept[puzzle] for puzzle in puzzles if puzzle in keeper.kept)
     }
     game = {"deck": puzzles[0].deck, "stake": puzzles[0].stake, "goal": puzzles[0].goal}
-    report = {"version": 1, **game, "foresight": True, "interrupted": interrupted, "results": results}
+    report = {"version": 1, **game, "foresight": True, "stopped_early": cut_short, "results": results}
     print(json.dumps(report, indent=2))
