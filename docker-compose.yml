@@ -1,5 +1,5 @@
 # docker compose up --build --scale ray-worker=2 --scale engine-worker=4
-# docs/cluster.md has the rest.
+# docs/deployment.md has the rest.
 
 x-balatro: &balatro
   image: balatro-rl
@@ -67,6 +67,7 @@ services:
     command: balatro-rl cluster up --foreground --host ray-head --redis redis://redis:6379/0 --workers 0
     ports:
       - 127.0.0.1:8265:8265
+      - 127.0.0.1:8268:8268
     depends_on:
       redis:
         condition: service_healthy

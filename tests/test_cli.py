@@ -88,3 +88,15 @@ def test_doctor_tells_a_live_redis_from_a_dead_one(cli, redis_server):
     assert "ok       leaderboard" in cli("doctor", "--redis", redis_server.url).out
     redis_server.kill()
     assert "MISSING  leaderboard" in cli("doctor", "--redis", redis_server.url).out
+
+
+def test_doctor_tries_the_gpu_that_torch_counts(cli, monkeypatch):
+    import torch
+
+    def too_old(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", too_old)
+    out = cli("doctor").out
+    assert "no kernel image" in out and "CUDA 12.6" in out

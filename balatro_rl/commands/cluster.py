@@ -1,7 +1,6 @@
 """`cluster ...`: Ray, Redis and engine workers on one machine or many, and the jobs on them."""
 
 import json
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -28,7 +27,7 @@ Folder = Annotated[
 HeadAddress = Annotated[
     str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Default: this machine's cluster.")
 ]
-JobName = Annotated[str, typer.Argument(metavar="JOB", help="As `train --address` or `status` printed it.")]
+JobName = Annotated[str, typer.Argument(metavar="JOB", help="A job or a run, as `status` lists them.")]
 OtherRedis = Annotated[
     str | None, typer.Option("--redis", metavar="URL", help="A Redis that runs apart from the head.")
 ]
@@ -44,7 +43,7 @@ def up(
         typer.Option(metavar="IP", help="Where other machines reach this one. A head's default is loopback."),
     ] = None,
     port: Annotated[
-        int, typer.Option(min=1, max=65533, metavar="N", help="The head takes this port and the next two.")
+        int, typer.Option(min=1, max=65532, metavar="N", help="The head takes this port and the next three.")
     ] = 8265,
     workers: Annotated[
         int | None,
@@ -58,7 +57,11 @@ def up(
         typer.Option(min=1, max=64_000, metavar="PORT", help="Workers serve metrics from this port upwards."),
     ] = None,
     redis: OtherRedis = None,
-    no_ray: Annotated[bool, typer.Option("--no-ray", help="Leave Ray to `ray up` or KubeRay.")] = False,
+    no_ray: Annotated[bool, typer.Option("--no-ray", help="Leave Ray to KubeRay or the like.")] = False,
+    autoscaling_config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For `ray up`: start the machines that this file lists."),
+    ] = None,
     foreground: Annotated[bool, typer.Option("--foreground", help="Stay, as a container must.")] = False,
     keys: KeysFolder = None,
     folder: Folder = _DEFAULT_FOLDER,
@@ -81,6 +84,7 @@ def up(
         cpus=cpus,
         workers=workers,
         metrics_port=metrics,
+        autoscaling_config=autoscaling_config,
     )
     if foreground:
         supervise(plan, folder, stop_on_signals(), lambda: _print_started(plan, folder))
@@ -146,7 +150,8 @@ def logs(
     job: JobName, address: HeadAddress = None, keys: KeysFolder = None, folder: Folder = _DEFAULT_FOLDER
 ) -> None:
     """Print a job's log, and follow it until the job ends. Ctrl-C leaves the job running."""
-    follow(head_at(address, keys, folder), job)
+    head = head_at(address, keys, folder)
+    follow(head, head.job_for(job))
 
 
 @app.command()
@@ -155,26 +160,14 @@ def stop(
 ) -> None:
     """Stop a job. Training finishes its iteration and checkpoints, so that it can be resumed."""
     head = head_at(address, keys, folder)
-    head.stop(job)
+    head.stop(job := head.job_for(job))
     print(printable(f"{job}: {head.job(job)['status'].lower()}"))
 
 
 def head_at(address: str | None, keys: Path | None, folder: Path | None = None) -> "Head":
-    """What is left out is that of this machine's cluster."""
-    from balatro_cluster.keys import Keys
-    from balatro_cluster.nodes.address import Address
-    from balatro_cluster.nodes.head import Head
-    from balatro_cluster.nodes.supervisor import NodeState
+    from balatro_cluster.nodes import finding  # Only the commands that need a cluster pay for its imports.
 
-    folder = (folder or Path(os.environ.get(_FOLDER_VARIABLE) or _DEFAULT_FOLDER)).expanduser().absolute()
-    local = NodeState.read(folder)
-    if address is not None:
-        place = Address.parse(address)
-    elif local:
-        place = local.plan.head
-    else:
-        raise ValueError(f"no cluster is up in {folder}; for another machine's, add --address")
-    return Head(place, Keys.given(keys) or Keys(local.plan.keys if local else folder / "keys"))
+    return finding.head_at(address, keys, folder)
 
 
 def follow(head: "Head", job: str) -> None:
@@ -246,9 +239,30 @@ def _print_status(report: dict[str, Any]) -> None:
             else [each["address"], "silent", "", ""]
             for each in report["workers"]
         ],
-        ("job", "state"): [[job["name"], job["status"]] for job in report["jobs"]],
+        ("job", "state", "run", "stage", "steps", "steps/s", "its best policy won"): [
+            row for job in report["jobs"] for row in _job_rows(job)
+        ],
     }
     for headings, rows in tables.items():
         if rows:
             print()
-            print_table(list(headings), rows, left=headings[:2])
+            print_table(list(headings), rows, left=(*headings[:2], "run", "stage"))
+    for job in report["jobs"]:
+        if job["failure"]:
+            print(printable(f"{job['name']} failed: {job['failure']}"))
+
+
+def _job_rows(job: dict[str, Any]) -> list[list[object]]:
+    state = "waiting for CPUs" if job["waiting"] else job["status"]
+    return [
+        [
+            job["name"],
+            state if run["status"] == "running" or len(job["runs"]) == 1 else run["status"],
+            run["name"],
+            run["stage"] or "",
+            f"{run['steps']:,}",
+            "" if run["steps_per_s"] is None else f"{run['steps_per_s']:,.0f}",
+            run["best"] or "",
+        ]
+        for run in job["runs"]
+    ] or [[job["name"], state, "", "", "", "", ""]]

@@ -75,11 +75,11 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate on seeds that training never sees."""
-    from balatro_cluster.evaluation.evaluation import Evaluation, or_run
-    from balatro_cluster.evaluation.runners import runner_for
+    from balatro_cluster.evaluation.evaluation import Evaluation
+    from balatro_cluster.evaluation.runners import agent_at, runner_for
     from balatro_envs.seed_choice import chosen_seeds
 
-    chosen, named = chosen_seeds(seeds, games), [or_run(agent, out) for agent in agents]
+    chosen, named = chosen_seeds(seeds, games), [agent_at(agent, out, address) for agent in agents]
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil --json.
         evaluation = Evaluation(named, chosen, goal=goal, deck=deck, stake=stake, effort=effort, save=save)
     run_and_print(evaluation, runner_for(evaluation, workers, address), out, redis, as_json, save)

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, Out
-from balatro_rl.terminal import print_table
+from balatro_rl.commands.cluster import HeadAddress, head_at
+from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out
+from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
     from balatro_cluster.training.runs.summary import RunSummary
@@ -17,18 +20,52 @@ app = typer.Typer(help="See what has been trained.", no_args_is_help=True, rich_
 
 @app.command("list")
 def list_runs(
-    out: Out = DEFAULT_OUT, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    out: Out = DEFAULT_OUT,
+    address: Annotated[
+        str | None, typer.Option(metavar="HOST[:PORT]", help="List this cluster's runs instead.")
+    ] = None,
+    keys: KeysFolder = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List the runs with their status, steps, best result and the settings in which they differ."""
-    from balatro_cluster.training.runs.summary import runs_under
+    from pydantic import TypeAdapter
 
-    runs = runs_under(out)
+    from balatro_cluster.training.runs.summary import RunSummary, runs_under
+
+    if address is None:
+        runs = runs_under(out)
+    else:
+        runs = TypeAdapter(list[RunSummary]).validate_python(head_at(address, keys).ask("runs")["runs"])
     if as_json:
         print(json.dumps([_as_json(run) for run in runs], indent=2, default=str))
     elif runs:
-        print_runs(runs, with_settings=True)
+        print_runs(
+            [replace(run, path=Path(run.name)) if address else run for run in runs], with_settings=True
+        )
     else:
-        print(f"There is no run under {out}.")
+        print(f"There is no run under {out}." if address is None else "The cluster has no run.")
+
+
+@app.command()
+def pull(
+    names: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="A run, or a search or a job for all its runs.")
+    ],
+    address: HeadAddress = None,
+    out: Out = DEFAULT_OUT,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Keep the copies current until their training ends.")
+    ] = False,
+    keys: KeysFolder = None,
+) -> None:
+    """Copy run folders from a cluster into --out. A second pull brings only what has changed."""
+    from balatro_cluster.nodes.pull import pull
+
+    def announce(folder: Path) -> None:
+        print(printable(f"Pulled {folder}"), flush=True)
+
+    if not pull(head_at(address, keys), names, out.expanduser(), follow, announce):
+        raise ValueError(f"{names[0]} has made no run; `cluster status` tells why")
 
 
 def print_runs(runs: Sequence["RunSummary"], with_settings: bool) -> None:

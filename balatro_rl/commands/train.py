@@ -4,18 +4,23 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from balatro_rl.commands.cluster import follow, head_at, job_command
+from balatro_rl.commands.cluster import head_at
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
 from balatro_rl.commands.runs import print_runs
+from balatro_rl.commands.train_job import job_hints, pull_hint, submit_job
 from balatro_rl.terminal import command_line
 
 if TYPE_CHECKING:
+    from balatro_cluster.training.job_report import JobReport
     from balatro_cluster.training.launch import Launch
+    from balatro_cluster.training.runs.recorder import Progress
+    from balatro_cluster.training.runs.run import Run
     from balatro_cluster.training.sites import Site
 
 _AS_JOB = "--as-job"
@@ -45,14 +50,14 @@ def train(
     """Train a policy."""
     from balatro_cluster.experiments.files import shipped_experiments
     from balatro_cluster.training.sites import ThisCluster, ThisMachine
-    from balatro_cluster.training.submission import Submission
 
     if as_job:
-        sent = Submission.received()
-        with sent.arguments() as arguments:
-            _train(
-                arguments, sent.resume, sent.out.expanduser().absolute(), sent.redis or redis, ThisCluster()
-            )
+        from balatro_cluster.training.job_report import JobReport
+        from balatro_cluster.training.submission import Submission
+
+        with JobReport(sent := Submission.received()) as report:
+            out = sent.out.expanduser().absolute()
+            _train(sent.arguments, sent.resume, out, sent.redis or redis, ThisCluster(), report)
     elif resume is None and not arguments:
         raise ValueError(
             f"name an experiment file, one of {', '.join(shipped_experiments())}, or --resume RUN"
@@ -60,22 +65,25 @@ def train(
     elif address is not None:
         # The variable says how this machine reaches a Redis. The cluster has its own way there.
         asked = None if redis == os.environ.get("BALATRO_RL_REDIS") else redis
-        submission, head = Submission.of(arguments or [], resume, out, asked), head_at(address, keys)
-        job = submission.send(head, f"python -P -m balatro_rl train {_AS_JOB}")
-        print(f"Submitted {job}. It goes on without this terminal.")
-        print(f"  {job_command('logs', head, job)}\n  {job_command('stop', head, job)}", flush=True)
-        if not detach:
-            follow(head, job)
+        submit_job(head_at(address, keys), _AS_JOB, arguments or [], resume, out, asked, detach)
     elif detach:
         raise ValueError("--detach needs --address")
     else:
         _train(arguments or [], resume, out, redis, ThisMachine())
 
 
-def _train(arguments: list[str], resume: Path | None, out: Path, redis: str | None, site: "Site") -> None:
+def _train(
+    arguments: list[str],
+    resume: Path | None,
+    out: Path,
+    redis: str | None,
+    site: "Site",
+    job: "JobReport | None" = None,
+) -> None:
     from balatro_cluster.training.interruption import catching_signals
     from balatro_cluster.training.launch import new_launch, resumed_launch
     from balatro_cluster.training.notices import warn
+    from balatro_cluster.training.runs.summary import summarise
     from balatro_rl.training_display import TrainingDisplay
 
     if resume is not None:
@@ -88,43 +96,54 @@ def _train(arguments: list[str], resume: Path | None, out: Path, redis: str | No
         for run in launch.runs:
             steps = run.folder.state.steps
             print(f"Training in {run.folder.path}" + (f", from step {steps:,}" if steps else ""))
-        print(f"Watch it: {_tensorboard(launch)}", flush=True)
+        if job:
+            job.begin(launch)
+        print(f"Watch it: {pull_hint(job.submission, launch) if job else _tensorboard(launch)}", flush=True)
         from balatro_cluster.training import train as training  # It brings Ray, so bad input comes first.
 
         with TrainingDisplay(interruption, several=bool(launch.space)) as display:
-            training.train(launch, site, display.show, interruption)
+
+            def show(run: "Run", progress: "Progress") -> None:
+                display.show(run, progress)
+                if job:
+                    job.add(run, progress)
+
+            training.train(launch, site, show, interruption)
     for run in launch.runs:
         if trouble := run.recorder.wins.trouble:
-            warn(f"{trouble}\n  {command_line('train', '--resume', run.folder.path)} sends them")
+            command = job.submission.command_line if job else command_line
+            warn(f"{trouble}\n  {command('train', '--resume', run.folder.path)} sends them")
     alone = launch.search is None and len(launch.runs) == 1
     if not alone:
-        _print_sweep(launch)
+        print_runs(summarise(folder.path for folder in launch.folders), with_settings=False)
+        _print_next(job_hints(job.submission, launch) if job else _sweep_hints(launch))
     if failures := [run.failure for run in launch.runs if run.failure]:
         raise typer.TyperException(failures[0])
     if alone:
         _print_outcome(launch)
+        _print_next(job_hints(job.submission, launch) if job else _run_hints(launch))
     if interruption.signal is not None:
         raise typer.Exit(128 + interruption.signal)
 
 
-def _print_sweep(launch: "Launch") -> None:
-    from balatro_cluster.training.runs.summary import summarise
+def _print_next(hints: Iterable[str]) -> None:
+    print("\nNext:", *hints, sep="\n  ")
 
-    runs = summarise(folder.path for folder in launch.folders)
-    print_runs(runs, with_settings=False)
-    print(f"\nNext:\n  {_tensorboard(launch)}")
-    if launch.search is None and any(run.status != "finished" for run in runs):
-        print(f"  {command_line('train', '--resume', 'RUN')}")
-    elif launch.search is not None and any(run.status in ("interrupted", "failed") for run in runs):
-        print(f"  {command_line('train', '--resume', launch.search.path)}")
+
+def _sweep_hints(launch: "Launch") -> Iterator[str]:
+    statuses = {folder.state.status for folder in launch.folders}
+    yield _tensorboard(launch)
+    if launch.search is None and statuses - {"finished"}:
+        yield command_line("train", "--resume", "RUN")
+    elif launch.search is not None and statuses & {"interrupted", "failed"}:
+        yield command_line("train", "--resume", launch.search.path)
 
 
 def _print_outcome(launch: "Launch") -> None:
     from balatro_cluster.training.schedule import Schedule
-    from balatro_cluster.urls import without_password
 
     (run,) = launch.runs
-    folder, state, redis = run.folder, run.folder.state, run.experiment.redis
+    state = run.folder.state
     bound = Schedule(run.experiment).ending(state.position)
     where = f"{state.steps:,} steps and {state.seconds:,.0f} s of training"
     if bound:
@@ -137,18 +156,23 @@ def _print_outcome(launch: "Launch") -> None:
     if (best := state.measured or state.best) and best.validated:
         print(f"The best policy, that of step {best.steps:,}, won {best}.")
 
+
+def _run_hints(launch: "Launch") -> Iterator[str]:
+    from balatro_cluster.urls import without_password
+
+    (run,) = launch.runs
+    folder, redis = run.folder, run.experiment.redis
     store = ["--out", folder.out] if folder.out != DEFAULT_OUT else []
     if redis and redis != os.environ.get("BALATRO_RL_REDIS"):
         store = ["--redis", redis if without_password(redis) == redis else "URL"]
-    print("\nNext:")
-    if not bound:
-        print(f"  {command_line('train', '--resume', folder.path)}")
-    if state.best:
-        print(f"  {command_line('eval', folder.path, 'greedy', *store)}")
-    print(f"  {_tensorboard(launch)}")
-    print(f"  {command_line('replays', 'list', *store)}")
+    if folder.state.status != "finished":
+        yield command_line("train", "--resume", folder.path)
+    if folder.state.best:
+        yield command_line("eval", folder.path, "greedy", *store)
+    yield _tensorboard(launch)
+    yield command_line("replays", "list", *store)
     if folder.replays.is_dir():
-        print(f"  {command_line('replays', 'show', folder.replays)}")
+        yield command_line("replays", "show", folder.replays)
 
 
 def _tensorboard(launch: "Launch") -> str:

@@ -3,11 +3,11 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from balatro_cluster.runtime.gpus import gpu_trouble
 from balatro_cluster.runtime.machine import usable_cpus
 from balatro_cluster.store import StoreError, open_store
 from balatro_engine import COMPILED
@@ -50,14 +50,19 @@ def check_training(setting: Setting) -> Iterator[Finding]:
 
 
 def _gpu() -> Finding:
-    with suppress(ImportError):
+    try:
         import torch
-
-        if torch.cuda.is_available():
-            return Finding("GPU", True, torch.cuda.get_device_name())
-    remedy = "If there is an NVIDIA GPU, install its driver and a CUDA build of torch."
+    except ImportError:
+        return Finding("GPU", False, "none can be used without torch", required=False)
+    if (trouble := gpu_trouble()) is None:
+        return Finding("GPU", True, torch.cuda.get_device_name())
     return Finding(
-        "GPU", False, "none that torch can use, so the learner uses the CPU", remedy, required=False
+        "GPU",
+        False,
+        f"none that torch can use ({trouble}), so the learner uses the CPU",
+        "If there is an NVIDIA GPU, install its driver and a CUDA build of torch. A driver before 580, "
+        "or a GPU such as a V100 or a GTX 1080, needs the build for CUDA 12.6.",
+        required=False,
     )
 
 

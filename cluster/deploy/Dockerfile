@@ -5,7 +5,7 @@ RUN python -m venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /src
 COPY constraints.txt .
-# For a GPU learner: --build-arg TORCH_INDEX=https://pypi.org/simple
+# For a GPU learner: --build-arg TORCH_INDEX=https://pypi.org/simple, as compose-gpu.yaml does
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-deps --index-url "$TORCH_INDEX" "$(grep '^torch==' constraints.txt)"
 COPY . .

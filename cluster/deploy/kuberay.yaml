@@ -2,9 +2,10 @@
 #   balatro-rl keys keys && kubectl create secret generic balatro-rl-keys --from-file=keys \
 #     --from-literal=auth_token="$(cat keys/ray.token)"
 #   kubectl apply -f cluster/deploy/kuberay.yaml
-#   kubectl port-forward service/balatro-rl-head-svc 8265 &
+#   kubectl port-forward service/balatro-rl-head-svc 8265 8268 &
 #   kubectl port-forward service/balatro-rl-redis 8267:6379 &
 #   balatro-rl train cluster --address 127.0.0.1 --keys keys
+# For a GPU learner, build the image with --build-arg TORCH_INDEX=https://pypi.org/simple, and see ray-head below.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -115,8 +116,30 @@ spec:
             image: IMAGE
             envFrom:
               - configMapRef: {name: balatro-rl}
+            # KubeRay makes the head's service from these. The last is that of the `files` container.
+            ports:
+              - {name: gcs-server, containerPort: 6379}
+              - {name: dashboard, containerPort: 8265}
+              - {name: files, containerPort: 8268}
             resources:
-              limits: {cpu: "4", memory: 8Gi}
+              limits:
+                cpu: "4"
+                memory: 8Gi
+                # nvidia.com/gpu: 1
+            volumeMounts:
+              - {name: keys, mountPath: /keys, readOnly: true}
+              - {name: runs, mountPath: /data/runs}
+          # The file server, on the pod's loopback, which is where `kubectl port-forward` connects.
+          - name: files
+            image: IMAGE
+            command:
+              - sh
+              - -c
+              - >-
+                exec balatro-rl cluster up --foreground --no-ray --workers 0 --redis "$BALATRO_RL_REDIS"
+                --dir /data/runs/.cluster
+            envFrom:
+              - configMapRef: {name: balatro-rl}
             volumeMounts:
               - {name: keys, mountPath: /keys, readOnly: true}
               - {name: runs, mountPath: /data/runs}

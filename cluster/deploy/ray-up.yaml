@@ -1,9 +1,11 @@
-# A cluster on machines that you reach by SSH, for `ray up`. Fill in the three addresses and the user.
+# A cluster on machines that you reach by SSH, for `ray up`. Fill in the three addresses, the user and the key.
 # From the repository's root:
 #   balatro-rl keys keys && pip wheel --no-deps --wheel-dir dist .
-#   ray up cluster/deploy/ray-up.yaml
+#   ray up cluster/deploy/ray-up.yaml --disable-usage-stats
 #   balatro-rl train cluster --address HEAD_IP --keys keys
-# The machines need the Python version and the processor family that the wheel was built with.
+# To stop it, run this for the head and then for each worker. `ray down` would leave everything running.
+#   ssh USER@ADDRESS balatro-rl/venv/bin/balatro-rl cluster down
+# docs/deployment.md has the rest.
 cluster_name: balatro-rl
 
 provider:
@@ -13,9 +15,11 @@ provider:
 
 auth:
   ssh_user: USER
+  # It is copied to the head, which starts the workers with it. So make one for this cluster alone.
+  ssh_private_key: KEY_FILE
 
-min_workers: 2
-max_workers: 2
+# This only keeps `ray up` from making and copying a token of its own. `cluster up` always uses the one in the keys.
+auth_mode: disabled
 
 file_mounts:
   ~/balatro-rl/dist: ./dist
@@ -25,27 +29,25 @@ file_mounts:
 setup_commands:
   - python3 -m venv ~/balatro-rl/venv
   - ~/balatro-rl/venv/bin/pip install -c ~/balatro-rl/constraints.txt ~/balatro-rl/dist/*.whl
+  # A new wheel may have the version number of the old one.
+  - ~/balatro-rl/venv/bin/pip install --force-reinstall --no-deps ~/balatro-rl/dist/*.whl
   - |
     cat > ~/balatro-rl/env.sh <<'END'
     export PATH=~/balatro-rl/venv/bin:$PATH BALATRO_RL_KEYS=~/balatro-rl/keys
-    export RAY_AUTH_MODE=token RAY_AUTH_TOKEN_PATH=~/balatro-rl/keys/ray.token
-    export RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
+    export RAY_TMPDIR=~/balatro-rl RAY_enable_autoscaler_v2=0
     cd ~/balatro-rl
     END
 
 head_setup_commands:
   - command -v redis-server || sudo apt-get install -y redis-server
 
-# `cluster up --no-ray` adds Redis and the engine workers to the Ray that the launcher manages.
+# `cluster up` starts Ray, and `cluster down` stops that Ray and no other.
 head_start_ray_commands:
-  - . ~/balatro-rl/env.sh && balatro-rl cluster down && balatro-rl cluster up --no-ray --host HEAD_IP
-  - >-
-    . ~/balatro-rl/env.sh && BALATRO_RL_REDIS=redis://HEAD_IP:8267/0
-    ray start --head --node-ip-address HEAD_IP --dashboard-host HEAD_IP
-    --autoscaling-config ~/ray_bootstrap_config.yaml
+  - ": in place of ray start --autoscaling-config, which the launcher warns about if it finds no such words"
+  - . ~/balatro-rl/env.sh && balatro-rl cluster down
+  # Without its record of the workers, the autoscaler sets each up and starts it again.
+  - rm -f ~/balatro-rl/ray/cluster-*.state
+  - . ~/balatro-rl/env.sh && balatro-rl cluster up --host HEAD_IP --autoscaling-config ~/ray_bootstrap_config.yaml
 
 worker_start_ray_commands:
-  - . ~/balatro-rl/env.sh && balatro-rl cluster down && balatro-rl cluster up --no-ray --join $RAY_HEAD_IP
-  - >-
-    . ~/balatro-rl/env.sh && BALATRO_RL_REDIS=redis://$RAY_HEAD_IP:8267/0
-    ray start --address $RAY_HEAD_IP:6379
+  - . ~/balatro-rl/env.sh && balatro-rl cluster down && balatro-rl cluster up --join $RAY_HEAD_IP

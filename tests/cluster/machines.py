@@ -1,8 +1,9 @@
-"""Machines made of Linux namespaces: each has its own network, mounts and processes, and no way out."""
+"""Machines made of Linux namespaces: each has its own network, files and processes, and no way out."""
 
 import json
 import os
-import shutil
+import shlex
+import signal
 import socket
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support import require_program, unavailable, wait_until
+from tests.support import ROOT, require_program, unavailable, wait_until
 
 # A machine's first process. It reaps orphans, and ends the machine when the test closes its pipe or dies.
 _INIT = (
@@ -25,6 +26,7 @@ class Machine:
         self.name, self.address, self.home = name, address, home
         home.mkdir(parents=True)
         inherited = {key: value for key, value in os.environ.items() if not key.lower().endswith("_proxy")}
+        inherited = {key: value for key, value in inherited.items() if key not in ("PYTHONPATH", "TMPDIR")}
         # Ray trips over a Python with a space in its path.
         (home.parent / f"{name}'s venv").symlink_to(sys.prefix)
         self.python = home.parent / f"{name}'s venv" / Path(sys.executable).relative_to(sys.prefix)
@@ -58,6 +60,19 @@ class Machine:
     def json(self, *arguments):
         return json.loads(self.cli(*arguments, "--json"))
 
+    def hide_all_but(self, *kept):
+        """Gives it a /tmp of its own, and no view of the other machines. The test still sees its home."""
+        own = self.home.parent
+        kept = [ROOT, *map(Path, {sys.prefix, sys.base_prefix}), own, *kept]
+        steps = []
+        for number, hidden in enumerate([own.parent, Path("/tmp")]):
+            (cover := own / f"cover-{number}").mkdir()
+            for path in (path for path in kept if path.is_relative_to(hidden)):
+                (place := cover / path.relative_to(hidden)).mkdir(parents=True, exist_ok=True)
+                steps.append(["mount", "--bind", path, place])
+            steps.append(["mount", "--rbind", cover, hidden])
+        self.run("sh", "-c", " && ".join(shlex.join(map(str, step)) for step in steps))
+
     def processes(self, words=""):
         """Those with these words in their command."""
         found = []
@@ -81,14 +96,13 @@ class Machine:
         """SIGKILL for every process on the machine."""
         if self._outer.stdin.closed:
             return
-        scratch = [janitor.cmdline()[-1] for janitor in self.processes("-m balatro_cluster.runtime.janitor")]
         self._outer.stdin.close()
         for process in self._started:
+            if process.poll() is None:  # nsenter stops itself when its command is stopped.
+                process.send_signal(signal.SIGCONT)
             process.wait()
         self._outer.wait()
         self._outer.stdout.close()
-        for folder in scratch:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 class Network:
@@ -101,12 +115,12 @@ class Network:
         self._hosts, self._resolver = folder / "hosts", folder / "resolv.conf"
         self._hosts.write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
         self._resolver.write_text("nameserver 127.0.0.1\n")
-        self._switch = Machine("switch", None, folder / "switch")
+        self._switch = Machine("switch", None, folder / "switch/home")
         self._switch.run("ip", "link", "add", "switch", "up", "type", "bridge")
 
-    def add(self, name):
+    def add(self, name, shared=()):
         number = len(self._machines) + 1
-        self._machines.append(machine := Machine(name, f"10.77.0.{number}", self._folder / name))
+        self._machines.append(machine := Machine(name, f"10.77.0.{number}", self._folder / name / "home"))
         with self._hosts.open("a") as hosts:
             print(machine.address, name, file=hosts)
         # From outside the switch's own process namespace, where the machine's number means nothing.
@@ -121,6 +135,7 @@ class Network:
         )
         machine.run("mount", "--bind", self._hosts, "/etc/hosts")
         machine.run("mount", "--bind", self._resolver, "/etc/resolv.conf")
+        machine.hide_all_but(*shared)
         wait_until(lambda: "state UP" in machine.run("ip", "link", "show", "eth0"), "the link")
         return machine
 

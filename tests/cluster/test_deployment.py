@@ -18,13 +18,17 @@ SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 DEFAULT_SERVICES = {name: service for name, service in SERVICES.items() if "profiles" not in service}
 
 
-def test_compose_takes_the_file():
+def composed(*options):
     plugin = ["docker", "compose"]
     has_plugin = subprocess.run("docker compose version", shell=True, capture_output=True).returncode == 0
     compose = plugin if has_plugin else [require_program("docker-compose")]
-    done = subprocess.run([*compose, "config"], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run([*compose, *options, "config"], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert yaml.safe_load(done.stdout)["services"].keys() >= DEFAULT_SERVICES.keys()
+    return yaml.safe_load(done.stdout)["services"]
+
+
+def test_compose_takes_the_file():
+    assert composed().keys() >= DEFAULT_SERVICES.keys()
 
 
 def test_services_are_checked_published_on_loopback_and_not_root():
@@ -53,6 +57,12 @@ def test_the_ray_up_file_fits_rays_schema():
     assert "ValidationError" in checked(text.replace("file_mounts", "file_mount")).stderr
 
 
+def test_the_gpu_override_builds_a_cuda_torch_and_gives_the_head_a_device():
+    merged = composed("-f", "docker-compose.yml", "-f", DEPLOY / "compose-gpu.yaml")
+    assert merged["keys"]["build"]["args"]["TORCH_INDEX"] == "https://pypi.org/simple"
+    assert merged["ray-head"]["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
+
+
 def test_the_kuberay_manifest_names_our_ray_and_only_volumes_that_exist():
     documents = list(yaml.safe_load_all((DEPLOY / "kuberay.yaml").read_text()))
     (ray,) = (document["spec"] for document in documents if document["kind"] == "RayCluster")
@@ -72,7 +82,7 @@ class Container:
 
     def __init__(self, network, name, root, variables):
         self.service, self._root, self._variables = SERVICES[name], root, variables
-        self.machine = network.add(name)
+        self.machine = network.add(name, shared=[root])
         environment = self.service.get("environment", {})
         self.machine.environment |= {key: self._filled(value) for key, value in environment.items()}
         self.machine.home = root / "data"  # The image's working directory.
@@ -121,7 +131,7 @@ def test_the_compose_services_train_the_cluster_experiment(network, tmp_path):
     wait_for("tensorboard", "service_healthy")
 
     assert "Reached stop.steps after 768 steps" in containers["trainer"].log.read_text()
-    assert len(list(storage.glob("cluster-1/*/*/checkpoint_*"))) == 2 and not (run / "checkpoints").exists()
+    assert len(list(storage.glob("cluster-1/step-*"))) == 2 and not (run / "checkpoints").exists()
     assert (storage / state(run)["checkpoint"]).is_dir()
 
     def page(url):

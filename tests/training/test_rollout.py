@@ -1,11 +1,20 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
+import balatro_envs
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
-from balatro_cluster.training.rollout import Collector, estimate_advantages, joined, make_env
+from balatro_cluster.training.rollout import (
+    Collector,
+    Fragment,
+    PackedFragment,
+    estimate_advantages,
+    joined,
+    make_env,
+)
 from balatro_cluster.training.stage_kinds import stage_kind
 from balatro_cluster.training.stats import EpisodeStats, LossExplainer
 from balatro_policies.network import Network
@@ -140,3 +149,18 @@ def test_restarts_count_toward_no_win_rate_and_each_stake_keeps_its_own_top_wins
     stats.count([*wins, gold, replace(wins[0], restart=True, score=1e9)])
     assert (stats.episodes, stats.wins, stats.restarts) == (len(wins) + 1, len(wins) + 1, 1)
     assert [(win.config["stake"], win.restart) for win in stats.top_wins] == [*5 * [(1, False)], (8, False)]
+
+
+def test_packed_fragments_are_small_and_are_shared_out_as_plain_ones_are():
+    from ray.rllib.utils.minibatch_utils import ShardEpisodesIterator
+
+    observation, _ = balatro_envs.make_batch("Balatro-v0", 30, balatro_envs.EnvSettings()).reset(seed=0)
+    whole = Fragment(observation, {"actions": np.arange(30)}, stage="clone")
+    plain = [whole[:7], whole[7:]]
+    packed = pickle.loads(sent := pickle.dumps([PackedFragment(each) for each in plain]))
+    assert len(sent) < len(pickle.dumps(plain)) / 4
+    shares = (ShardEpisodesIterator(each, 2) for each in (plain, packed))
+    for expected, found in zip(*shares, strict=True):
+        expected, found = (joined([each.unpacked() for each in share]) for share in (expected, found))
+        np.testing.assert_equal(vars(found), vars(expected))
+        assert len(found) == 15

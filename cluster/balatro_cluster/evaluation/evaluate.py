@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from balatro_cluster.evaluation.evaluation import AgentOrName, Choices, Evaluation, or_run
-from balatro_cluster.evaluation.runners import runner_for
+from balatro_cluster.evaluation.evaluation import AgentOrName, Choices, Evaluation
+from balatro_cluster.evaluation.runners import agent_at, runner_for
 from balatro_cluster.keys import KEYS_VARIABLE
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
@@ -42,17 +42,17 @@ def evaluate(
     """
     root = Path(out).expanduser()
     listed = agents if isinstance(agents, Sequence) and not isinstance(agents, str) else [agents]
-    evaluation = Evaluation(
-        [or_run(agent, root) for agent in listed],
-        chosen_seeds(seeds, games),
-        goal=goal,
-        deck=deck,
-        stake=stake,
-        effort=effort,
-        save=None if save is None else Path(save).expanduser(),
-    )
     # The store looks for the keys in the environment too.
     with patch.dict(os.environ, {KEYS_VARIABLE: os.fspath(keys)}) if keys else nullcontext():
+        evaluation = Evaluation(
+            [agent_at(agent, root, address) for agent in listed],
+            chosen_seeds(seeds, games),
+            goal=goal,
+            deck=deck,
+            stake=stake,
+            effort=effort,
+            save=None if save is None else Path(save).expanduser(),
+        )
         leaderboard = Leaderboard(open_store(root, redis or os.environ.get(REDIS_VARIABLE)))
         report = evaluation.run(runner_for(evaluation, workers, address), leaderboard)
     for problem in report.problems():

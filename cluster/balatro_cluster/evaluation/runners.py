@@ -1,21 +1,29 @@
 """Where an evaluation's jobs are played: in this process, on this machine's cores, or on a cluster."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from balatro_cluster.evaluation.evaluation import Evaluation
+from balatro_cluster.evaluation.evaluation import AgentOrName, Evaluation, or_run
 from balatro_cluster.evaluation.jobs import Job, PlayedJobs, Runner, play_job
 from balatro_cluster.nodes.finding import head_at
 from balatro_cluster.nodes.head import Head
+from balatro_cluster.nodes.pull import pulled_run
+from balatro_cluster.nodes.sent_files import Parcel, classes_of
 from balatro_cluster.nodes.tasks import on_cluster
 from balatro_cluster.runtime.cores import on_cores
 from balatro_cluster.runtime.machine import usable_cpus
-from balatro_envs.plugins import own_source
-from balatro_policies.loading import names_a_class
+from balatro_policies.loading import AGENTS, names_a_class
+
+
+def agent_at(agent: AgentOrName, out: Path, address: str | None) -> AgentOrName:
+    """With an `address`, a name may also be that of a run on the cluster, which is pulled into `out`."""
+    unknown = isinstance(agent, str) and not (agent in AGENTS or names_a_class(agent) or Path(agent).exists())
+    if address is not None and unknown and (run := pulled_run(head_at(address, None), str(agent), out)):
+        return run
+    return or_run(agent, out)
 
 
 def runner_for(evaluation: Evaluation, workers: int | None, address: str | None) -> Runner:
@@ -39,9 +47,12 @@ def runner_for(evaluation: Evaluation, workers: int | None, address: str | None)
 def _play_on_cluster(head: Head, jobs: Sequence[Job]) -> PlayedJobs:
     """The evaluation's folder travels with the job, with the saved policies and users' own agents in it."""
     folder = jobs[0].folder
-    for source in {own_source(job.agent) for job in jobs if names_a_class(job.agent)}:
-        if source is not None:
-            (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / source.name)
+    parcel = Parcel(folder)
+    for job in {job.agent: job for job in jobs}.values():
+        if job.policy is not None:
+            parcel.add_classes(classes_of(job.load_agent()))
+        elif names_a_class(job.agent):
+            parcel.add_classes([job.agent])
     sent = [replace(job, folder=Path()) for job in jobs]
     with closing(on_cluster(play_job, sent, head, "eval", folder)) as played:
         yield from played

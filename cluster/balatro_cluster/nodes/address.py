@@ -1,10 +1,10 @@
-"""Where a cluster's head is. Its services sit on three ports in a row."""
+"""Where a cluster's head is. Its services sit on four ports in a row."""
 
 import re
 from typing import NamedTuple, Self
 
 DEFAULT_PORT = 8265
-HIGHEST_PORT = 65533
+HIGHEST_PORT = 65532
 
 
 class Address(NamedTuple):
@@ -34,6 +34,14 @@ class Address(NamedTuple):
     @property
     def redis_port(self) -> int:
         return self.port + 2
+
+    @property
+    def files_port(self) -> int:
+        return self.port + 3
+
+    @property
+    def files_url(self) -> str:
+        return f"tcp://{self.host}:{self.files_port}"
 
     @property
     def redis_url(self) -> str:

@@ -1,12 +1,13 @@
-"""A cluster as its users reach it: through Ray's job server on the head."""
+"""A cluster as its users reach it: through Ray's job server on the head, and our file server beside it."""
 
 import asyncio
 import logging
 import os
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -16,6 +17,8 @@ import requests
 from balatro_cluster.keys import Keys
 from balatro_cluster.nodes.address import Address
 from balatro_cluster.runtime.local_ray import QUIET_RAY
+from balatro_cluster.sessions.protocol import Code, Json, SessionError
+from balatro_cluster.workers.sockets import Connection, WorkerLost
 
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 # How long a stopped job has to finish its iteration and checkpoint.
@@ -24,9 +27,23 @@ _REPLY_SECONDS = 30
 _POLL_SECONDS = 0.3
 
 
+class NotOnHead(ValueError):
+    """The head has no such run or file."""
+
+
+def job_name(stem: str) -> str:
+    safe = re.sub(r"[^A-Za-z0-9]+", "-", stem).strip("-")[:40]
+    return f"{safe or 'job'}-{secrets.token_hex(3)}"
+
+
+def last_words(job: dict[str, Any]) -> str:
+    """Why a job has ended, as Ray has it: its own reason, and then the end of the job's log."""
+    return str(job["message"] or "").strip().rpartition("\n")[2].removeprefix("error: ")
+
+
 class Head:
-    def __init__(self, address: Address, keys: Keys) -> None:
-        self.address, self.keys = address, keys
+    def __init__(self, address: Address, keys: Keys, seconds: float = _REPLY_SECONDS) -> None:
+        self.address, self.keys, self._seconds = address, keys, seconds
         self._headers = {"Authorization": f"Bearer {keys.ray_token}"}
 
     def nodes(self) -> list[dict[str, Any]]:
@@ -37,27 +54,48 @@ class Head:
         submitted = [job for job in self._call("/api/jobs/") if job["submission_id"]]
         return sorted(submitted, key=lambda job: job["start_time"] or 0)
 
+    def job_for(self, name: str) -> str:
+        """The job of that name, or else the latest that has trained the run or the search of that name."""
+        jobs = [job["submission_id"] for job in self.jobs()]
+        if name in jobs:
+            return name
+        records = self.ask("jobs")["jobs"]
+        for job in reversed(jobs):
+            if any(name in (path, Path(path).name) for path in records.get(job, {}).get("folders", ())):
+                return str(job)
+        raise ValueError(
+            f"the cluster at {self.address} has no job or run {name!r}; `cluster status` lists them"
+        )
+
+    def ask(self, op: str, **fields: object) -> Json:
+        """A request to the file server. Any bytes of the reply are under `data`."""
+        try:
+            with closing(Connection(self.address.files_url, self.keys)) as connection:
+                connection.send({"op": op, "token": self.keys.ray_token, **fields})
+                reply, binary = connection.receive(self._seconds)
+        except WorkerLost as error:
+            raise ConnectionError(f"cannot reach the cluster's file server at {error}") from None
+        except SessionError as error:
+            raise (NotOnHead if error.code == Code.UNKNOWN_SESSION else ValueError)(str(error)) from None
+        return reply | {"data": b"".join(binary)}
+
     def job(self, name: str) -> dict[str, Any]:
         for job in self.jobs():
             if job["submission_id"] == name:
                 return job
         raise ValueError(f"the cluster at {self.address} has no job {name!r}; `cluster status` lists them")
 
-    def submit(
-        self, stem: str, entrypoint: str, variables: Mapping[str, str], files: Path | None = None
-    ) -> str:
-        """Returns the job's name. `files` become its working directory."""
+    def submit(self, name: str, entrypoint: str, variables: Mapping[str, str], files: Path) -> None:
+        """`files` become the job's working directory, on every node."""
         self.jobs()
-        name = f"{stem}-{secrets.token_hex(3)}"
         environment: dict[str, Any] = {
             # From each node's PATH. Ray would not quote its own full path, which may have spaces.
             "py_executable": "python",
             "env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS), **variables},
-            **({"working_dir": str(files)} if files else {}),
+            "working_dir": str(files),
         }
         with self._sdk() as client:
             client.submit_job(entrypoint=entrypoint, submission_id=name, runtime_env=environment)
-        return name
 
     def follow(self, name: str) -> Iterator[str]:
         """The lines of a job's log, from its start until the job ends."""
@@ -88,7 +126,7 @@ class Head:
             with requests.Session() as session:
                 session.trust_env = False  # The token is not for a proxy.
                 reply = method(
-                    session, self.address.jobs_url + path, headers=self._headers, timeout=_REPLY_SECONDS
+                    session, self.address.jobs_url + path, headers=self._headers, timeout=self._seconds
                 )
             if reply.status_code in (401, 403):
                 raise PermissionError(f"the cluster at {self.address} has other keys than {self.keys.folder}")

@@ -27,11 +27,14 @@ def plan_node(
     cpus: int | None,
     workers: int | None,
     metrics_port: int | None,
+    autoscaling_config: Path | None = None,
 ) -> NodePlan:
     if os.name != "posix":
         raise ValueError("a cluster's machines must run Linux or macOS")
     if join is not None and port != DEFAULT_PORT:
         raise ValueError("--port is for a head; name the head's port as --join HOST:PORT")
+    if autoscaling_config is not None and (join is not None or not ray):
+        raise ValueError("--autoscaling-config is for a head that runs Ray")
     if redis is not None:
         connect(redis).close()  # Only reads the URL: that Redis may start later.
     if NodeState.read(folder):
@@ -59,10 +62,13 @@ def plan_node(
         ray_cpus=(usable_cpus() if cpus is None else cpus) if ray else None,
         workers=max(1, usable_cpus() // 2) if workers is None else workers,
         metrics_port=metrics_port,
+        autoscaling_config=autoscaling_config and autoscaling_config.expanduser().resolve(strict=True),
     )
     if plan.runs_redis:
         redis_program()
         _require_free(host, head.redis_port)
+    if plan.is_head:
+        _require_free(host, head.files_port)
     if plan.is_head and ray:
         _require_free(host, head.port)
         _require_free(host, head.ray_port)

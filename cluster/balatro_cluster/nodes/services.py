@@ -4,15 +4,18 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from balatro_cluster.keys import KEYS_VARIABLE, Keys
+from balatro_cluster.nodes import health
 from balatro_cluster.nodes.address import Address
-from balatro_cluster.nodes.ray_node import READY
 from balatro_cluster.runtime.local_ray import QUIET_RAY
+from balatro_cluster.runtime.machine import BRIEF_SPINNING
 from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_envs.files import write_atomically
 
@@ -32,6 +35,8 @@ class NodePlan(BaseModel):
     """None where something else starts Ray."""
     workers: int
     metrics_port: int | None
+    autoscaling_config: Path | None = None
+    """The file from which Ray's autoscaler starts the other machines, under `ray up`."""
 
     @property
     def redis_url(self) -> str:
@@ -45,8 +50,8 @@ class NodePlan(BaseModel):
 class Service(NamedTuple):
     name: str
     command: list[str]
-    ready: str
-    """What its log says once it serves."""
+    serves: Callable[[int], bool]
+    """Its health check, which takes the id of its process."""
 
 
 def redis_program() -> str:
@@ -66,7 +71,8 @@ def redis_service(folder: Path, host: str, port: int, password: str) -> Service:
         for name, value in (settings | DURABLE_REDIS).items()
     ]
     write_atomically(folder / "redis.conf", "".join(lines), private=True)
-    return Service("redis", [redis_program(), str(folder / "redis.conf")], "Ready to accept connections")
+    serves = partial(health.redis_answers, host, port, password)
+    return Service("redis", [redis_program(), str(folder / "redis.conf")], serves)
 
 
 def _escaped(byte: int) -> str:
@@ -75,20 +81,26 @@ def _escaped(byte: int) -> str:
 
 def stages_of(plan: NodePlan, folder: Path, scratch: str) -> list[list[Service]]:
     """The services, in groups that each need the one before."""
-    python, first, second = [sys.executable, "-P", "-m"], [], []
+    python, keys, first, second = [sys.executable, "-P", "-m"], Keys(plan.keys), [], []
     if plan.runs_redis:
-        password = Keys(plan.keys).redis_password
-        first.append(redis_service(folder / "redis", plan.host, plan.head.redis_port, password))
+        first.append(redis_service(folder / "redis", plan.host, plan.head.redis_port, keys.redis_password))
     if plan.ray_cpus is not None:
-        node = {"host": plan.host, "head": str(plan.head), "is_head": plan.is_head, "cpus": plan.ray_cpus}
+        node = plan.model_dump(mode="json", include={"host", "is_head", "ray_cpus", "autoscaling_config"})
         # Ray opens its folder to every user, so it gets one inside ours.
-        command = [*python, "balatro_cluster.nodes.ray_node", json.dumps(node | {"folder": f"{scratch}/r"})]
-        second.append(Service("ray", command, READY))
+        node |= {"head": str(plan.head), "folder": f"{scratch}/r"}
+        command = [*python, "balatro_cluster.nodes.ray_node", json.dumps(node)]
+        second.append(Service("ray", command, partial(health.ray_lists_node, plan.head, plan.host, keys)))
+    if plan.is_head:
+        command = [*python, "balatro_cluster.training.runs.server", plan.head.files_url]
+        command += [str(folder / "jobs"), str(plan.keys)]
+        second.append(Service("files", command, partial(health.file_server_answers, plan.head, keys)))
     for number in range(plan.workers):
         command = [*python, "balatro_rl", "worker", "--bind", f"tcp://{plan.host}:*"]
-        if plan.metrics_port is not None:
-            command += ["--metrics", f"{plan.host}:{plan.metrics_port + number}"]
-        second.append(Service(f"worker-{number + 1}", command, "Listening on"))
+        metrics_port = None if plan.metrics_port is None else plan.metrics_port + number
+        if metrics_port is not None:
+            command += ["--metrics", f"{plan.host}:{metrics_port}"]
+        serves = partial(health.worker_answers, keys, metrics_port)
+        second.append(Service(f"worker-{number + 1}", command, serves))
     return [first, second]
 
 
@@ -96,6 +108,7 @@ def environment_of(plan: NodePlan) -> dict[str, str]:
     """Ray passes it on to jobs and rollout workers, which is how they find Redis and the keys."""
     inherited = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"}
     return {
+        **BRIEF_SPINNING,
         **inherited,
         **QUIET_RAY,
         "RAY_enable_metrics_collection": "0",  # Nothing reads them.

@@ -6,7 +6,8 @@ from typing import Any
 import redis
 
 from balatro_cluster.keys import Keys
-from balatro_cluster.nodes.head import Head
+from balatro_cluster.nodes.head import ENDED, Head, last_words
+from balatro_cluster.nodes.job_records import JobRecord
 from balatro_cluster.nodes.supervisor import NodeState
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import connect, location_of
@@ -35,10 +36,13 @@ def cluster_status(head: Head, redis_url: str, local: NodeState | None) -> dict[
             for node in sorted(head.nodes(), key=lambda node: (not node["is_head_node"], node["node_ip"]))
             if node["state"] == "ALIVE"
         ]
+        jobs = head.jobs()
+        report["jobs"] = [_job_status(job, JobRecord()) for job in jobs]  # In case the file server is down.
+        records = head.ask("jobs")["jobs"]
         report["jobs"] = [
-            {"name": job["submission_id"], "status": job["status"].lower()} for job in head.jobs()
+            _job_status(job, JobRecord(**records.get(job["submission_id"], {}))) for job in jobs
         ]
-    except OSError as error:
+    except (OSError, ValueError) as error:
         problems.append(str(error))
     client, addresses = connect(redis_url, REDIS_SECONDS, head.keys), []
     try:
@@ -47,6 +51,23 @@ def cluster_status(head: Head, redis_url: str, local: NodeState | None) -> dict[
         problems.append(f"cannot use {location_of(client)}: {error}")
     workers = worker_statuses(addresses, head.keys)
     return report | {"redis": location_of(client), "workers": workers, "problems": problems}
+
+
+def _job_status(job: dict[str, Any], record: JobRecord) -> dict[str, Any]:
+    ended = job["status"] in ENDED
+    for run in record.runs:
+        if ended or record.waiting:
+            run.steps_per_s = None
+        if ended and run.status == "running":
+            run.status = "killed"
+    causes = [record.failure, *(run.failure for run in record.runs), last_words(job)]
+    return {
+        "name": job["submission_id"],
+        "status": job["status"].lower(),
+        "waiting": record.waiting and not ended,
+        "failure": next(filter(None, causes), None) if job["status"] == "FAILED" else None,
+        "runs": [run.model_dump() for run in record.runs],
+    }
 
 
 def worker_statuses(addresses: list[str], keys: Keys | None) -> list[dict[str, Any]]:

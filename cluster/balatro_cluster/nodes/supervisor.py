@@ -74,7 +74,7 @@ class Running:
 
     def wait_until_ready(self, stop: threading.Event) -> None:
         deadline = time.monotonic() + _START_SECONDS
-        while not self._is_ready() and not stop.wait(_TICK_SECONDS / 4):
+        while not self._is_ready() and not stop.wait(_TICK_SECONDS):
             if self._process.poll() is not None or time.monotonic() > deadline:
                 said = self._said().strip().rpartition("\n")[2].removeprefix("error: ")
                 raise ChildProcessError(f"{self.service.name} did not start: {said} (see {self._log})")
@@ -121,7 +121,7 @@ class Running:
         self.state = ServiceState(pid=self._process.pid, restarts=restarts)
 
     def _is_ready(self) -> bool:
-        self.state.ready = self.state.ready or self.service.ready in self._said()
+        self.state.ready = self.state.ready or self.service.serves(self._process.pid)
         return self.state.ready
 
     def _said(self) -> str:

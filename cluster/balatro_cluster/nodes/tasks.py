@@ -1,27 +1,28 @@
 """Spreads tasks over a cluster, as one Ray job.
 
-The job collects the results of its Ray tasks, and passes them on as JSON in its log. That log is all that
-Ray's job server can send back, and its port is the only one that a user is sure to reach.
+The job collects the results of its Ray tasks as lines of JSON in a file, which the head's file server serves.
 """
 
 import os
 import pkgutil
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, suppress
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
-from balatro_cluster.nodes.head import Head
+from balatro_cluster.nodes.head import ENDED, Head, job_name, last_words
+from balatro_cluster.nodes.job_records import JobsFolder
 from balatro_cluster.runtime.cores import Result, Task
 from balatro_engine import ENGINE_VERSION
 
 _ORDER_FILE = "tasks.json"
-_MARK = "result of task "
+_POLL_SECONDS = 0.3
 _EXACT_JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
 
 
@@ -29,6 +30,7 @@ class _Order(BaseModel):
     engine: str
     work: str
     tasks: list[str]
+    results: Path
 
 
 def on_cluster(
@@ -39,29 +41,39 @@ def on_cluster(
     Both travel as JSON, by the type annotations of `work`. `files` becomes the tasks' working folder.
     """
     task_model, result_model = _models(work)
+    job = job_name(name)
     order = _Order(
         engine=ENGINE_VERSION,
         work=f"{work.__module__}:{work.__qualname__}",
         tasks=[task_model(value=task).model_dump_json() for task in tasks],
+        results=JobsFolder(path=head.ask("places")["jobs"]).results(job),
     )
-    with ExitStack() as stack:
-        files = files or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    with tempfile.TemporaryDirectory() as empty:
+        files = files or Path(empty)
         (files / _ORDER_FILE).write_text(order.model_dump_json(), encoding="utf-8")
-        job = head.submit(name, f"python -m {__name__}", {"OMP_NUM_THREADS": "1"}, files)
-    waiting, last_words = dict(enumerate(tasks)), ""
+        head.submit(job, f"python -m {__name__}", {"OMP_NUM_THREADS": "1"}, files)
+    waiting = dict(enumerate(tasks))
     try:
-        for line in head.follow(job):
-            if line.startswith(_MARK):
-                number, _, result = line.removeprefix(_MARK).partition(" ")
-                yield waiting.pop(int(number)), result_model.model_validate_json(result).value
-            else:
-                last_words = line.strip() or last_words
+        for line in _results(head, job):
+            number, _, result = line.partition(b" ")
+            yield waiting.pop(int(number)), result_model.model_validate_json(result).value
     finally:
-        if waiting:
-            with suppress(OSError):
+        with suppress(OSError):
+            if waiting:
                 head.stop(job, wait=False)
+            head.ask("forget", job=job)
     if waiting:
-        raise ChildProcessError(f"the job {job} ended before its last task: {last_words}")
+        raise ChildProcessError(f"the job {job} ended before its last task: {last_words(head.job(job))}")
+
+
+def _results(head: Head, job: str) -> Iterator[bytes]:
+    offset, rest, ended = 0, b"", False
+    while (data := head.ask("results", job=job, offset=offset)["data"]) or not ended:
+        *lines, rest = (rest + data).split(b"\n")
+        yield from lines
+        offset += len(data)
+        if not data and not (ended := head.job(job)["status"] in ENDED):
+            time.sleep(_POLL_SECONDS)
 
 
 @cache
@@ -75,7 +87,7 @@ def _run(name: str, number: int, task: str) -> str:
     work = pkgutil.resolve_name(name)
     task_model, result_model = _models(work)
     result = work(task_model.model_validate_json(task).value)
-    return f"{_MARK}{number} {result_model(value=result).model_dump_json()}"
+    return f"{number} {result_model(value=result).model_dump_json()}"
 
 
 def _main() -> None:
@@ -88,9 +100,10 @@ def _main() -> None:
     ray.init(address=os.environ["RAY_ADDRESS"], log_to_driver=False)
     run = ray.remote(_run)  # Ray runs a task again if its machine dies.
     waiting = [run.remote(order.work, number, task) for number, task in enumerate(order.tasks)]
-    while waiting:
-        (done,), waiting = ray.wait(waiting)
-        print(ray.get(done), flush=True)
+    with order.results.open("w", encoding="utf-8") as results:
+        while waiting:
+            (done,), waiting = ray.wait(waiting)
+            print(ray.get(done), file=results, flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from importlib import metadata
 from pathlib import Path
 
 _PACKAGES = ("balatro-rl", "ray", "torch", "gymnasium", "numpy")
+# On a busy machine, torch's threads would spend most of their time spinning for one another.
+BRIEF_SPINNING = {"GOMP_SPINCOUNT": "2000"}
 
 
 def usable_cpus() -> int:

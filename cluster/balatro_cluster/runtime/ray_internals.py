@@ -15,6 +15,8 @@ HEAD_RESOURCE = "node:__internal_head__"
 # Where IMPALA and APPO look for new weights in a learner's results.
 WEIGHTS_AFTER_UPDATE = "_rl_module_state_after_update"
 LOOPBACK = "127.0.0.1"
+# How long learners wait for one whose machine has vanished. Ray's own limit is half an hour.
+_LEARNER_SECONDS = 300
 _DASHBOARD_MODULES = "JobHead,NodeHead,StateHead"
 
 
@@ -60,6 +62,23 @@ def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: A
         keeping_our_sigterm(),
     ):
         ray.init(address="local", _node_ip_address=LOOPBACK, _temp_dir=folder, **options)
+
+
+def point_jobs_at(address: str, folder: str) -> None:
+    """As `ray start` does. Otherwise a job on this node would dial any Ray that it finds on the machine."""
+    from ray._private.utils import write_ray_address
+
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    write_ray_address(address, folder)
+
+
+def waits_for_resources() -> bool:
+    """Whether this job has asked for room for a trial, and has none. A group's id ends with its job's."""
+    import ray
+
+    job = ray.get_runtime_context().get_job_id()
+    states = {each["state"] for name, each in ray.util.placement_group_table().items() if name.endswith(job)}
+    return states - {"REMOVED"} == {"PENDING"}
 
 
 def start_node(is_head: bool, **parameters: Any) -> Any:
@@ -109,5 +128,5 @@ def _join_learners(rendezvous: str, backend: str, world_rank: int, world_size: i
             os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
             os.environ.setdefault("NCCL_SOCKET_IFNAME", interface)
     torch.distributed.init_process_group(
-        backend, rendezvous, timedelta(seconds=timeout_s), world_size, world_rank
+        backend, rendezvous, timedelta(seconds=min(timeout_s, _LEARNER_SECONDS)), world_size, world_rank
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from balatro_cluster.experiments.files import find_experiment, load_experiment, load_study, with_values
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.experiments.spaces import Params, Space, run_name
+from balatro_cluster.nodes.sent_files import located, origin
 from balatro_cluster.store import Store, open_store
 from balatro_cluster.training.extensions import check_extensions, check_trackers
 from balatro_cluster.training.runs.folder import RunFolder, numbered_folder
@@ -62,7 +63,8 @@ class Launch:
 def new_launch(
     name_or_path: str, overrides: Sequence[str], out: Path, redis: str | None, site: Site
 ) -> Iterator[Launch]:
-    path = find_experiment(name_or_path)
+    path = find_experiment(located(name_or_path))
+    named = str(path) if located(name_or_path) == name_or_path else name_or_path
     study = load_study(path, overrides)
     if study.points[1:] and any(experiment.real_games.games for _, experiment in study.points):
         raise ValueError("a sweep's runs cannot share real games: remove `sweep` or `real_games`")
@@ -70,9 +72,7 @@ def new_launch(
     template = points[0][1].model_copy(update={"name": study.name})
     leaderboard = _reachable_store(template, out)
     with ExitStack() as locks:
-        launch = Launch(
-            template, overrides, out, leaderboard, locks, str(path.parent.absolute()), study.space
-        )
+        launch = Launch(template, overrides, out, leaderboard, locks, str(origin(named).parent), study.space)
         if study.is_search:
             launch.search = locks.enter_context(SearchFolder(numbered_folder(out, study.name)))
             launch.search.state.space, launch.search.state.modules = study.space, launch.modules

@@ -1,10 +1,12 @@
 """Playing a batched env with a network, and laying out the steps as rows to learn from. No Ray."""
 
 import os
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import lz4.frame
 import numpy as np
 from numpy.typing import NDArray
 
@@ -61,6 +63,32 @@ class Fragment:
 
     def slice(self, rows: slice, **_: object) -> "Fragment":
         return self[rows]
+
+    def unpacked(self) -> "Fragment":
+        return self
+
+
+class PackedFragment:
+    """A fragment on its way between machines, which crosses the algorithm's process as one small object."""
+
+    def __init__(self, fragment: Fragment) -> None:
+        self.stage, self._rows = fragment.stage, len(fragment)
+        self._bytes = lz4.frame.compress(pickle.dumps(fragment, pickle.HIGHEST_PROTOCOL))
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def __getitem__(self, rows: slice) -> "PackedFragment":
+        return PackedFragment(self.unpacked()[rows])
+
+    env_steps = __len__
+
+    def slice(self, rows: slice, **_: object) -> "PackedFragment":
+        return self[rows]
+
+    def unpacked(self) -> Fragment:
+        fragment: Fragment = pickle.loads(lz4.frame.decompress(self._bytes))
+        return fragment
 
 
 def make_env(experiment: Experiment, runner: int = 0) -> BatchedEnv:

@@ -20,7 +20,7 @@ from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.keys import Keys
 from balatro_cluster.real.gateway import check_real_games
 from balatro_cluster.runtime.local_ray import local_ray
-from balatro_cluster.runtime.machine import usable_cpus
+from balatro_cluster.runtime.machine import BRIEF_SPINNING, usable_cpus
 from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE, keeping_our_sigterm
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import REDIS_VARIABLE, connect, location_of
@@ -33,8 +33,6 @@ from balatro_cluster.workers.registry import live_workers
 # The learner holds a batch about this many times over: as sampled, joined, and shuffled.
 _BATCH_COPIES = 4
 _WORKER_SECONDS = 5
-# On a busy machine, torch's threads would spend most of their time spinning for one another.
-_BRIEF_SPINNING = {"GOMP_SPINCOUNT": "2000"}
 
 
 class Provided(NamedTuple):
@@ -84,7 +82,7 @@ class ThisMachine(Site):
         with ExitStack() as stack:
             # Runners find Redis in their environment, which keeps its password out of Tune's files.
             stack.enter_context(patch.dict(os.environ, {REDIS_VARIABLE: url or ""}))
-            stack.enter_context(patch.dict(os.environ, _BRIEF_SPINNING | dict(os.environ)))
+            stack.enter_context(patch.dict(os.environ, BRIEF_SPINNING | dict(os.environ)))
             addresses = None
             if unserved and not (url and _announced(url)):
                 count = max(1, *(each.rollout.runners for each in unserved))

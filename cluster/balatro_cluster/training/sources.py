@@ -1,10 +1,10 @@
 """What an experiment learns from besides its games: a saved policy, teachers and replays."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import balatro_policies
 from balatro_cluster.experiments.schema import DEFAULT_GAMES, Experiment, flattened
+from balatro_cluster.nodes.sent_files import located, origin
 from balatro_cluster.training.notices import warn
 from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_policies.lessons import check_replays
@@ -23,10 +23,10 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
         stage = stages[name]
         try:
             if stage.replays is not None:
-                check_replays(Path(stage.replays).expanduser())
-                stages[name] = stage.model_copy(update={"replays": _absolute(stage.replays)})
+                check_replays(located(stage.replays))
+                stages[name] = stage.model_copy(update={"replays": str(origin(stage.replays))})
             if stage.teacher is not None:
-                balatro_policies.load(stage.teacher)
+                balatro_policies.load(located_agent(stage.teacher))
                 stages[name] = stage.model_copy(update={"teacher": _agent(stage.teacher, experiment.env_id)})
         except ValueError as error:
             raise ValueError(f"stages.{name}: {error}") from error
@@ -55,7 +55,7 @@ def starting_policy(experiment: Experiment) -> "SavedPolicy":
 
     assert experiment.start_from is not None
     try:
-        policy = balatro_policies.load(_of_env(experiment.start_from, experiment.env_id))
+        policy = balatro_policies.load(located_agent(_of_env(experiment.start_from, experiment.env_id)))
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from error
     if not isinstance(policy, SavedPolicy):
@@ -65,15 +65,15 @@ def starting_policy(experiment: Experiment) -> "SavedPolicy":
     return policy
 
 
+def located_agent(name_or_path: str) -> str:
+    return name_or_path if name_or_path in AGENTS else located(name_or_path)
+
+
 def _agent(name_or_path: str, env_id: str) -> str:
     is_named = name_or_path in AGENTS or names_a_class(name_or_path)
-    return _of_env(name_or_path, env_id) if is_named else _absolute(name_or_path)
+    return _of_env(name_or_path, env_id) if is_named else str(origin(name_or_path))
 
 
 def _of_env(name: str, env_id: str) -> str:
     """In an experiment, `trained` is the network for its env's version, whichever is the strongest."""
     return f"trained-{env_id.rpartition('-')[2]}" if name == "trained" else name
-
-
-def _absolute(path: str) -> str:
-    return str(Path(path).expanduser().absolute())

@@ -1,6 +1,5 @@
 """The kinds of stage. Each says how a runner plays, which rows that makes, and what the learner minimises."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import torch
 from torch import Tensor
 
 from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.nodes.sent_files import located
 from balatro_cluster.training.rollout import (
     Arrays,
     Collector,
@@ -17,6 +17,7 @@ from balatro_cluster.training.rollout import (
     estimate_advantages,
 )
 from balatro_cluster.training.schedule import Hyperparameters
+from balatro_cluster.training.sources import located_agent
 from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_policies.lessons import ReplayLessons, Teacher
 from balatro_policies.network import MASK, BaseNetwork, draw_actions, entropy
@@ -121,7 +122,9 @@ class Imitate(StageKind):
             return super().sample(collector, steps)
         if self._replays is None:
             env, seed = collector.env, int(collector.generator.integers(2**32))
-            self._replays = ReplayLessons(Path(self.settings.replays), env.encoding.name, env.settings, seed)
+            self._replays = ReplayLessons(
+                located(self.settings.replays), env.encoding.name, env.settings, seed
+            )
         observations, targets = self._replays.take(collector.env.num_envs * steps)
         rows = collector.generator.permutation(len(targets))[None]
         return Fragment(*arrange([observations], {TARGETS: targets[None]}, rows))
@@ -131,7 +134,7 @@ class Imitate(StageKind):
         assert teacher is not None
         if isinstance(env, RemoteBatch):  # The teacher must be where the games are.
             return {TARGETS: env.targets(teacher, temperature)} | super().act(collector)
-        self._teacher = self._teacher or Teacher(env, teacher, temperature)
+        self._teacher = self._teacher or Teacher(env, located_agent(teacher), temperature)
         return {TARGETS: self._teacher.targets()} | super().act(collector)
 
     def prepare(self, batch: Batch, network: BaseNetwork, clone: BaseNetwork | None) -> None:

@@ -19,7 +19,7 @@ from balatro_cluster.runtime.ray_internals import WEIGHTS_AFTER_UPDATE
 from balatro_cluster.training.checkpoint import learner_bytes, restore_learner
 from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.rllib.module import MaskedModule
-from balatro_cluster.training.rollout import Fragment, joined
+from balatro_cluster.training.rollout import Fragment, PackedFragment, joined
 from balatro_cluster.training.schedule import Hyperparameters
 from balatro_cluster.training.stage_kinds import stage_kind
 from balatro_cluster.training.stages import LOSS, Batch, StageKind, Tensors, VTrace
@@ -64,10 +64,12 @@ class StagedModule(MaskedModule):
 class FragmentConnector(ConnectorV2):
     """Makes the train batch. It stands in for all of RLlib's learner connectors."""
 
-    def __call__(self, *, rl_module: Any, episodes: list[Fragment], **_: Any) -> dict[str, Batch]:
+    def __call__(
+        self, *, rl_module: Any, episodes: list[Fragment | PackedFragment], **_: Any
+    ) -> dict[str, Batch]:
         module: StagedModule = rl_module[DEFAULT_MODULE_ID].unwrapped()
         # Under APPO and IMPALA, fragments of the stage before may still arrive.
-        fragments = [each for each in episodes if len(each) and each.stage == module.stage_name]
+        fragments = [each.unpacked() for each in episodes if len(each) and each.stage == module.stage_name]
         device = next(module.parameters()).device
         size = torch.tensor(sum(map(len, fragments)), device=device)
         if module.stage.experiment.learner.count > 1:

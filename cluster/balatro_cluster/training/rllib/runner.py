@@ -11,9 +11,10 @@ from ray.rllib.utils import force_list
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED, NUM_ENV_STEPS_SAMPLED_LIFETIME
 
 from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.runtime.ray_internals import LOOPBACK
 from balatro_cluster.training.real_games import RealFeed
 from balatro_cluster.training.reports import SampleReport
-from balatro_cluster.training.rollout import Collector, Fragment, make_env
+from balatro_cluster.training.rollout import Collector, Fragment, PackedFragment, make_env
 from balatro_cluster.training.stage_kinds import stage_kind
 from balatro_cluster.training.stages import StageKind
 from balatro_envs import Curriculum
@@ -57,7 +58,7 @@ class BatchedRunner(SingleAgentEnvRunner):
         if state.get(ORDERS) not in (None, self._orders):
             self._orders, self._stage = state[ORDERS], None
 
-    def sample(self, **_: Any) -> list[Fragment]:
+    def sample(self, **_: Any) -> list[Fragment] | list[PackedFragment]:
         if self.env is None:  # APPO and IMPALA ask the algorithm's own process while every runner is dead.
             return []
         if self._orders is None:
@@ -79,7 +80,9 @@ class BatchedRunner(SingleAgentEnvRunner):
         self.metrics.log_value(NUM_ENV_STEPS_SAMPLED_LIFETIME, report.steps, reduce="lifetime_sum")
         # Wins travel with the metrics, so a runner needs no way to the store, on any machine.
         self.metrics.log_value(SAMPLE_REPORTS, report, reduce="item_series")
-        return fragments
+        # On one machine, Ray passes arrays through shared memory, which is faster still.
+        apart = self.worker_index and ray.util.get_node_ip_address() != LOOPBACK
+        return [PackedFragment(fragment) for fragment in fragments] if apart else fragments
 
     def stop(self) -> None:
         if self._real is not None:

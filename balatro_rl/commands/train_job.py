@@ -1,0 +1,62 @@
+"""`train --address`: sending the job, and the hints that it prints for the machine that sent it."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from balatro_rl.commands.cluster import follow, job_command
+from balatro_rl.commands.options import DEFAULT_OUT
+from balatro_rl.terminal import command_line
+
+if TYPE_CHECKING:
+    from balatro_cluster.nodes.head import Head
+    from balatro_cluster.training.launch import Launch
+    from balatro_cluster.training.submission import Submission
+
+
+def submit_job(
+    head: "Head",
+    flag: str,
+    arguments: list[str],
+    resume: Path | None,
+    out: Path,
+    redis: str | None,
+    detach: bool,
+) -> None:
+    """The job is `train` again, with `flag`."""
+    from balatro_cluster.training.submission import submit
+
+    (program,) = shlex.split(command_line())
+    options = ["--address", str(head.address), "--keys", str(head.keys.folder)]
+    entrypoint = f"python -P -m balatro_rl train {flag}"
+    job = submit(head, entrypoint, arguments, resume, out, redis=redis, program=program, options=options)
+    print(f"Submitted {job}. It goes on without this terminal.")
+    print(f"  {job_command('logs', head, job)}\n  {job_command('stop', head, job)}", flush=True)
+    if not detach:
+        follow(head, job)
+
+
+def pull_hint(sent: "Submission", launch: "Launch") -> str:
+    pull = sent.command_line("runs", "pull", _all_runs(sent, launch), "--follow")
+    return f"{pull}\n  and beside that: tensorboard --logdir {DEFAULT_OUT}"
+
+
+def job_hints(sent: "Submission", launch: "Launch") -> Iterator[str]:
+    unfinished = [run.folder.path for run in launch.runs if run.folder.state.status == "interrupted"]
+    for path in [launch.search.path] if launch.search and unfinished else unfinished:
+        yield sent.command_line("train", "--resume", _name(sent, path))
+    yield sent.command_line("runs", "pull", _all_runs(sent, launch))
+    if launch.search is None and len(launch.runs) == 1 and launch.runs[0].folder.state.best:
+        yield sent.command_line("eval", _name(sent, launch.runs[0].folder.path), "greedy")
+
+
+def _all_runs(sent: "Submission", launch: "Launch") -> str:
+    if launch.search is None and len(launch.runs) > 1:
+        return sent.job
+    return _name(sent, (launch.search or launch.runs[0].folder).path)
+
+
+def _name(sent: "Submission", folder: Path) -> str:
+    folder = folder.absolute()
+    return folder.name if folder.parent == sent.home / DEFAULT_OUT else str(folder)

@@ -1,0 +1,49 @@
+"""Somebody else's Ray, on a machine of ours."""
+
+import signal
+import subprocess
+import sys
+
+import psutil
+
+OTHER_RAY = """
+import sys
+from balatro_cluster.runtime.local_ray import local_ray
+with local_ray():
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+class OtherRay:
+    """It is frozen once it is up. So it costs nothing, and a connection to it stays queued, to be counted."""
+
+    def __init__(self, machine):
+        self._machine = machine
+        owner = machine.start(sys.executable, "-c", OTHER_RAY, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert owner.stdout.readline()
+        self.processes = machine.processes()
+        self._owner = owner
+        for process in self.processes:
+            process.suspend()
+        self._ports = self._queues().keys()
+        self._at_first = self._queued()
+        assert machine.processes("--gcs-address") and self._ports
+
+    def new_connections(self):
+        return self._queued() - self._at_first
+
+    def kill(self):
+        assert {process.status() for process in self.processes} == {psutil.STATUS_STOPPED}, "it was ended"
+        for process in self.processes:
+            process.kill()
+        self._owner.send_signal(signal.SIGCONT)  # nsenter has stopped along with its command.
+        self._owner.communicate()
+
+    def _queued(self):
+        queues = self._queues()
+        return sum(queues[port] for port in self._ports)
+
+    def _queues(self):
+        sockets = map(str.split, self._machine.run("ss", "-Hltn").splitlines())
+        return {address: int(queued) for _, queued, _, address, *_ in sockets}
