@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import redis
 
 from tests.support import free_port
 
@@ -84,8 +85,12 @@ def test_doctor_fails_when_the_runs_folder_cannot_be_made(cli, tmp_path):
     assert "MISSING  runs folder" in out
 
 
-def test_doctor_tells_a_live_redis_from_a_dead_one(cli, redis_server):
-    assert "ok       leaderboard" in cli("doctor", "--redis", redis_server.url).out
+def test_doctor_tells_a_sound_redis_from_one_that_evicts_or_is_dead(cli, redis_server):
+    out = cli("doctor", "--redis", redis_server.url).out
+    assert "ok       leaderboard" in out and "noeviction" not in out
+    with redis.Redis.from_url(redis_server.url) as client:
+        client.config_set("maxmemory", "1gb", "maxmemory-policy", "allkeys-lru")
+    assert "Set maxmemory-policy noeviction" in cli("doctor", "--redis", redis_server.url).out
     redis_server.kill()
     assert "MISSING  leaderboard" in cli("doctor", "--redis", redis_server.url).out
 

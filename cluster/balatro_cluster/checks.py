@@ -82,6 +82,9 @@ def check_storage(setting: Setting) -> Iterator[Finding]:
     try:
         store.boards()
         yield Finding("leaderboard", True, store.location)
+        if policy := store.eviction_policy():
+            detail = f"Redis has maxmemory-policy {policy}, so it may drop wins and sessions"
+            yield Finding("eviction", False, detail, "Set maxmemory-policy noeviction.", required=False)
     except StoreError as error:
         yield Finding("leaderboard", False, str(error), "Check --redis, BALATRO_RL_REDIS and --out.")
     server = shutil.which("redis-server")

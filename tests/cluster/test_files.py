@@ -15,8 +15,6 @@ from balatro_cluster.evaluation.runners import agent_at
 from balatro_cluster.experiments.files import (
     dump_experiment,
     load_experiment,
-    load_study,
-    shipped_experiments,
 )
 from balatro_cluster.keys import Keys
 from balatro_cluster.nodes import pull as pulling
@@ -323,9 +321,3 @@ def test_a_reward_goes_to_engine_workers_only_if_the_cluster_has_the_same_code(s
             send("mine.yaml", "backend=workers")
     monkeypatch.setattr(server, "module_digest", sent_files.module_digest)
     assert not head.sent.exists() and send("mine.yaml", "backend=workers").startswith("mine-")
-
-
-@pytest.mark.parametrize("name", sorted(shipped_experiments().keys() - {"real-game"}))
-def test_a_shipped_experiment_may_use_engine_workers(name):
-    points = load_study(shipped_experiments()[name], ["backend=workers"]).points
-    assert {experiment.backend for _, experiment in points} == {"workers"}

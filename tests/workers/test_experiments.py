@@ -1,0 +1,28 @@
+import pytest
+import torch
+
+from balatro_cluster.experiments.files import load_study, shipped_experiments
+from balatro_cluster.training.rollout import Collector, make_env
+from balatro_cluster.training.stage_kinds import stage_kind
+from balatro_policies.network import build_network
+from tests.workers.test_remote_batch import assert_same
+
+
+def fragments(name, *overrides):
+    """A few steps of each stage in turn, as a runner plays them."""
+    (_, experiment), *_ = load_study(shipped_experiments()[name], overrides).points
+    few = experiment.rollout.model_copy(update={"envs": 2})
+    env = make_env(experiment.model_copy(update={"rollout": few}))
+    torch.manual_seed(0)
+    collector, played = Collector(env, build_network(env.encoding, experiment.network), experiment, 0), []
+    for stage in (stage_kind(experiment, stage) for stage in experiment.stages or [None]):
+        env.set_curriculum(stage.settings.curriculum)
+        played.append(vars(stage.sample(collector, 4)))
+    env.close()
+    return played
+
+
+@pytest.mark.parametrize("name", sorted(shipped_experiments().keys() - {"real-game"}))
+def test_each_stage_of_a_shipped_experiment_plays_on_an_engine_worker_as_it_does_locally(serve, name):
+    remote = fragments(name, "backend=workers", f"workers.addresses={serve().address}")
+    assert_same(remote, fragments(name, "backend=local"))
