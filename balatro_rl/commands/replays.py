@@ -90,7 +90,7 @@ def show(
 ) -> None:
     """Print the seed and each move in words, to follow in the real game."""
     from balatro_envs.replays.format import BadRunFile
-    from balatro_envs.replays.words import tell
+    from balatro_envs.replays.telling import tell
 
     for index, (name, run) in enumerate(_chosen(replay, goal, deck, stake, out, redis)):
         try:

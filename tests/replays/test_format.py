@@ -81,12 +81,13 @@ def test_a_bad_file_is_refused_with_its_name_and_line(read, content, message):
     ("megabyte", "message"),
     [
         (b" " * 2**20, "line 1: a line may hold at most 4 MB"),
-        (b" " * (2**20 - 1) + b"\n", "at most 256 MB"),
+        (b" " * (2**20 - 1) + b"\n", "at most 8 MB"),
         (b"\n" * 2**20, "at most 250,000 lines"),
     ],
     ids=["one line", "long lines", "many lines"],
 )
-def test_a_file_that_unpacks_past_a_limit_is_refused(read, megabyte, message):
+def test_a_file_that_unpacks_past_a_limit_is_refused(read, monkeypatch, megabyte, message):
+    monkeypatch.setattr("balatro_envs.replays.format.MAX_UNPACKED_BYTES", 8 * 2**20)
     with pytest.raises(BadRunFile, match=message):
         read(gzip.compress(megabyte) * 10_000)
 

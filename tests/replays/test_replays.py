@@ -11,6 +11,7 @@ from balatro_envs.replays.format import read_run, write_run
 from balatro_envs.replays.record import record
 from balatro_envs.replays.verify import parse_hand_order
 from balatro_envs.replays.words import move_in_words
+from balatro_policies import load
 
 # This seed deals J♠ J♥ J♣ J♦ 10♥ 10♣ 9♣ 7♦.
 MOVES = [
@@ -98,20 +99,29 @@ def test_show_tells_each_move_even_from_another_engine(path, cli):
 
 
 @pytest.mark.parametrize(
-    ("command", "action"),
-    [("verify", {}), ("verify", {"type": "reroll"}), ("show", {}), ("export", {})],
+    ("command", "action", "message"),
+    [
+        ("replays verify", {}, "line 3"),
+        ("replays verify", {"type": "reroll"}, "line 3"),
+        ("replays show", {}, "line 3"),
+        ("replays export", {}, "line 3"),
+        ("replays export", {"type": "play", "cards": [9]}, "line 3: the move does not fit"),
+        ("replays export", {"type": "reroll"}, "line 6: this is move 4, but the header has 3"),
+        ("review", {"type": "sell", "area": "nowhere"}, "line 3: the move does not fit"),
+    ],
 )
-def test_a_long_file_that_is_bad_from_line_3_is_read_no_further(path, cli, command, action):
+def test_a_long_file_that_is_bad_from_line_3_is_read_no_further(path, cli, command, action, message):
     start = "".join(path.read_text().splitlines(keepends=True)[:2])
     junk = json.dumps({"action": action, "after": {}}) + "\n"
-    options = ["--html", path.with_suffix(".html")] if command == "export" else []
-    cli("replays", command, path, *options)  # Its imports are not counted.
+    options = ["--html", path.with_suffix(".html")] if "export" in command else []
+    path.write_text(start + "[]")
+    cli(*command.split(), path, *options)  # Its imports are not counted.
     path.write_bytes(gzip.compress(start.encode()) + gzip.compress(junk.encode() * 1000) * 200)
     tracemalloc.start()
-    status, out, err = cli("replays", command, path, *options)
+    status, out, err = cli(*command.split(), path, *options)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert status != 0 and "line 3" in out + err
+    assert status != 0 and message in out + err
     assert peak < 2**21
 
 
@@ -172,6 +182,21 @@ def test_a_recording_may_resync_money_and_be_given_its_hand_order(tmp_path, cli)
     path.write_text("\n".join(map(json.dumps, lines)))
     assert cli("replays", "verify", path, "--hand-order", "Pair").status == 0
     assert cli("replays", "verify", path, "--hand-order", "Pair, Flush").status == 2
+
+
+def test_a_recording_may_have_cards_selected_while_the_fool_is_used(tmp_path, cli):
+    """The Magic Deck starts with two of them. A Tarot or a Planet must have been used before."""
+    game, agent = Game("OOOO155", "magic"), load("greedy")
+    lines = [{"seed": "OOOO155", "deck": "b_magic", "stake": 1}, {"action": None, "after": {}}]
+    while not (game.phase == "selecting_hand" and game.view()["last_consumable"]):
+        onward = {"shop": "next_round", "blind_select": "select_blind"}.get(game.phase)
+        move = {"type": onward} if onward and game.view()["last_consumable"] else agent.act(game).to_dict()
+        lines.append({"action": move, "after": {}})
+        game.step(move)
+    copied = [{"key": "c_fool"}, {"key": game.view()["last_consumable"]}]
+    lines.append({"action": {"type": "use", "index": 0, "cards": [0, 1]}, "after": {"consumables": copied}})
+    (tmp_path / "fool.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert cli("replays", "verify", tmp_path / "fool.jsonl").status == 0
 
 
 def test_the_first_blind_recordings_verify_and_every_recording_can_be_told(shared_game, cli):

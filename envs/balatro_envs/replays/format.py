@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from balatro_engine.actions import ACTION_NAMES
 from balatro_envs.files import write_atomically
+from balatro_envs.replays.words import DOES_NOT_FIT, MISFITS, move_in_words
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
@@ -132,12 +133,24 @@ class StreamedRun:
         return self.lines[step]
 
     def whole(self) -> Run:
-        steps = []
+        """What no engine can have written is refused at its line, before the rest fills the memory."""
+        steps: list[Step] = []
         for step in self.steps:
-            if step.action is not None and step.action.get("type") not in ACTION_NAMES:
-                raise BadRunFile(f"{self.name}, line {self.lines[-1]}: `action.type` is not a type of move")
+            if step.action is not None:
+                with _blaming(self.name, self.lines[-1]):
+                    self._check_move(len(steps), step.action, steps[-1].after)
             steps.append(step)
         return Run(self.header, steps, self.lines)
+
+    def _check_move(self, number: int, action: dict[str, Any], before: dict[str, Any]) -> None:
+        if action.get("type") not in ACTION_NAMES:
+            raise ValueError("`action.type` is not a type of move")
+        if isinstance(self.header, ReplayHeader) and number > self.header.result.moves:
+            raise ValueError(f"this is move {number}, but the header has {self.header.result.moves} moves")
+        try:
+            move_in_words(action, before)
+        except MISFITS:
+            raise ValueError(DOES_NOT_FIT) from None
 
     def _read_steps(self, header_line: int) -> Iterator[Step]:
         for number, line in self._rest:

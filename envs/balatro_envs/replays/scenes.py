@@ -14,7 +14,7 @@ from balatro_engine import Action, Game
 from balatro_envs.replays.earnings import blinds_on_offer, payout_parts
 from balatro_envs.replays.format import RecordingHeader, ReplayHeader, Run, Score
 from balatro_envs.replays.verify import compare_steps, game_of
-from balatro_envs.replays.words import MISFITS, State, move_in_words, moves_in_words, stake_name
+from balatro_envs.replays.words import DOES_NOT_FIT, MISFITS, State, move_in_words, moves_in_words, stake_name
 
 Json = dict[str, Any]
 Log = list[dict[str, Any]]
@@ -162,8 +162,7 @@ def story(run: Run, name: str) -> Json:
             problem = f"`after.{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}"
             raise ValueError(f"{name}, line {run.line_of(number)}: {problem}") from None
         except MISFITS:
-            line = run.line_of(number + 1)
-            raise ValueError(f"{name}, line {line}: the move does not fit the state before it") from None
+            raise ValueError(f"{name}, line {run.line_of(number + 1)}: {DOES_NOT_FIT}") from None
     about: Json = {"seed": header.seed, **setting(header.deck, header.stake)}
     if isinstance(header, ReplayHeader):
         about |= header.model_dump(include=_ABOUT)

@@ -1,20 +1,16 @@
-"""Tells a run in words, so that a person can follow it in the real game.
+"""Moves, cards and figures in words."""
 
-It reads only the file's own states, so a replay from another engine version can still be told.
-"""
-
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any
 
 from balatro_engine.catalogue import name_of
 from balatro_engine.core.kinds import BY_KEY, ConsumableKind
 from balatro_engine.core.settings import STAKE_NAMES
-from balatro_envs.replays.format import AnyRun, ReplayHeader, Score, is_score
 
 State = dict[str, Any]
 # What a move raises when it does not fit the state that a file gives for it.
 MISFITS = (LookupError, TypeError, AttributeError, ValueError, OverflowError)
+DOES_NOT_FIT = "the move does not fit the state before it"
 
 HAND_ORDER_WARNING = (
     "This line depends on the order of hand types, which varies between copies of the game "
@@ -41,42 +37,6 @@ _PLAIN_MOVES = {
     "next_round": "leave the shop",
     "restart_run": "restart the run",
 }
-
-
-class _ImpossibleFigure(ValueError):
-    """Its argument is the field."""
-
-
-def tell(run: AnyRun) -> Iterator[str]:
-    """The lines of the story."""
-    header = run.header
-    yield f"Seed {header.seed}, {name_of(header.deck)}, {stake_name(header.stake)}"
-    if isinstance(header, ReplayHeader):
-        result = header.result
-        yield (
-            f"Goal {header.goal}, played by {header.agent}: {'won' if result.won else 'not won'}, "
-            f"ante {result.ante}, {number(result.score)} chips in the last round"
-        )
-        if header.foresight:
-            yield "Found with foresight: the moves were chosen knowing every draw and shop to come."
-        if header.depends_on_hand_order:
-            yield HAND_ORDER_WARNING
-    hand_sort = getattr(header, "hand_sort", "rank")
-    yield f"Keep the hand sorted by {hand_sort}. #n is a card's place from the left."
-    ante = None
-    for index, (previous, step) in enumerate(pairwise(run.steps), 1):
-        before = previous.after
-        if before.get("ante", ante) != ante and before.get("phase") == "blind_select":
-            ante = before["ante"]
-            yield from ("", f"Ante {ante}")
-        try:
-            yield f"{index:>4}. {move_in_words(step.action or {}, before)}{_outcome(step.action, step.after)}"
-        except _ImpossibleFigure as field:
-            raise ValueError(f"line {run.line_of(index)}: `{field}` is not a possible score") from None
-        except MISFITS:
-            raise ValueError(
-                f"line {run.line_of(index)}: the move does not fit the state before it"
-            ) from None
 
 
 def move_in_words(action: dict[str, Any], before: State) -> str:
@@ -133,7 +93,7 @@ def card_in_words(card: dict[str, Any], stickers: bool = False) -> str:
     return f"{face} ({', '.join(filter(None, traits))})" if any(traits) else face
 
 
-def number(score: Score) -> str:
+def number(score: float | str) -> str:
     if isinstance(score, str):
         return score
     return f"{score:,.0f}" if abs(score) < 1e15 else f"{score:.3e}"
@@ -150,28 +110,6 @@ def _card_at(state: State, field: str, index: int) -> str:
     names = [card_in_words(card) for card in state[field]]
     unclear = state[field][index].get("face_down") or names.count(names[index]) > 1
     return f"{names[index]} #{index + 1}" if unclear else names[index]
-
-
-def _figure(after: State, *path: str) -> str:
-    value: Any = after
-    for field in path:
-        value = value[field]
-    if not is_score(value):
-        raise _ImpossibleFigure(".".join(("after", *path)))
-    return number(value)
-
-
-def _outcome(action: dict[str, Any] | None, after: State) -> str:
-    kind = action and action["type"]
-    if kind == "select_blind" and "target" in after:
-        blind = f"{blind_name(after)}, " if after.get("blind") else ""
-        return f"  -> {blind}{_figure(after, 'target')} to beat"
-    if kind == "play" and after.get("last_hand"):
-        total = f", {_figure(after, 'chips')} in all" if "chips" in after else ""
-        return f"  -> {after['last_hand']['type']} for {_figure(after, 'last_hand', 'score')}{total}"
-    if kind in ("cash_out", "buy", "sell", "reroll") and "money" in after:
-        return f"  -> ${after['money']}"
-    return ""
 
 
 def blind_name(state: State) -> str:

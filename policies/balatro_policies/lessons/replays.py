@@ -15,7 +15,14 @@ from balatro_engine.encodings.slots_v0.controls import SlotControls
 from balatro_envs import EnvSettings
 from balatro_envs.batched import Observation
 from balatro_envs.design import design_of
-from balatro_envs.replays.format import BadRunFile, RecordingHeader, find_runs, read_header, read_run
+from balatro_envs.replays.format import (
+    BadRunFile,
+    RecordingHeader,
+    StreamedRun,
+    find_runs,
+    open_run,
+    read_header,
+)
 from balatro_envs.replays.verify import compare_steps, game_of
 from balatro_envs.seeds import list_of
 from balatro_policies.lessons.candidates import candidate_action
@@ -106,7 +113,8 @@ class ReplayLessons:
                 yield from self._dice.sample(held, len(held))
 
     def _rows_of(self, file: Path) -> Iterator[_Row]:
-        games, moves = self._played(file)
+        with open_run(file) as run:
+            games, moves = self._played(file, run)
         controls = self._controls
         controls.reset()
         if isinstance(controls, CandidateControls):
@@ -115,9 +123,8 @@ class ReplayLessons:
             return self._slot_rows(controls, games, moves)
         raise ValueError(f"replays cannot teach {self._design.encoding.name}")
 
-    def _played(self, file: Path) -> tuple[list[Game], list[Action]]:
+    def _played(self, file: Path, run: StreamedRun) -> tuple[list[Game], list[Action]]:
         """Each move, and the game before it."""
-        run = read_run(file)
         try:
             game = game_of(run)
         except (InvalidGame, TypeError) as error:
@@ -135,7 +142,7 @@ class ReplayLessons:
             if not isinstance(run.header, RecordingHeader):
                 raise BadRunFile(f"{file}, {mismatch}")
             # The real game went its own way there, and what the player did until then still holds.
-            self.unlabelled += len(run.steps) - 1 - len(moves)
+            self.unlabelled += mismatch.step + sum(1 for _ in run.steps) - len(moves)
             if file not in self._diverged:
                 self._diverged.add(file)
                 _log.warning("%s is used only as far as %s", file, mismatch)
