@@ -24,8 +24,9 @@ def values_and_outcome(agent: Agent, game: Game) -> tuple[list[float], bool]:
     agent.reset(0)
     values = []
     while not game.over:
+        between_rounds = game.phase != "selecting_hand"
         game.step(agent.act(game))
-        if "value" in (notes := notes_of(agent)):
+        if between_rounds and "value" in (notes := notes_of(agent)):
             values.append(notes["value"])
     return values, game.won
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from balatro_engine import Action, Game, IllegalAction
+from balatro_engine.encodings.candidate_controls import CandidateControls
+from balatro_engine.lookahead.tools.candidates import Candidate, best_of
 from balatro_envs.batched import Observation
 from balatro_envs.design import design_of
 from balatro_envs.settings import EnvSettings
@@ -15,6 +17,7 @@ class Decider:
     def __init__(self, env_id: str, settings: EnvSettings) -> None:
         self._design = design_of(env_id)
         (self._controls,), self._views = self._design.attach(settings, 1)
+        self.weighed: list[Candidate] = []  # Look-ahead's candidates, if it chose the latest move itself.
 
     def reset(self) -> None:
         self._controls.reset()
@@ -30,6 +33,7 @@ class Decider:
         """
         if game.over:
             raise ValueError("the game is over, so there is no move to make")
+        self.weighed = self._autoplay(game)
         move = self._controls.own_move(game)
         if move is None:
             self._controls.look(game)
@@ -39,3 +43,14 @@ class Decider:
                 raise IllegalAction(f"action {action} is masked out")
             move = self._controls.press(action)
         return move
+
+    def _autoplay(self, game: Game) -> list[Candidate]:
+        """Plans the move that the controls would, because they do not keep its rivals."""
+        seat = self._controls
+        if not (isinstance(seat, CandidateControls) and seat.autoplay and game.phase == "selecting_hand"):
+            return []
+        if seat.pending:
+            return []
+        candidates = seat.lookahead.candidates(game)
+        seat.pending = list(best_of(candidates).moves)
+        return candidates

@@ -1,6 +1,7 @@
 """Saved policies: one safetensors file that names its encoding, and the agent that plays it."""
 
 import hashlib
+import heapq
 import json
 from pathlib import Path
 from typing import Any
@@ -54,8 +55,16 @@ class SavedPolicy:
         return self._decider.decide(game, self._choose)
 
     def notes(self) -> dict[str, Any]:
-        """The position's value, and the options at the action that completed the move."""
-        return self._notes
+        """The position's value, and the options at the action that completed the move.
+
+        In a round that look-ahead plays, the value is the chance to beat the blind, as it is for `search`.
+        """
+        leading = heapq.nlargest(LEADING_OPTIONS, self._decider.weighed, key=lambda each: each.value)
+        options = [
+            {"moves": [move.to_dict() for move in each.moves], "clear": round(each.clear, 3)}
+            for each in leading
+        ]
+        return {"value": options[0]["clear"], "options": options} if options else self._notes
 
     def _choose(self, observation: Observation) -> int:
         chances, value = self._judge(observation)

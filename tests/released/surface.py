@@ -34,7 +34,7 @@ INTERNAL = {
     "Action": {"__init__", "code", "mask", "place"},
     "Client": {"addresses", "keys", "patience", "timeout"},
     "Curriculum": {"check"},
-    "Decider": {"option"},
+    "Decider": {"option", "weighed"},
     "EnvSettings": {"of"},
     "IllegalAction": {"__init__"},
     "InvalidGame": {"__init__"},
@@ -43,7 +43,12 @@ INTERNAL = {
     "RemoteSession": {"__init__"},
     "SessionError": {"reply"},
     "TrainingSeeds": {"position"},
-    "variable": {"BALATRO_RL_COMMAND", "BALATRO_RL_REQUIRE_COMPILED", "BALATRO_RL_SUBMISSION"},
+    "variable": {
+        "BALATRO_RL_COMMAND",
+        "BALATRO_RL_MODULES",
+        "BALATRO_RL_REQUIRE_COMPILED",
+        "BALATRO_RL_SUBMISSION",
+    },
 }
 # Built-in agents may get stronger, so their defaults may move.
 FREE_DEFAULTS = {"TrainedSearch"}

@@ -105,6 +105,11 @@ def test_selling_a_face_down_joker_is_priced_on_the_copies_where_it_is_not_etern
     assert judged.cost == judged.win_chance > 0
 
 
+def test_the_cash_out_after_a_boss_belongs_to_its_ante_as_in_the_viewer():
+    game = Game.from_view(LAST_HAND | {"blind": "Boss", "boss": "bl_wall"})
+    assert [judged.ante for judged in review(game, [FLUSH, {"type": "cash_out"}])] == [1, 1]
+
+
 def test_an_illegal_move_is_refused_before_any_work():
     with pytest.raises(IllegalAction):
         review(Game("A"), [{"type": "cash_out"}])

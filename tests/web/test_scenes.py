@@ -5,11 +5,13 @@ import math
 
 import pytest
 
+from balatro_engine import Game
 from balatro_envs import encoding_named, settings_class
 from balatro_envs.design import DESIGNS
 from balatro_envs.replays.format import read_run, run_from_bytes, write_run
 from balatro_envs.replays.scenes import story
 from balatro_envs.replays.words import moves_in_words
+from balatro_policies import load
 from balatro_policies.network import Network
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.play import play
@@ -98,6 +100,18 @@ def test_an_option_of_several_moves_names_the_cards_where_they_then_are():
     state = {"hand": [{"key": "S_A"}, {"key": "H_2"}]}
     moves = [{"type": "move", "area": "hand", "order": [1, 0]}, {"type": "play", "cards": [0]}]
     assert moves_in_words(moves, state) == "reorder the hand, then play 2♥"
+
+
+@pytest.mark.parametrize("name", ["trained-v0", "trained-v1"])
+def test_in_a_round_the_trained_agent_notes_its_chance_to_beat_the_blind(name):
+    agent = load(name, effort=1)
+    last_hand = {"hand": ["S_A", "S_K", "S_9", "S_7", "S_4", "H_3"], "hands_left": 1, "discards_left": 0}
+    for target, chance in (300, 1), (10**6, 0):
+        move = agent.act(Game.from_view(last_hand | {"target": target}))
+        assert agent.notes()["value"] == chance
+        assert agent.notes()["options"][0] == {"moves": [move.to_dict()], "clear": chance}
+    agent.act(Game("A"))
+    assert "probability" in agent.notes()["options"][0]
 
 
 @pytest.mark.parametrize("env_id", DESIGNS)

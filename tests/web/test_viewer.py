@@ -1,7 +1,5 @@
 """Watching a replay, in headless Chromium."""
 
-import re
-
 from playwright.sync_api import expect
 
 from balatro_engine import Game, catalogue
@@ -12,23 +10,25 @@ from tests.web.browsing import FOUR_JACKS, SEED, cards, press
 def test_an_exported_run_is_stepped_through_to_its_win_on_a_phone(page, export, won_run):
     run = won_run[1]
     page.set_viewport_size({"width": 360, "height": 780})
-    page.emulate_media(reduced_motion="reduce")
     export(run)
+    moves = list(zip(run.steps, [*run.steps[1:], None], strict=True))
+    # Each kind of move on each screen, at its last, when the table is fullest.
+    kinds = {(step.after["phase"], made and made.action["type"]): n for n, (step, made) in enumerate(moves)}
+    places = sorted(kinds.values())
     seen = page.evaluate(
-        """(count) => Array.from({length: count}, () => {
-            const shown = [
+        """(places) => places.map((value) => {
+            Object.assign(document.getElementById("slider"), {value}).dispatchEvent(new Event("input"));
+            return [
                 document.querySelector("#table").dataset.phase,
                 document.querySelector(".stats .money").textContent,
                 document.querySelectorAll("[data-list=jokers] .card").length,
                 document.querySelector(".total").textContent.trim(),
                 document.documentElement.scrollWidth <= innerWidth,
             ];
-            document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", bubbles: true}));
-            return shown;
         })""",
-        len(run.steps),
+        places,
     )
-    for shown, step, following in zip(seen, run.steps, [*run.steps[1:], None], strict=True):
+    for shown, (step, following) in zip(seen, (moves[place] for place in places), strict=True):
         state, plays = step.after, following and following.action["type"] == "play"
         money = f"${state['money']:,}".replace("$-", "-$")
         total = f"= {following.after['last_hand']['score']:,}" if plays else ""
@@ -82,15 +82,25 @@ def test_a_score_is_built_up_and_text_from_a_file_stays_text(page, export):
     assert page.locator("img").count() == 0
 
 
-def test_a_move_has_one_number_and_the_arrow_keys_work_after_picking_a_speed(page, export, won_run):
-    export(won_run[1])
-    page.locator("#slider").fill("23")
+def test_a_lost_round_is_charted_beside_the_networks_value(page, export):
+    moves = [FOUR_JACKS[0], *[{"type": "play", "cards": [7]}] * 4]
+    in_round = [
+        {"value": clear, "options": [{"label": "play", "clear": clear}]} for clear in (1, 0.8, 0.4, 0)
+    ]
+    export(record(Game(SEED).config(), moves, goal="run", agent="me", notes=[{"value": 0.7}, *in_round]))
+    heights = page.locator("#values .dot").evaluate_all("dots => dots.map(dot => dot.cy.baseVal.value)")
+    assert len(heights) == 4 and heights == sorted(set(heights))
+    expect(page.locator("#values")).to_contain_text("The dots are its chance to beat the blind")
+
+
+def test_a_move_has_one_number_and_the_arrow_keys_work_after_picking_a_speed(page, export):
+    export(record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent="me"))
     page.locator("#speed").focus()
     page.locator("#speed").select_option("2")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#counter")).to_have_text(re.compile("^25 /"))
-    expect(page.locator("#panel h3").first).to_have_text("Move 25")
-    assert page.url.endswith("#move=25") and page.input_value("#speed") == "2"
+    expect(page.locator("#counter")).to_have_text("2 / 2")
+    expect(page.locator("#panel h3").first).to_have_text("Move 2")
+    assert page.url.endswith("#move=2") and page.input_value("#speed") == "2"
 
 
 def test_each_step_of_a_score_shows_its_own_operator(page, sit_down):

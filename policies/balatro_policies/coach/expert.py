@@ -26,8 +26,6 @@ def win_chance_between_rounds(game: Game) -> float:
 def leading_options(game: Game) -> list[list[Move]]:
     """The agent's own choice, then its nearest rivals. Each is a move, after any reordering or sale."""
     move, notes = _ask("trained", game)
-    if "options" not in notes:  # It leaves the rounds to look-ahead.
-        move, notes = _ask("search", game)
     return [option["moves"] for option in notes.get("options", [{"moves": [move.to_dict()]}])]
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from balatro_engine import Action, Game
 from balatro_envs.replays.format import Run
+from balatro_envs.replays.scenes import ante_of
 from balatro_envs.replays.words import move_in_words
 from balatro_policies.coach.advice import DECIMALS, Option, in_words, priced
 from balatro_policies.coach.expert import Move, leading_options
@@ -70,7 +71,7 @@ def _reviews(positions: Sequence[Game], actions: Sequence[Action]) -> Iterator[M
             following = _choice(futures)
         yield MoveReview(
             number=number,
-            ante=view["ante"],
+            ante=ante_of(view),
             move=move,
             words=move_in_words(move, view),
             win_chance=choice.win_chance,

@@ -27,9 +27,9 @@ function scoreChart(rounds, width) {
   return plot.draw("Each round's score against its target", ticks, rounds.map(column));
 }
 
-// `points` have an `index` and a `value`. `marks(plot, x)` may add shapes, where `x` places a move.
-function moveChart({ title, points, spell, marks }, width) {
-  const values = points.map((point) => point.value);
+// `points` and `dots` have an `index` and a `value`. `marks(plot, x)` may add shapes, where `x` places a move.
+function moveChart({ title, points, dots = [], spell, marks }, width) {
+  const values = [...points, ...dots].map((point) => point.value);
   const low = values.reduce((a, b) => Math.min(a, b), 0);
   const high = values.reduce((a, b) => Math.max(a, b), spell === percent ? 1 : 0);
   const plot = new Plot(width, CHART_HEIGHT, [low, high]);
@@ -38,6 +38,7 @@ function moveChart({ title, points, spell, marks }, width) {
     title,
     [low, (low + high) / 2, high].map((value) => [value, spell(value)]),
     plot.curve(points.map((point) => [point.index / viewer.last, point.value])),
+    dots.map(({ index, value }) => make("svg:circle.dot", { cx: plot.x(index / viewer.last), cy: plot.y(value), r: 2 })),
     marks?.(plot, (index) => plot.x(index / viewer.last)),
     make("svg:line.cursor", { "--pitch": `${pitch}px`, x1: plot.left, x2: plot.left, y1: plot.top, y2: plot.bottom }),
     plot.ends("move 1", `${viewer.last}`),
@@ -46,12 +47,14 @@ function moveChart({ title, points, spell, marks }, width) {
   return chart;
 }
 
-// The values that the agent noted as it played. If it noted both kinds, the network's are charted.
+// The values that the agent noted as it played. If it noted both kinds, the network's are the line.
 function notedValues(scenes) {
   const noted = scenes.map((scene, index) => ({ index, value: scene.value, kind: valueKind(scene) })).filter((point) => point.value !== undefined);
   const kind = noted.some((point) => point.kind === NETWORK_VALUE) ? NETWORK_VALUE : CHANCE_TO_CLEAR;
   const points = noted.filter((point) => point.kind === kind);
-  return points.length > 1 && { ...kind, points, footer: make("small", kind.meaning) };
+  const dots = noted.filter((point) => point.kind !== kind);
+  const footer = make("small", kind.meaning, dots.length > 0 && " The dots are its chance to beat the blind, in rounds.");
+  return noted.length > 1 && { ...kind, points, dots, footer };
 }
 
 function drawCharts() {
