@@ -39,11 +39,16 @@ def test_a_review_names_the_move_that_lost_and_charts_the_losing_round(page, sit
     heights = [point.split(",")[1] for point in page.locator(".curve").get_attribute("points").split()]
     assert len(heights) == 6 and heights[-1] == page.locator("#values .grid").first.get_attribute("y1")
     expect(button(page, "Review")).to_have_count(0)
+    page.reload()
+    expect(page.locator(".verdict b")).to_have_text([chance, error, luck])
+    expect(page.locator("#costliest button").first).to_contain_text("Move 5")
 
 
 def test_a_review_of_a_game_in_hand_forgets_a_move_that_is_undone(page, sit_down):
     sit_down(page, *THROWN_AWAY, seed=SEED)
     press(page, "Review")
+    expect(page.locator("#costliest")).to_contain_text("Move 5")
+    page.reload()
     expect(page.locator("#costliest")).to_contain_text("Move 5")
     press(page, "Undo")
     expect(page.locator("#costliest")).not_to_contain_text("Move 5")

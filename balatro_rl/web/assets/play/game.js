@@ -62,7 +62,8 @@ const game = {
     Object.assign(this, { session, at, config });
     selection.reset(scenes.at(-1).state);
     hints.follow(madeHere && made.action);
-    review.forgetFrom(first);
+    if (!viewer.story || review.key(viewer.story) !== review.key(story)) review.load(story);
+    review.follow(story);
     viewer.playing = false;
     viewer.afterScore = scores ? () => viewer.go(viewer.last) : undefined;
     viewer.open(story, scores ? first : story.scenes.length - 1, scores);

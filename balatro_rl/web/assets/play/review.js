@@ -23,10 +23,27 @@ const review = {
     });
   },
 
-  // The game has changed from this move on.
-  forgetFrom(index) {
+  // Keeps the verdicts on those moves that the game still has.
+  follow({ scenes }) {
     this.task.stop();
-    this.moves = this.moves.slice(0, index);
+    const changed = this.moves.findIndex((judged, index) => judged.words !== scenes[index]?.words);
+    if (changed >= 0) this.moves.length = changed;
+  },
+
+  // The tab keeps a review through a reload. A session that is reset, or a win that is bettered, has a new key.
+  key: ({ about, scenes }) => JSON.stringify(["review", DATA.file ?? game.session, scenes[0].state, about.result]),
+
+  save() {
+    if (!viewer.story) return;
+    try {
+      sessionStorage.setItem(this.key(viewer.story), JSON.stringify(this.moves));
+    } catch {
+      sessionStorage.clear(); // It is full of earlier reviews.
+    }
+  },
+
+  load(story) {
+    this.moves = JSON.parse(sessionStorage.getItem(this.key(story))) ?? [];
   },
 
   button() {
