@@ -19,6 +19,7 @@ _BULLET_AND_LABEL = re.compile(r"^\s*(?:(?:[-*•]|\d+[.)])\s+)?(?:seeds?\s*:)?"
 _HEADING = re.compile(r"(?:[\w ]{0,40}[ _])?seeds?(?:[ _](?:id|code|\(.*\)))?:?", re.IGNORECASE)
 # A table may number its rows under a `#`, and a spreadsheet writes errors such as #N/A and #DIV/0!.
 _COMMENT = re.compile(r"(?:^|\s)#(?!(?:#* *|N/\w|NV|[^\s,;|]{1,12}[!?])[,;\t|]|\d).*")
+_UNMISTAKABLE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d]{7}")  # A seed that is short of one character.
 _RULE = re.compile(r"[\s|:+=,;\"-]*")
 _TOTALS = ("total", "totals", "sum", "mean", "average")
 _SETTINGS = {key.removeprefix("b_") for key in catalogue.keys("deck")} | {
@@ -128,7 +129,8 @@ def _listed(lines: list[str], skipped: int) -> list[_Word]:
         row = _WORD.findall(_BULLET_AND_LABEL.sub("", line.partition("#")[0]))
         if row and not _RULE.fullmatch(line) and line != heading:
             rows[number] = row
-    uneven = len(rows) > 1 and len({len(word) for row in rows.values() for word in row}) > 1
+    lengths = {8 if _UNMISTAKABLE.fullmatch(word) else len(word) for row in rows.values() for word in row}
+    uneven = len(rows) > 1 and len(lengths) > 1
     for number, row in rows.items():
         known = any(word.lower() in _SETTINGS or _HEADING.fullmatch(word) for word in row)
         if len(row) > 1 and (uneven or known):

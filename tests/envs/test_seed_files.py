@@ -30,6 +30,10 @@ def test_a_list_is_read_as_people_type_it(read, text):
     assert read(text) == ["7LB2WVPK", "1E5", "ABC"]
 
 
+def test_lines_of_several_seeds_may_have_a_shorter_one(read):
+    assert read("AAAA1111, OOOO155\nBBBB2222, CCCC3333") == ["AAAA1111", "OOOO155", "BBBB2222", "CCCC3333"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
