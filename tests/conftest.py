@@ -18,6 +18,8 @@ def pytest_collection_modifyitems(items):
     def lane_of(item):
         if marker := item.get_closest_marker("ray"):
             return f"ray-{marker.kwargs.get('lane', 'main')}"
+        if item.path.parent.name == "web":  # They share one server and one browser.
+            return "web"
         return item.path.stem + "-" + item.path.parent.name
 
     for item in items:

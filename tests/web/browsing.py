@@ -14,6 +14,8 @@ def button(page, name):
 
 
 def press(page, name):
+    """It does not wait out the half second in which the page takes a click for a double click's."""
+    page.evaluate("document.body?.classList.remove('cooling')")
     button(page, name).click()
 
 

@@ -57,7 +57,7 @@ def site(serving, won_run):
         yield url
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     program = require_program("chromium")
     with sync_playwright() as playwright:
@@ -73,7 +73,8 @@ def _page(browser, **options):
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             errors.append(message.text)
 
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options) as context:
+    permissions = ["clipboard-read", "clipboard-write"]
+    with browser.new_context(permissions=permissions, reduced_motion="reduce", **options) as context:
         context.set_default_timeout(PATIENCE_MS)
         context.on("console", note)
         context.on("weberror", lambda error: errors.append(error.error.stack))

@@ -131,8 +131,8 @@ def test_the_examples_of_the_api_documentation_run_as_given_and_need_no_other_ho
     for path in "/api/sessions", "/api/sessions/{session}/act", "/api/sessions/{session}/reset":
         block = page.locator(".opblock-post", has=page.locator(f'[data-path="{path}"]'))
         block.locator(".opblock-summary-control").click()
-        block.get_by_role("button", name="Try it out").click()
+        block.locator(".try-out__btn").click()
         with page.expect_response(lambda response: response.request.method == "POST") as answered:
-            block.get_by_role("button", name="Execute").click()
+            block.locator(".execute").click()
         assert answered.value.status == 200
     assert all(url.startswith((site, "data:")) for url in asked)

@@ -46,6 +46,7 @@ def test_a_win_is_watched_taken_over_and_played_on_with_a_hint(page, site, won_r
     page.locator("#fair tr", has_text=run.header.seed).get_by_role("link", name="Watch").click()
     page.locator("#slider").fill(str(place))
     press(page, "Take over")
+    page.get_by_label("Agent").select_option("search")
     press(page, "Hint")
     expect(page.locator("#advice")).not_to_be_empty()
     chosen = page.locator("[data-list=hand] [aria-pressed=true]")
@@ -65,6 +66,7 @@ def test_a_win_is_watched_taken_over_and_played_on_with_a_hint(page, site, won_r
 
 
 def test_a_seed_is_played_by_hand_into_the_shop(page, site):
+    page.emulate_media(reduced_motion="no-preference")
     page.goto(site)
     page.get_by_label("Seed").fill("oooo155")
     page.get_by_label("Deck").select_option("b_yellow")
@@ -77,7 +79,7 @@ def test_a_seed_is_played_by_hand_into_the_shop(page, site):
     press(page, "Play hand")
     press(page, "Cash out")
     page.locator("[data-list=packs]").get_by_role("button", name="Buy").first.click()
-    press(page, "Pick")
+    button(page, "Pick").click()  # It waits until the last click has cooled down.
     expect(page.locator("#table")).to_have_attribute("data-phase", "shop")
     page.locator("[data-list=jokers] .card").click()
     press(page, "Sell")
