@@ -5,7 +5,6 @@ import runpy
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -27,39 +26,27 @@ SOURCE_HASH = NATIVE["source_hash"](ENGINE)
 BUILD_COMMANDS = {"build", "build_ext", "bdist_wheel", "editable_wheel", "install", "develop"}
 C_FLAGS = [
     "-ffp-contract=off",  # A fused multiply-add changes most of the game's random draws.
-    "-fcommon",  # mypyc's multi-file groups define their export tables in every file.
-    "-fno-semantic-interposition",
+    "-flto=auto",  # Inlines the small functions that one module calls in another.
 ]
 
 
 def engine_extensions():
-    from mypyc import build
+    from mypyc.build import mypycify
 
-    class WholeProgram(build.CompilerOptions):
-        """Groups that might be built apart must check every attribute read. Ours are built together."""
-
-        def __init__(self, **options):
-            super().__init__(**options)
-            self.global_opts = True
-
-    build.CompilerOptions = WholeProgram
-
-    groups = NATIVE["build_groups"](ENGINE)
-    # With separate groups mypyc crashes on its own cache. Unchanged C is still not recompiled.
-    cache = Path("build/mypy_cache")
-    shutil.rmtree(cache, ignore_errors=True)
     os.environ["MYPYPATH"] = "envs"
-    extensions = build.mypycify(
-        ["--config-file=", f"--cache-dir={cache}", *chain(*groups.values())],
+    # In one library mypyc can prove that attributes are set, and need not check each read.
+    extensions = mypycify(
+        ["--config-file=", "--cache-dir=build/mypy_cache", *map(str, NATIVE["compiled_sources"](ENGINE))],
         opt_level="2",
         debug_level="0",
         multi_file=True,
-        separate=[(paths, f"balatro_engine.native_{name}") for name, paths in groups.items()],
+        group_name="balatro_engine.native",
     )
     for extension in extensions:
         extension.include_dirs.append("build/balatro_engine")
         if sys.platform != "win32":
             extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS]
+            extension.extra_link_args = [*extension.extra_link_args, *C_FLAGS]
     return extensions
 
 

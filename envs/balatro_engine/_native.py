@@ -9,32 +9,22 @@ from pathlib import Path
 
 STAMP = "_built_from.txt"
 INTERPRET_SWITCH = "BALATRO_RL_INTERPRETED"
-# Each is built as a group apart from the rules, so that editing it recompiles no other.
-_GROUP_OF_FOLDER = {
-    "lookahead": "lookahead",
-    "encodings": "lookahead",
-    "episodes": "lookahead",
-    "foresight": "foresight",
-}
 # Cold code that relies on reflection, which compiled modules cannot do.
 _INTERPRETED_FOLDERS = ("storage",)
 
 
-def build_groups(package: Path) -> dict[str, list[str]]:
-    """The sources to compile: the rules, and what is built on them."""
-    groups: dict[str, list[str]] = {"rules": [], "lookahead": [], "foresight": []}
-    for path in sorted(package.rglob("*.py")):
-        top = path.relative_to(package).parts[0]
-        if not path.name.startswith("_") and top not in _INTERPRETED_FOLDERS:
-            groups[_GROUP_OF_FOLDER.get(top, "rules")].append(str(path))
-    return groups
+def compiled_sources(package: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(package.rglob("*.py"))
+        if not path.name.startswith("_") and path.relative_to(package).parts[0] not in _INTERPRETED_FOLDERS
+    ]
 
 
 def source_hash(package: Path) -> str:
     digest = hashlib.sha256()
-    for group in build_groups(package).values():
-        for path in map(Path, group):
-            digest.update(path.relative_to(package).as_posix().encode() + b"\0" + path.read_bytes())
+    for path in compiled_sources(package):
+        digest.update(path.relative_to(package).as_posix().encode() + b"\0" + path.read_bytes())
     return digest.hexdigest()
 
 

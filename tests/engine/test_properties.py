@@ -82,11 +82,17 @@ def test_every_listed_move_is_accepted_and_listed_once(positions):
             after(game, action)
 
 
+def is_listed(move, legal):
+    """A consumable that takes no cards ignores the selection, and is listed once, without one."""
+    forms = [move, move | {"cards": []}] if move["type"] in ("use", "pick") else [move]
+    return any(Action.from_dict(form) in legal for form in forms)
+
+
 def test_any_other_move_is_refused_and_changes_nothing(positions):
     chooser = random.Random(0)
     for game, _ in positions[::5]:
         legal, before = set(game.legal_actions()), game.to_bytes()
-        for move in MALFORMED + [m for m in well_formed_moves(chooser) if Action.from_dict(m) not in legal]:
+        for move in MALFORMED + [m for m in well_formed_moves(chooser) if not is_listed(m, legal)]:
             try:
                 game.step(move)
             except IllegalAction:

@@ -83,13 +83,16 @@ def count_bits(bits: i64) -> i64:
     return (bits + (bits >> 32)) & 0x7F
 
 
-# Each power of two below 2**66 leaves its own remainder when divided by 67.
-_POSITION_BY_REMAINDER: Final = vec[i64]([{2**n % 67: n for n in range(66)}.get(r, 0) for r in range(67)])
+_FIRST_POSITION_IN_BYTE: Final = vec[i64]([max(0, (byte & -byte).bit_length() - 1) for byte in range(256)])
 
 
 def first_position(positions: i64) -> i64:
     """The lowest position of a set that is not empty. `positions &= positions - 1` then drops it."""
-    return _POSITION_BY_REMAINDER[(positions & -positions) % 67]
+    passed: i64 = 0
+    while positions and not positions & 255:
+        positions >>= 8
+        passed += 8
+    return passed + _FIRST_POSITION_IN_BYTE[positions & 255]
 
 
 @final

@@ -24,7 +24,7 @@ def floor(x: float) -> float:
     if not x < _TWO_TO_52:
         return x
     nearest = x + _TWO_TO_52 - _TWO_TO_52  # Doubles that large have no fraction.
-    return nearest - 1.0 if nearest > x else nearest
+    return nearest - (1.0 if nearest > x else 0.0)  # This form compiles without a branch.
 
 
 def text_hash(text: str) -> float:

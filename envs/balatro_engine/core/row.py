@@ -42,10 +42,10 @@ class Row:
         self.luck = 1.0
         self.cards_interact = False
         # For each slot, whose `main` it runs, and whose `selected`.
-        self.main = vec[i64]()
-        self.selects = vec[i64]()
+        self.main = vec[i64](capacity=len(jokers))
+        self.selects = vec[i64](capacity=len(jokers))
         # Left to right, the jokers whose effects happen; a copied one stands here again for its copier.
-        self.acting = vec[i64]()
+        self.acting = vec[i64](capacity=len(jokers))
         self.before = vec[i64]()
         self.retriggers = vec[i64]()
         self.scored = vec[i64]()

@@ -12,9 +12,9 @@ from balatro_engine.core.poker import HAND_TYPES
 from balatro_engine.core.state import BOSS, State
 from balatro_engine.encodings.columns import Columns, bounded
 from balatro_engine.lookahead.heuristic.estimates import joker_income, log_of, log_target, log_usual_boss
-from balatro_engine.lookahead.heuristic.first_guess import assets
 from balatro_engine.lookahead.heuristic.forecast import Forecast
 from balatro_engine.lookahead.heuristic.outlook import Outlook
+from balatro_engine.lookahead.search.afterstates import Afterstate
 from balatro_engine.rules.prices import sell_value
 from balatro_engine.rules.rounds import RENT, interest_on
 
@@ -71,8 +71,9 @@ def _safety(margin: float) -> float:
     return margin / math.sqrt(0.36 + margin * margin)
 
 
-def write_build(buffer: vec[float], at: i64, state: State, outlook: Outlook, forecast: Forecast) -> None:
+def write_build(buffer: vec[float], at: i64, after: Afterstate) -> None:
     """All the columns but the deck's, which must be empty."""
+    state, outlook, forecast = after.state, after.outlook, after.forecast
     buffer[at + _ANTE] = bounded(float(state.ante - 4) / 3.0)
     buffer[at + _FIRST_ANTE] = 3.0 / float(max(1, 3 * state.ante + state.blind))
     buffer[at + _ROUNDS] = outlook.rounds / 8.0 - 1.5
@@ -87,7 +88,7 @@ def write_build(buffer: vec[float], at: i64, state: State, outlook: Outlook, for
     buffer[at + _HANDS] = bounded(float(state.base_hands + row.hands - 4))
     buffer[at + _DISCARDS] = bounded(float(state.base_discards + row.discards - 2) / 2.0)
     buffer[at + _HAND_SIZE] = bounded(float(state.hand_size() - 8) / 2.0)
-    buffer[at + _ASSETS] = bounded(assets(state, outlook))
+    buffer[at + _ASSETS] = bounded(after.assets)
 
 
 def _write_scores(buffer: vec[float], at: i64, state: State, outlook: Outlook, forecast: Forecast) -> None:

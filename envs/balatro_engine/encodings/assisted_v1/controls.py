@@ -7,7 +7,6 @@ from mypy_extensions import i16, i64, u8
 
 from balatro_engine.actions import BUY, DISCARD, PLAY, REROLL, SELECT_BLIND
 from balatro_engine.core.items import Item
-from balatro_engine.core.kinds import GROUPS, VOUCHER
 from balatro_engine.core.state import IN_PACK, SELECTING_HAND, SHOP, State
 from balatro_engine.encodings.assisted_v1 import afterstate, items
 from balatro_engine.encodings.assisted_v1.afterstate import AFTERSTATE, AFTERSTATE_WIDTH, FIRST_DECK_COLUMN
@@ -15,6 +14,7 @@ from balatro_engine.encodings.assisted_v1.items import ITEM, ITEM_WIDTH, VOCABUL
 from balatro_engine.encodings.candidate_controls import ACTIONS, CANDIDATE_ROWS, CandidateControls
 from balatro_engine.encodings.columns import Columns, bounded, softened
 from balatro_engine.game import Game, state_of
+from balatro_engine.lookahead.heuristic.first_guess import first_voucher
 from balatro_engine.lookahead.search.afterstate_planner import AfterstateLookahead
 from balatro_engine.lookahead.search.afterstates import SETTLED, Afterstate
 from balatro_engine.lookahead.tools.candidates import Candidate, best_of
@@ -170,7 +170,7 @@ class AfterstateControls(CandidateControls):
             buffer[at + _OPEN + after.open - 1] = 1.0
             rerolled: i64 = items.REROLL_ID if after.move().code == REROLL else items.BOSS_REROLL_ID
             ids[first_id + 2] = i16(rerolled if after.item is None else VOCABULARY.id_of(after.item))
-        afterstate.write_build(buffer, at + _AFTER, after.state, after.outlook, after.forecast)
+        afterstate.write_build(buffer, at + _AFTER, after)
         first_row = self.index * CANDIDATE_ROWS
         if row == first_row or after.changes_deck:
             afterstate.write_deck(buffer, at + _AFTER, after.state)
@@ -188,10 +188,10 @@ class AfterstateControls(CandidateControls):
         self._hold(VOCABULARY.id_of(state.boss))
         for joker in state.jokers:
             self._hold_item(joker)
-        if state.owned_vouchers:
-            for voucher in GROUPS[VOUCHER]:
-                if state.owned_vouchers >> voucher.order & 1:
-                    self._hold(VOCABULARY.id_of(voucher))
+        vouchers = state.owned_vouchers
+        while vouchers:
+            self._hold(VOCABULARY.id_of(first_voucher(vouchers)))
+            vouchers &= vouchers - 1
         for tag in state.tags:
             self._hold(VOCABULARY.id_of(tag))
         for item in state.consumables:

@@ -2,6 +2,9 @@
 
 from typing import Final
 
+from mypy_extensions import i64
+
+from balatro_engine.core.cards import first_position
 from balatro_engine.core.kinds import (
     GROUPS,
     JOKER,
@@ -22,6 +25,7 @@ _NO_ROOM: Final = 0.3  # Of what a new joker is worth with a slot free.
 
 
 def first_guess(state: State, outlook: Outlook, forecast: Forecast) -> float:
+    """All but the `assets`."""
     weights = outlook.weights
     strength = (weights.now * forecast.now + weights.later * forecast.later) * outlook.future
     short = (
@@ -31,7 +35,7 @@ def first_guess(state: State, outlook: Outlook, forecast: Forecast) -> float:
     if state.blind != BOSS:
         short = log_target(state, state.blind) - forecast.now + weights.risk_margin
         danger += softplus(short / weights.risk_width)
-    return strength - weights.risk * danger + outlook.wealth(state, state.money) + assets(state, outlook)
+    return strength - weights.risk * danger + outlook.wealth(state, state.money)
 
 
 def assets(state: State, outlook: Outlook) -> float:
@@ -43,11 +47,15 @@ def assets(state: State, outlook: Outlook) -> float:
     for item in state.consumables:
         if isinstance(item.kind, ConsumableKind) and item.kind.targets:
             worth += 0.5 * weights.arcana
-    if state.owned_vouchers:
-        for voucher in GROUPS[VOUCHER]:
-            if state.owned_vouchers >> voucher.order & 1:
-                worth += weights.worth[voucher.index] * outlook.remaining
+    vouchers = state.owned_vouchers
+    while vouchers:
+        worth += weights.worth[first_voucher(vouchers).index] * outlook.remaining
+        vouchers &= vouchers - 1
     return joker_assets(state, outlook) + worth * outlook.future
+
+
+def first_voucher(owned: i64) -> Kind:
+    return GROUPS[VOUCHER][first_position(owned) - 1]
 
 
 def unseen_worth(item: Kind | None, state: State, outlook: Outlook) -> float:

@@ -30,11 +30,19 @@ from balatro_engine.lookahead.heuristic.estimates import (
 )
 from balatro_engine.lookahead.heuristic.outlook import Outlook
 from balatro_engine.lookahead.tools.ordering import arrange
-from balatro_engine.lookahead.tools.samples import GOALS, SampleCache, Samples, begin_round, round_start
+from balatro_engine.lookahead.tools.samples import (
+    GOALS,
+    SampleCache,
+    Samples,
+    begin_round,
+    build_signature,
+    round_start,
+)
 from balatro_engine.rules.antes import blind_target
 
 _EVERY_GOAL: Final = (1 << 7) - 1
 _RIVAL_WINDOW: Final = 0.35  # A goal further than this behind the best is not tried for variants.
+_RAREST_LIVE_GOAL: Final = 6  # It is played in one hand of this many.
 _NONE: Final = -1e9
 
 
@@ -70,7 +78,7 @@ class Forecaster:
     def __init__(self, fair: State, outlook: Outlook, cache: SampleCache) -> None:
         self.usual = cache.samples_for(fair, NO_BOSS)
         self.boss = cache.samples_for(fair, fair.boss) if _shows_in_samples(fair.boss) else self.usual
-        self.base = self._forecast(fair, outlook, _EVERY_GOAL, None)
+        self.base = self._forecast(fair, outlook, _live_goals(fair), None)
 
     def variant(self, state: State, outlook: Outlook, favoured: i64) -> Forecast:
         """It tries the leading goals of the base, and `favoured`, the hand type that the change is for."""
@@ -84,11 +92,12 @@ class Forecaster:
         arrange(start, usual, PAIR if base is None else base.goal)
         begin_round(start, NO_BOSS)
         discards, allowed = start.discards_left, allowances(start, usual, weights)
+        signature = build_signature(start)
         best = second = _NONE
         for goal in GOALS:
             if not goals >> goal & 1:
                 continue
-            measured = usual.measure(start, goal, discards)
+            measured = usual.measure_signed(start, signature, goal, discards)
             points = corrected(measured.mean, allowed, goal)
             if points > forecast.now:
                 forecast.now, forecast.spread = points, measured.spread
@@ -124,6 +133,17 @@ class Forecaster:
                     _against(self.boss, start, forecast.rival, outlook),
                 )
         forecast.boss_target = log_of(target)
+
+
+def _live_goals(state: State) -> i64:
+    """The hand types that the build levels, plays or has a joker for. It has left the others behind."""
+    goals: i64 = 1 << PAIR
+    for goal in GOALS:
+        if state.levels[goal] > 1 or _RAREST_LIVE_GOAL * (state.plays[goal] + 1) >= state.hands_played:
+            goals |= 1 << goal
+    for joker in state.jokers:
+        goals |= _bit(joker.rules.hand)
+    return goals & _EVERY_GOAL
 
 
 def _against(samples: Samples, start: State, goal: i64, outlook: Outlook) -> float:

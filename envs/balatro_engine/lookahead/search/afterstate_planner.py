@@ -27,6 +27,7 @@ _SALE_COST: Final = 0.1
 class AfterstateLookahead(Lookahead):
     def __init__(self, weights: Weights, effort: int, seed: int) -> None:
         super().__init__(weights, effort, seed)
+        self.samples.trusts_levels = True
         self.budget = RoundBudget(effort)
         self.rollouts = 2 * self.budget.safe  # For consumables and sales in a round.
         self.afterstates: Afterstates | None = None  # Of the latest position between rounds.

@@ -43,7 +43,7 @@ from balatro_engine.core.kinds import (
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.state import BOSS, IN_PACK, SHOP, State
 from balatro_engine.lookahead.heuristic.deck_worth import DeckWorth
-from balatro_engine.lookahead.heuristic.first_guess import first_guess, unseen_worth
+from balatro_engine.lookahead.heuristic.first_guess import assets, first_guess, unseen_worth
 from balatro_engine.lookahead.heuristic.forecast import Forecast, Forecaster
 from balatro_engine.lookahead.heuristic.outlook import Outlook
 from balatro_engine.lookahead.search.shop_moves import selection_moves
@@ -76,6 +76,7 @@ class Afterstate(Candidate):
         self.state = state
         self.outlook = outlook
         self.forecast = forecast
+        self.assets = assets(state, outlook)
         self.gained: Item | None = None
         self.lost: Item | None = None
         self.open: i64 = SETTLED
@@ -92,7 +93,7 @@ class Afterstates:
         self.outlook = outlook
         self.forecaster = Forecaster(fair, outlook, cache)
         self.base = self.forecaster.base
-        self.base_guess = first_guess(fair, outlook, self.base)
+        self.base_guess = first_guess(fair, outlook, self.base) + assets(fair, outlook)
         self.signature = build_signature(fair)
         self.found: list[Candidate] = []
         self.least_loss = -1.0  # The least that a sale costs the later log score, or -1 if none is listed.
@@ -330,6 +331,6 @@ class Afterstates:
         added.hand, added.dollars = forecast.goal, float(trial.money - self.fair.money)
         added.now, added.later = forecast.now - self.base.now, forecast.later - self.base.later
         if trial is not self.fair:
-            added.value = first_guess(trial, self.outlook, forecast) - self.base_guess
+            added.value = first_guess(trial, self.outlook, forecast) + added.assets - self.base_guess
         self.found.append(added)
         return added

@@ -26,7 +26,7 @@ from balatro_engine.lookahead.search.shop_moves import (
 )
 from balatro_engine.lookahead.tools.candidates import Candidate, best_of
 from balatro_engine.lookahead.tools.dice import mix
-from balatro_engine.lookahead.tools.fair import fair_copy, trial_copy
+from balatro_engine.lookahead.tools.fair import LastDeck, fair_copy, trial_copy
 from balatro_engine.lookahead.tools.samples import SampleCache
 from balatro_engine.rules.moves import apply
 
@@ -49,6 +49,7 @@ class Lookahead:
         self.swaps: i64 = 1 if effort < 2 else 2 if effort < 4 else 4
         self.tries_every_play = effort > 0
         self.samples = SampleCache(2 + effort, self.seed, weights.caution)
+        self.last_deck = LastDeck()
         self.valuer: Valuer | None = None  # Of the latest position, if that was between rounds.
 
     def candidates(self, game: Game) -> list[Candidate]:
@@ -59,7 +60,7 @@ class Lookahead:
             return []
         if phase == ROUND_EVAL:
             return [Candidate(Action(CASH_OUT))]
-        fair = fair_copy(state_of(game))
+        fair = fair_copy(state_of(game), self.last_deck)
         outlook = Outlook(fair, self.weights)
         if phase == SELECTING_HAND:
             return self._in_round(fair, outlook)
@@ -71,7 +72,7 @@ class Lookahead:
     def greedy_move(self, game: Game) -> Action:
         """The play that scores most, or between rounds the move that adds most to the next round's score."""
         if state_of(game).phase == SELECTING_HAND:
-            fair = fair_copy(state_of(game))
+            fair = fair_copy(state_of(game), self.last_deck)
             return RoundPlanner(fair, Outlook(fair, self.weights), self.seed, True).highest_play()
         candidates = self._some_candidates(game)
         best = candidates[0]  # It moves on.

@@ -1,9 +1,9 @@
 """The copy of a state that look-ahead works on. It is the only way in, and keeps only what a player sees."""
 
-from typing import Final
+from typing import Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.core.cards import DIAMONDS, STONE, Card, position_of
 from balatro_engine.core.items import CardOffer, Item, Joker
@@ -30,15 +30,11 @@ def _as_seen(card: Card, id: i64) -> Card:
 
 
 def _place_by_id(deck: vec[Card], id: i64) -> i64:
-    low: i64 = 0
-    high: i64 = len(deck) - 1
-    while low < high:
-        middle = (low + high) >> 1
-        if deck[middle].id < id:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    """Ids rise from 0, so a card stands at its id, less one for each gap before it."""
+    place = max(0, min(id, i64(len(deck)) - 1))
+    while place > 0 and deck[place].id > id:
+        place -= 1
+    return place
 
 
 def _seen_keys(state: State) -> vec[i64]:
@@ -75,7 +71,31 @@ def rising_order(keys: vec[i64]) -> vec[i64]:
     return order
 
 
-def _copy_cards(state: State, twin: State) -> None:
+@final
+@mypyc_attr(acyclic=True)
+class LastDeck:
+    """The latest fair copy's cards and their order. A deck seldom changes, so they save the next one work."""
+
+    def __init__(self) -> None:
+        self.cards = vec[Card]()
+        self.order = vec[i64]()
+
+    def sorted_order(self, keys: vec[i64]) -> vec[i64]:
+        last = self.order
+        if len(last) != len(keys):
+            self.order = rising_order(keys)
+        else:
+            nearly_sorted = vec[i64]([keys[place] for place in last])
+            self.order = vec[i64]([last[place] for place in rising_order(nearly_sorted)])
+        return self.order
+
+    def seen(self, card: Card, id: i64) -> Card:
+        if id < len(self.cards) and self.cards[id].appearance() == card.appearance():
+            return self.cards[id]
+        return _as_seen(card, id)
+
+
+def _copy_cards(state: State, twin: State, last: LastDeck) -> None:
     keys = _seen_keys(state)
     blank = blank_card(len(keys))
     deck = vec[Card](capacity=len(keys))
@@ -83,8 +103,8 @@ def _copy_cards(state: State, twin: State) -> None:
     hand = vec[Card]([blank for _ in state.hand])
     marks = vec[i64]()
     id: i64 = 0
-    for place in rising_order(keys):
-        card = _as_seen(state.deck[place], id)
+    for place in last.sorted_order(keys):
+        card = last.seen(state.deck[place], id)
         deck = append(deck, card)
         zone = keys[place] & (_ZONES - 1)
         if zone == _UNSEEN:
@@ -98,6 +118,7 @@ def _copy_cards(state: State, twin: State) -> None:
     twin.deck, twin.pile, twin.hand, twin.played_ids = deck, unseen, hand, marks
     twin.forced_id = NO_CARD if forced < 0 else hand[forced].id
     twin.next_id = id + 1
+    last.cards = deck
 
 
 def _joker_looks(joker: Joker) -> tuple[int, int, float, int, int, int, bool, bool, bool]:
@@ -126,13 +147,13 @@ def _seen_offers(twin: State, items: vec[Item]) -> vec[Item]:
     return seen
 
 
-def fair_copy(state: State) -> State:
+def fair_copy(state: State, last: LastDeck | None = None) -> State:
     """Cards are renumbered from 0 in order of appearance, and `pile` holds all the unseen ones in that order.
 
     Round targets are kept, since only a joker on show reads its own.
     """
     twin = state.clone_with(fresh_streams("FAIR"))
-    _copy_cards(state, twin)
+    _copy_cards(state, twin, last or LastDeck())
     _copy_jokers(twin)
     twin.consumables = _seen_offers(twin, state.consumables)
     twin.shop = _seen_offers(twin, state.shop)

@@ -7,9 +7,20 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.content.blinds import Psychic
-from balatro_engine.content.jokers_counting import Bootstraps, Bull, FortuneTeller
+from balatro_engine.content.jokers_cards import Ancient, Idol
+from balatro_engine.content.jokers_counting import (
+    Bootstraps,
+    Bull,
+    Erosion,
+    FortuneTeller,
+    Supernova,
+    Throwback,
+)
+from balatro_engine.content.jokers_growing import Obelisk
+from balatro_engine.content.jokers_hands import LoyaltyCard
 from balatro_engine.content.jokers_rules import Burglar
 from balatro_engine.core.cards import MAX_HAND, MAX_PLAYED, STEEL, Card, count_bits
+from balatro_engine.core.joker_kind import JokerKind
 from balatro_engine.core.kinds import BlindKind
 from balatro_engine.core.poker import (
     BASE_CHIPS,
@@ -18,6 +29,8 @@ from balatro_engine.core.poker import (
     FULL_HOUSE,
     HAND_TYPES,
     HIGH_CARD,
+    LEVEL_CHIPS,
+    LEVEL_MULT,
     NO_HAND,
     PAIR,
     STRAIGHT,
@@ -40,7 +53,6 @@ _MOST_HANDS: Final = 8
 _MOST_DISCARDS: Final = 10
 _MOST_KNOWN: Final = 2000
 _KEPT_SAMPLES: Final = 4
-_SIGNATURE_BITS: Final = (1 << 56) - 1
 
 
 @final
@@ -76,14 +88,13 @@ class RoundScore:
 class Samples:
     """For each goal, `count` rounds played toward it without regard to the jokers' scoring."""
 
-    def __init__(
-        self, state: State, boss: BlindKind, count: i64, seed: i64, signature: i64, caution: float
-    ) -> None:
+    def __init__(self, state: State, boss: BlindKind, signature: i64, cache: "SampleCache") -> None:
         """`state` stands as a round begins."""
         self.signature = signature
         self.boss = boss
-        self.caution = caution
-        self.count = count
+        self.caution = cache.caution
+        self.count = cache.count
+        self.trusts_levels = cache.trusts_levels
         self.hands: i64 = max(1, min(_MOST_HANDS, state.hands_left))
         self.discards: i64 = min(_MOST_DISCARDS, state.discards_left)
         self.hand_size: i64 = max(1, min(MAX_HAND, state.hand_size()))
@@ -92,7 +103,9 @@ class Samples:
         keeping = vec[float]([abs(value) for value in liking])
         self.shapes = Shapes(state.row.bent, liking, keeping, deck)
         wanted = self.hand_size + MAX_PLAYED * (self.hands + self.discards)
-        self.orders = [sample_order(deck, Dice(mix(seed, index)), wanted) for index in range(count)]
+        self.orders = [
+            sample_order(deck, Dice(mix(cache.seed, index)), wanted) for index in range(cache.count)
+        ]
         self.known: dict[int, RoundScore] = {}
         self.by_goal: list[list[SampleHand]] = [[] for _ in range(HAND_TYPES)]
 
@@ -150,7 +163,10 @@ class Samples:
 
     def measure(self, state: State, goal: i64, discards: i64) -> RoundScore:
         """For the build in `state`, which is scratch space."""
-        key = int(mix(build_signature(state), discards * HAND_TYPES + goal))
+        return self.measure_signed(state, build_signature(state), goal, discards)
+
+    def measure_signed(self, state: State, signature: i64, goal: i64, discards: i64) -> RoundScore:
+        key = int(mix(signature, discards * HAND_TYPES + goal))
         known = self.known.get(key)
         if known is None:
             if len(self.known) >= _MOST_KNOWN:
@@ -182,7 +198,9 @@ class Samples:
             points = previewer.score_as(sample.cards, sample.played, classified) if sample.played else 0.0
             hand = previewer.play.hand
             chips += previewer.play.chips
-            if sample.other:
+            if sample.other and not (
+                self.trusts_levels and points and _leads(state, hand, sample.other_as[0])
+            ):
                 classified = (
                     sample.other_as if same_rules else classify(sample.cards, sample.other, state.row.bent)
                 )
@@ -215,6 +233,7 @@ class SampleCache:
         self.caution = caution
         self.count = count
         self.seed = seed
+        self.trusts_levels = False  # If so, a hand's other play is scored only if its type is worth more.
         self.kept: list[Samples] = []
 
     def samples_for(self, state: State, boss: BlindKind) -> Samples:
@@ -223,7 +242,7 @@ class SampleCache:
         for samples in self.kept:
             if samples.signature == signature:
                 return samples
-        samples = Samples(start, boss, self.count, self.seed, signature, self.caution)
+        samples = Samples(start, boss, signature, self)
         self.kept = [samples, *self.kept[: _KEPT_SAMPLES - 1]]
         return samples
 
@@ -245,6 +264,15 @@ def begin_round(state: State, boss: BlindKind) -> None:
             joker.rules.selected(joker, state, Selection())
 
 
+def _leads(state: State, hand: i64, other: i64) -> bool:
+    return _base_score(state, hand) >= _base_score(state, other)
+
+
+def _base_score(state: State, hand: i64) -> float:
+    raised = float(state.levels[hand] - 1)
+    return (BASE_CHIPS[hand] + LEVEL_CHIPS[hand] * raised) * (BASE_MULT[hand] + LEVEL_MULT[hand] * raised)
+
+
 def _plain_liking(card: Card) -> float:
     if card.debuff:
         return 0.0
@@ -254,15 +282,9 @@ def _plain_liking(card: Card) -> float:
 
 
 def build_signature(state: State) -> i64:
-    """All that a sample's score depends on. Money and Tarots count only if a joker reads them."""
-    signature = mix(state.joker_slots + 1000 * state.discount + 1_000_000 * state.skips, state.hands_played)
-    signature = mix(signature, state.starting_deck_size)
-    for count in state.census.enhanced:
-        signature = (signature * 31 + count) & _SIGNATURE_BITS
-    for hand in range(i64(HAND_TYPES)):
-        signature = mix(signature + state.levels[hand], state.plays[hand])
-    targets = ((state.idol_rank * 4 + state.idol_suit) * 4 + state.ancient_suit) * HAND_TYPES + state.ox_hand
-    signature = mix(signature, targets)
+    """All that a sample's score depends on. The run's history counts only where a joker reads it."""
+    signature = mix(state.joker_slots + 1000 * state.discount, state.settings.deck.order)
+    signature = _folded(_folded(signature, state.census.enhanced), state.levels)
     for joker in state.jokers:
         flags = (
             (joker.kind.index * 8 + joker.edition) * 4
@@ -271,15 +293,29 @@ def build_signature(state: State) -> i64:
         )
         signature = mix(
             mix(signature + flags, i64(min(1e15, abs(joker.value) * 1e6))),
-            abs(joker.count) * 4096 + abs(joker.extra_sell),
+            abs(joker.count) * 4096 + abs(joker.extra_sell) + _history_read_by(joker.rules, state),
         )
-        if isinstance(joker.rules, (Bull, Bootstraps)):
-            signature = mix(signature, state.money + (1 << 50))
-        elif isinstance(joker.rules, FortuneTeller):
-            signature = mix(signature, state.tarots_used)
     if state.planet_xmult != 1.0:
         for item in state.consumables:
             signature = mix(signature, item.kind.index)
+    return signature
+
+
+def _history_read_by(rules: JokerKind, state: State) -> i64:
+    if isinstance(rules, (Bull, Bootstraps)):
+        return mix(state.money + (1 << 50), state.ox_hand)
+    if isinstance(rules, (Supernova, Obelisk)):
+        return _folded(0, state.plays)
+    if isinstance(rules, (Idol, Ancient)):
+        return mix(state.idol_rank * 4 + state.idol_suit, state.ancient_suit + 1)
+    if isinstance(rules, (FortuneTeller, Throwback, Erosion)):
+        return mix(mix(state.tarots_used, state.skips), state.starting_deck_size)
+    return mix(state.hands_played, 0) if isinstance(rules, LoyaltyCard) else i64(0)
+
+
+def _folded(signature: i64, counts: vec[i64]) -> i64:
+    for count in counts:
+        signature = mix(signature, count)
     return signature
 
 

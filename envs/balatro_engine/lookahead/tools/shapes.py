@@ -143,14 +143,14 @@ class Shapes:
 
     def _one_of_each(self, ranks: i64) -> i64:
         """The best card of each of the five highest ranks, where bit 1 is the Ace."""
+        while count_bits(ranks) > MAX_PLAYED:
+            ranks &= ranks - 1
         chosen: i64 = 0
-        left: i64 = MAX_PLAYED
-        rank: i64 = ACE
-        while rank >= 1 and left:
-            if ranks >> rank & 1:
-                chosen |= self.best(self.of_rank[ACE if rank == 1 else rank], 1)
-                left -= 1
-            rank -= 1
+        while ranks:
+            rank = first_position(ranks)
+            members = self.of_rank[ACE if rank == 1 else rank]
+            chosen |= self.best(members, 1) if members & (members - 1) else members
+            ranks &= ranks - 1
         return chosen
 
     def read_draws(self) -> None:
