@@ -62,7 +62,9 @@ def shares(seeds: list[str], stake: str, seconds: float, scale: float) -> None:
             times.append(spent)
             moves.append(len(solution.moves))
             order_dependent += verified(solution)
-    within = ", ".join(f"{sum(t <= limit for t in times)} in {limit} s" for limit in TIMES if limit <= seconds)
+    within = ", ".join(
+        f"{sum(t <= limit for t in times)} in {limit} s" for limit in TIMES if limit <= seconds
+    )
     print(f"{stake}: of {len(seeds)} seeds, {within}")
     if times:
         print(f"  the median win: {statistics.median(times):.1f} s, {statistics.median(moves):.0f} moves")
@@ -81,7 +83,9 @@ def find(scale: float) -> None:
             f"of {found.searched:,}; {len(found.hits) * scale / found.cpu_seconds:,.0f} hits a second"
         )
     found = run_sweep(Sweep.of(["Perkeo@1"], "red", 1, count=1, seconds=60))
-    print(f"Perkeo@1: {sum(bool(hit.moves) for hit in found.hits)} proved in {found.cpu_seconds / scale:.2f} s")
+    print(
+        f"Perkeo@1: {sum(bool(hit.moves) for hit in found.hits)} proved in {found.cpu_seconds / scale:.2f} s"
+    )
 
 
 def endless(scale: float) -> None:

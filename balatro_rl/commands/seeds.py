@@ -129,6 +129,8 @@ def find(
                 show_progress(len(total.hits), f"{number(total.searched)} seeds searched")
     except KeyboardInterrupt:
         status = INTERRUPTED
+    except BrokenPipeError:
+        raise  # As after `| head`, where Typer ends quietly.
     except OSError as error:
         print(printable(f"error: {error}"), file=sys.stderr)
         status = 1

@@ -79,6 +79,8 @@ def solve(
                 show(len(keeper.kept), f"{so_far.puzzle.seed} at ante {so_far.ante}" if so_far else "solving")
     except KeyboardInterrupt:
         status = INTERRUPTED
+    except BrokenPipeError:
+        raise  # As after `| head`, where Typer ends quietly.
     except OSError as error:
         print(printable(f"error: {error}"), file=sys.stderr)
         status = 1

@@ -1,7 +1,11 @@
 import json
+import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 
+from balatro_cluster.foresight import workers
 from balatro_engine import Game, catalogue
 from balatro_engine.core.kinds import BY_KEY
 from balatro_engine.foresight.hunt import seeds_offering
@@ -64,6 +68,26 @@ def test_the_plain_output_is_a_list_of_seeds_with_moves_or_a_warning(find, tmp_p
 def test_a_search_that_finds_nothing_stops_in_its_time_and_says_so(find):
     status, out, err = find("Negative Perkeo@1", "Negative Chicot@1", more=["--seconds", 0.05])
     assert (status, out) == (1, "") and "Found 0" in err and "More --seconds" in err
+
+
+@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (ChildProcessError, 1)])
+def test_ctrl_c_or_a_lost_worker_keeps_the_hits_so_far(find, monkeypatch, stop, status):
+    def until_the_second(sweep):
+        if sweep.share:
+            raise stop
+        return finder.run_sweep(replace(sweep, count=1))
+
+    monkeypatch.setattr(workers, "run_sweep", until_the_second)
+    outcome = find("Charm Tag@1", more=["--json"])
+    assert (outcome.status, len(json.loads(outcome.out)["seeds"])) == (status, 1)
+
+
+@pytest.mark.parametrize("command", ["seeds find --want Telescope@1", "solve A --goal first_blind"])
+def test_a_closed_pipe_is_no_error(command, tmp_path):
+    arguments = [sys.executable, "-m", "balatro_rl", *command.split(), "--workers=1"]
+    with subprocess.Popen(arguments, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
 
 
 @pytest.mark.parametrize("deck", ["b_red", "b_nebula", "b_zodiac"])

@@ -69,14 +69,15 @@ def test_a_seed_that_runs_out_of_time_is_not_called_unwinnable(cli, tmp_path):
     assert cli("replays", "list", "--out", tmp_path, "--json").out.strip() == "[]"
 
 
-def test_ctrl_c_keeps_the_best_line_so_far(solved, monkeypatch, cli):
+@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (ChildProcessError, 1)])
+def test_ctrl_c_or_a_lost_worker_keeps_the_best_line_so_far(solved, monkeypatch, cli, stop, status):
     def until_the_second(attempt):
         if attempt.number:
-            raise KeyboardInterrupt
+            raise stop
         return run_attempt(replace(attempt, seconds=0.05))
 
     monkeypatch.setattr(workers, "run_attempt", until_the_second)
-    results = solved(*SEEDS[:2], "--goal", "endless", status=130)
+    results = solved(*SEEDS[:2], "--goal", "endless", status=status)
     assert list(results) == SEEDS[:1] and results[SEEDS[0]]["moves"] > 0
     assert cli("replays", "verify", results[SEEDS[0]]["file"]).status == 0
 
