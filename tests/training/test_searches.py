@@ -76,7 +76,7 @@ def test_the_manuals_study_runs_with_its_own_classes_and_says_why_it_loses(tmp_p
     assert {state(run)["status"] for run in runs} == {"finished", "stopped"}
     first, *_, last = rows(runs[0])
     assert first["imitation/labelled"] > 0.5
-    assert last["mine/weight_norm"] > 0 and last["mine/step_seconds"] > 0 and "reward/custom" in last
+    assert last["mine/weight_norm"] > 0 and last["mine/penalty"] > 0 and "reward/custom" in last
 
 
 @pytest.mark.ray(lane="cluster")

@@ -146,6 +146,7 @@ def _advice(data: bytes, line: int) -> str | None:
     lines = data.decode(errors="replace").splitlines()
     if line < len(lines) and re.match(r" *\t", lines[line]):
         return "indent with spaces, not tabs"
-    if ":\N{NO-BREAK SPACE}" in "".join(lines[max(line - 1, 0) : line + 1]):
-        return "a colon here or on the line before is followed by a no-break space; type a plain one"
+    for number, text in enumerate(lines[: line + 1], 1):
+        if ":\N{NO-BREAK SPACE}" in text.partition("#")[0]:
+            return f"the colon on line {number} is followed by a no-break space; type a plain one"
     return None

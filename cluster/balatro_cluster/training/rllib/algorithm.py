@@ -14,7 +14,7 @@ from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.utils import force_list
-from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, WEIGHTS_SEQ_NO
+from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, WEIGHTS_SEQ_NO
 
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.ray_internals import learners_on_rays_network
@@ -206,7 +206,7 @@ class Staged(Algorithm):
                 raise TimeoutError(f"the runners have not played a batch in {_SAMPLE_SECONDS} seconds")
             results = super().step()
             sampled = results.get(ENV_RUNNER_RESULTS, {})
-            figures |= figures_among(results | sampled)
+            figures |= figures_among(results | sampled | results.get(LEARNER_RESULTS, {}))
             samples += [each for each in force_list(sampled.get(SAMPLE_REPORTS)) if each.stage == stage]
             if failure := next((each.failure for each in samples if each.failure), None):
                 raise RunFailure(failure)
