@@ -100,6 +100,7 @@ def test_null_puts_a_whole_section_back_to_its_defaults(load):
         ("ppo:\n  minibatch: 1e6", "ppo.minibatch is 1000000, but an iteration has only 8192 steps"),
         ("ppo:\n\tlr: 1", "line 2: indent with spaces, not tabs"),
         ("seed:\xa01\n\nppo:\n  lr: 1", "the colon on line 1 is followed by a no-break space"),
+        ("```yaml\nseed: 1\n```", "line 1: remove the ``` lines"),
         ("seed: 'open", "line"),
         ("", "must hold `key: value` lines"),
         ("seed: é".encode("latin-1") + b"\n\n", "save it as UTF-8"),

@@ -142,10 +142,12 @@ def _is_null(node: yaml.Node) -> bool:
 
 
 def _advice(data: bytes, line: int) -> str | None:
-    """For the two mistakes that cannot be seen in an editor."""
+    """For the mistakes that libyaml's own message does not explain."""
     lines = data.decode(errors="replace").splitlines()
     if line < len(lines) and re.match(r" *\t", lines[line]):
         return "indent with spaces, not tabs"
+    if line < len(lines) and lines[line].startswith("```"):
+        return "remove the ``` lines, which are Markdown"
     for number, text in enumerate(lines[: line + 1], 1):
         if ":\N{NO-BREAK SPACE}" in text.partition("#")[0]:
             return f"the colon on line {number} is followed by a no-break space; type a plain one"
