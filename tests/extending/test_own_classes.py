@@ -1,10 +1,5 @@
 """A user's own reward term and network, as docs/contributing.md writes them."""
 
-import json
-import os
-import subprocess
-import sys
-
 import gymnasium
 import numpy as np
 import pytest
@@ -12,7 +7,6 @@ import pytest
 from balatro_cluster.experiments.files import load_experiment
 from balatro_engine import Game
 from balatro_envs import RewardTerm
-from balatro_policies import load
 from tests.support import ROOT
 from tests.test_docs import blocks
 
@@ -82,14 +76,3 @@ def test_a_term_must_give_a_number(folder):
 def test_a_wrong_name_is_refused_before_anything_starts(folder, override, message):
     with pytest.raises(ValueError, match=f"command line: {override.partition('=')[0]}.*{message}"):
         load_experiment(folder / "mine.yaml", [override])
-
-
-@pytest.mark.ray(lane="cluster")
-def test_the_guides_experiment_trains_and_its_policy_plays(folder):
-    command = [sys.executable, "-m", "balatro_rl", "train", "mine.yaml", "rollout.envs=32", "stop.steps=2048"]
-    subprocess.run(command, cwd=folder, env=os.environ | {"PYTHONPATH": "."}, check=True, timeout=600)
-    last = (folder / "runs/mine-1/metrics.jsonl").read_text().splitlines()[-1]
-    assert "reward/custom" in json.loads(last)
-    agent, game = load(folder / "runs/mine-1"), Game("7LB2WVPK")
-    assert type(agent.network).__name__ == "Flat"
-    game.step(agent.act(game))

@@ -11,11 +11,14 @@ import safetensors.torch
 import torch
 
 from balatro_cluster.runtime.machine import usable_cpus
+from balatro_engine import Game
 from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
+from balatro_policies import load
 from tests.envs.support import first_blinds
+from tests.own_modules import working_in
 from tests.support import ROOT, unavailable
-from tests.test_docs import example_files
+from tests.test_docs import blocks, example_files
 
 pytestmark = pytest.mark.ray
 
@@ -34,6 +37,7 @@ validation: {games: 3}
 """
 SMALL = ["rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256", "validation.games=20"]
 SMALL += ["stages.a.kind=critic", "stages.a.steps=2048", "stages.b.steps=36864"]
+GUIDE = ROOT / "docs/contributing.md"
 FIRST_BLIND = str(ROOT / "experiments/first-blind.yaml")
 
 
@@ -44,6 +48,9 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("staged")
     (folder / "staged.yaml").write_text(STAGED)
     (folder / "stock.py").write_text(example_files(ROOT / "docs/extending.md")["stock.py"])
+    for name, code in example_files(GUIDE).items():
+        (folder / name).write_text(code)
+    (folder / "mine.yaml").write_text(*blocks(GUIDE, "yaml"))
     (folder / "replays").mkdir()
     for number, episode in enumerate(first_blinds(4)):
         replay = record(episode.config, episode.moves, goal=episode.goal, agent="test")
@@ -62,6 +69,7 @@ def folder(tmp_path_factory):
         ("ppo.lr", [FIRST_BLIND, "ppo.lr=1", "network.depth=8", "ppo.epochs=4"], []),
         ("reward", [FIRST_BLIND, "env.reward.loss=-1e30", "algorithm=impala"], []),
         ("damaged", ["staged.yaml", "stages.read.replays=damaged"], []),
+        ("mine", ["mine.yaml", "rollout.envs=32", "stop.steps=1024"], []),
         ("released", ["released.yaml", "algorithm=appo", "stages.improve.steps=256"], []),
     ]
     command = [sys.executable, str(ROOT / "tests/training/trials.py"), json.dumps(runs)]
@@ -137,6 +145,14 @@ def test_what_stock_rllib_trains_is_a_policy_for_eval(folder, cli):
     policy = folder / "stock.safetensors"
     result = json.loads(cli("eval", policy, "--games", 5, "--workers", 1, "--json", "--out", folder).out)
     assert (result["goal"], result["games"], result["failures"]) == ("first_blind", 5, {})
+
+
+def test_the_guides_own_reward_and_network_train_and_the_policy_plays(folder, results):
+    assert "reward/custom" in results["mine"][-1]
+    with working_in(folder, {}):
+        agent, game = load("mine-learned-1024"), Game("7LB2WVPK")
+        assert type(agent.network).__name__ == "Flat"
+        game.step(agent.act(game))
 
 
 def test_a_fault_in_a_runner_ends_the_run(results):
