@@ -24,6 +24,7 @@ def test_only_one_file_uses_them():
     ("caller", "call"),
     [
         (worker, "ray._private.utils.set_sigterm_handler("),
+        (worker.connect, "._runtime_env_has_working_dir()"),
         (node.Node.start_head_processes, "self.start_api_server("),
         (services.start_ray_process, " ConsolePopen("),
         (services.start_api_server, " start_ray_process("),
@@ -31,7 +32,7 @@ def test_only_one_file_uses_them():
         (torch_config._TorchBackend.on_start, " get_address_and_port"),
         (impala, f'"{ray_internals.WEIGHTS_AFTER_UPDATE}"'),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_ray_still_goes_through_what_we_replace(caller, call):
     assert call in inspect.getsource(caller)

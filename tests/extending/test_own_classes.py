@@ -7,17 +7,16 @@ import pytest
 from balatro_cluster.experiments.files import load_experiment
 from balatro_engine import Game
 from balatro_envs import RewardTerm
+from tests.own_modules import working_in
 from tests.support import ROOT
-from tests.test_docs import blocks
+from tests.test_docs import blocks, example_files
 
 GUIDE = ROOT / "docs/contributing.md"
 ONLY_CUSTOM = dict.fromkeys(("win", "progress", "hand_quality", "hands_saved"), 0) | {"custom": 2}
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
-    for code in blocks(GUIDE, "python"):
-        (tmp_path / code.split()[1]).write_text(code)
+def folder(tmp_path):
     (tmp_path / "mine.yaml").write_text(*blocks(GUIDE, "yaml"))
     (tmp_path / "my_chips.py").write_text(
         "from balatro_envs import RewardTerm\n"
@@ -26,8 +25,8 @@ def folder(tmp_path, monkeypatch):
         "class Nothing(RewardTerm):\n"
         "    def amount(self, before, after): pass\n"
     )
-    monkeypatch.syspath_prepend(tmp_path)
-    return tmp_path
+    with working_in(tmp_path, example_files(GUIDE)):
+        yield tmp_path
 
 
 def test_a_term_is_paid_in_a_single_env(folder):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -114,15 +115,22 @@ def test_a_killed_optuna_search_resumes_and_reports_to_trackers_offline(tmp_path
 
 @pytest.mark.ray(lane="cluster")
 def test_in_a_population_the_weaker_run_takes_over_from_the_stronger(tmp_path):
+    """Its callback lies beside the YAML, and the working folder has a file named as a package of RLlib's."""
+    (tmp_path / "tree.py").write_text("raise SystemExit")
+    (ideas := tmp_path / "ideas").mkdir()
+    (ideas / "my_callbacks.py").write_text(example_files(ROOT / "docs/extending.md")["my_callbacks.py"])
+    shutil.copy(shipped_experiments()["pbt"], ideas)
     settings = ["search.samples=2", f"search.interval={2 * BATCH}", f"stop.steps={4 * BATCH}"]
     settings += ["search.metric=learner/lr"]  # So it is known which is the stronger.
-    command = [*TRAIN, "pbt", *SMALL, *settings]
+    command = [sys.executable, "-P", *TRAIN[1:], "ideas/pbt.yaml", *SMALL, *settings]
+    command += ["callbacks=my_callbacks:WeightNorm"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     weaker, stronger = sorted(tmp_path.glob("runs/pbt,*"), key=lambda run: rows(run)[0]["learner/lr"])
     for run in weaker, stronger:
         assert state(run)["status"] == "finished"
         assert [row["steps"] for row in rows(run)] == list(range(BATCH, 5 * BATCH, BATCH))
+        assert rows(run)[-1]["mine/weight_norm"] > 0
     assert len({row["learner/lr"] for row in rows(stronger)}) == 1
     rates = [row["learner/lr"] for row in rows(weaker)]
     assert rates[0] == rates[1] != rates[2] == rates[3] == state(weaker)["params"]["ppo.lr"]

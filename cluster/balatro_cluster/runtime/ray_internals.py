@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import timedelta
@@ -46,7 +47,10 @@ def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: A
     """`ray.init` with its files in `folder`. `on_launch` gets each process, which leads its own session."""
     import ray
     from ray._private import services
+    from ray.job_config import JobConfig
 
+    # Workers find modules where this process does. Ray puts each folder in front of the one before.
+    job = JobConfig(_py_driver_sys_path=[str(Path(entry).absolute()) for entry in reversed(sys.path)])
     launch = services.ConsolePopen
 
     def launch_apart(*arguments: object, **settings: object) -> object:
@@ -59,9 +63,11 @@ def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: A
         # Even without a dashboard, this server would ask cloud metadata addresses who we are.
         patch("ray._private.node.Node.start_api_server"),
         patch.object(services, "ConsolePopen", launch_apart),
+        # Otherwise the working folder comes first, where a user's tree.py would hide a package of RLlib's.
+        patch.object(JobConfig, "_runtime_env_has_working_dir", return_value=True),
         keeping_our_sigterm(),
     ):
-        ray.init(address="local", _node_ip_address=LOOPBACK, _temp_dir=folder, **options)
+        ray.init(address="local", job_config=job, _node_ip_address=LOOPBACK, _temp_dir=folder, **options)
 
 
 def point_jobs_at(address: str, folder: str) -> None:
