@@ -2,6 +2,7 @@
 
 import json
 import re
+import select
 import shlex
 import shutil
 import signal
@@ -214,16 +215,6 @@ def test_eval_on_the_cluster_gives_what_it_gives_here(cluster, evaluated, cli, t
     assert replays and replays == contents(tmp_path / "pulled")
 
 
-def test_seeds_are_found_and_solved_on_the_cluster(cluster):
-    laptop, remotely = cluster.laptop, ["--address", "head"]
-    hits = laptop.json("seeds", "find", "--want", "Perkeo@1", "--count", 2, *remotely)["seeds"]
-    seeds = [hit["seed"] for hit in hits]
-    assert len(set(seeds)) == 2 and all(hit["moves"] for hit in hits)
-    solved = laptop.json("solve", *seeds, "--goal", "ante:2", "--seconds", 3, "--save", "solved", *remotely)
-    assert [solved["results"][seed]["won"] for seed in seeds] == [True, True]
-    assert "2 of 2 files verified" in laptop.cli("replays", "verify", "solved")
-
-
 def test_a_job_outlives_its_terminal_and_trains_the_users_network_across_both_nodes(cluster, job, witness):
     cluster.wait_for(lambda: any(row.get("stage/number") == 3 for row in rows(cluster.run)), "the last stage")
     for machine in cluster.head, cluster.node:
@@ -299,6 +290,20 @@ def test_no_session_step_was_lost_or_doubled(witness):
     assert witness.returncode == 0 and int(steps) > 20
 
 
+@pytest.fixture(scope="module")
+def finder(cluster, job):
+    """`seeds find`, sent while training holds every CPU."""
+    command = ["seeds", "find", "--want", "Perkeo@1", "--count", 2, "--json", "--address", "head"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return cluster.laptop.start(sys.executable, "-m", "balatro_rl", *command, **pipes)
+
+
+def test_a_job_of_tasks_says_that_it_waits_for_cpus(cluster, finder):
+    assert select.select([finder.stderr], [], [], PATIENCE)[0]
+    assert "Waiting for CPUs" in finder.stderr.readline()
+    assert cluster.job()["waiting"]
+
+
 def test_a_stopped_job_has_a_checkpoint_and_its_replays_verify_on_another_host(cluster, job, evaluated):
     laptop = cluster.laptop
     assert f"{job}: stopped" in laptop.cli("cluster", "stop", "my-run-1", "--address", "head")
@@ -314,6 +319,16 @@ def test_a_stopped_job_has_a_checkpoint_and_its_replays_verify_on_another_host(c
     laptop.cli("replays", "verify", "pulled")
     password = (cluster.node.home / "keys/redis.password").read_bytes().strip()
     assert not any(password in path.read_bytes() for path in cluster.run.rglob("*") if path.is_file())
+
+
+def test_seeds_are_found_and_solved_on_the_cluster(cluster, finder):
+    laptop, hits = cluster.laptop, json.loads(finder.communicate(timeout=PATIENCE)[0])["seeds"]
+    seeds = [hit["seed"] for hit in hits]
+    assert len(set(seeds)) == 2 and all(hit["moves"] for hit in hits)
+    options = ["--goal", "ante:2", "--seconds", 3, "--save", "solved", "--address", "head"]
+    solved = laptop.json("solve", *seeds, *options)
+    assert [solved["results"][seed]["won"] for seed in seeds] == [True, True]
+    assert "2 of 2 files verified" in laptop.cli("replays", "verify", "solved")
 
 
 def test_the_laptops_copy_is_whole_and_is_evaluated_there_and_on_the_cluster(cluster, job):

@@ -3,6 +3,7 @@
 The job collects the results of its Ray tasks as lines of JSON in a file, which the head's file server serves.
 """
 
+import logging
 import os
 import pkgutil
 import sys
@@ -17,20 +18,24 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, ConfigDict, create_model
 
 from balatro_cluster.nodes.head import ENDED, Head, job_name, last_words
-from balatro_cluster.nodes.job_records import JobsFolder
+from balatro_cluster.nodes.job_records import JobRecord, JobsFolder
 from balatro_cluster.runtime.cores import Result, Task
 from balatro_engine import ENGINE_VERSION
 
 _ORDER_FILE = "tasks.json"
 _POLL_SECONDS = 0.3
+_PATIENCE_SECONDS = 3  # A job that has just ended holds its CPUs for a moment.
+_WAITING = "waiting"
 _EXACT_JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
+_log = logging.getLogger(__name__)
 
 
 class _Order(BaseModel):
     engine: str
     work: str
     tasks: list[str]
-    results: Path
+    job: str
+    jobs: JobsFolder
 
 
 def on_cluster(
@@ -46,7 +51,8 @@ def on_cluster(
         engine=ENGINE_VERSION,
         work=f"{work.__module__}:{work.__qualname__}",
         tasks=[task_model(value=task).model_dump_json() for task in tasks],
-        results=JobsFolder(path=head.ask("places")["jobs"]).results(job),
+        job=job,
+        jobs=JobsFolder(path=head.ask("places")["jobs"]),
     )
     with tempfile.TemporaryDirectory() as empty:
         files = files or Path(empty)
@@ -55,6 +61,9 @@ def on_cluster(
     waiting = dict(enumerate(tasks))
     try:
         for line in _results(head, job):
+            if line == _WAITING.encode():
+                _log.warning("Waiting for CPUs to come free; `cluster status` lists the jobs that hold them")
+                continue
             number, _, result = line.partition(b" ")
             yield waiting.pop(int(number)), result_model.model_validate_json(result).value
     finally:
@@ -99,8 +108,14 @@ def _main() -> None:
     # The tasks' own output stays out of the log.
     ray.init(address=os.environ["RAY_ADDRESS"], log_to_driver=False)
     run = ray.remote(_run)  # Ray runs a task again if its machine dies.
+    full = ray.available_resources().get("CPU", 0) < 1
     waiting = [run.remote(order.work, number, task) for number, task in enumerate(order.tasks)]
-    with order.results.open("w", encoding="utf-8") as results:
+    with order.jobs.results(order.job).open("w", encoding="utf-8") as results:
+        if full and not ray.wait(waiting, timeout=_PATIENCE_SECONDS)[0]:
+            order.jobs.write(order.job, JobRecord(waiting=True))
+            print(_WAITING, file=results, flush=True)
+            ray.wait(waiting)
+            order.jobs.write(order.job, JobRecord())
         while waiting:
             (done,), waiting = ray.wait(waiting)
             print(ray.get(done), file=results, flush=True)
