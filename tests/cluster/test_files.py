@@ -112,6 +112,14 @@ def test_a_pulled_run_is_whole_and_resumable(remote, head, copy, monkeypatch):
     assert_resumable(copy)
 
 
+def test_a_copy_with_a_record_of_version_1_is_brought_up_to_date(head, copy):
+    copy.mkdir(parents=True)
+    shutil.copy(ROOT / "tests/samples/pulled-1.json", copy / ".pulled.json")
+    (copy / "gone.txt").touch()
+    pull(head, ["run-1"], copy.parent)
+    assert files_of(copy) == files_of(head.run)
+
+
 def test_the_clusters_runs_are_listed_as_they_are_there(cli, remote, head):
     assert remote("runs", "list", "--json").out == cli("runs", "list", "--json", "--out", head.run.parent).out
     shutil.copytree(head.run, head.run.with_name(os.fsdecode(b"caf\xe9")))
