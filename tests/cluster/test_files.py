@@ -27,6 +27,7 @@ from balatro_cluster.nodes.pull import fetch, pull
 from balatro_cluster.training.runs import server
 from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.training.submission import submit
+from balatro_envs.files import write_atomically
 from tests.own_modules import working_in
 from tests.support import ROOT, free_port, wait_until
 from tests.training.test_runs import state
@@ -63,7 +64,7 @@ class FileHead(Head):
         shutil.copytree(files, self.sent)
 
     def change_state(self, **changes):
-        (self.run / "run.json").write_text(json.dumps(state(self.run) | changes))
+        write_atomically(self.run / "run.json", json.dumps(state(self.run) | changes))
 
     def add_checkpoint(self, name):
         old = state(self.run)["checkpoint"]
