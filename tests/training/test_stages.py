@@ -113,7 +113,7 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         ("stages.warm.step=1", "the nearest is stages.warm.steps"),
         ("stages.warm.ppo.lr=0", "stages.warm.ppo.lr is '0'"),
         ("stages.warm.ppo.minibatch=1e6", "stages.warm.ppo.minibatch is 1000000"),
-        ("stages.warm.kind=bake", "should be 'imitate', 'critic' or 'ppo'"),
+        ("stages.warm.kind=bake", "should be 'imitate', 'critic', 'ppo' or 'td'"),
         ("stages.warm=fast", "stages.warm holds keys"),
         ("stages=clone", "stages holds keys"),
         ("stages.warm.pull=1", "line 5: stages.warm: `pull` needs `kind: ppo`"),
