@@ -18,6 +18,7 @@ OPENS_PACK = CANDIDATE.index("leaves_pack_open")
 STARTS_ROUND = CANDIDATE.index("starts_round")
 FIRST_GUESS = CANDIDATE.index("gain")
 REGRET = CANDIDATE.index("value_below_best")
+ROUNDS_LEFT = CANDIDATE.index("after.rounds_left")
 SAVINGS = CANDIDATE.index("after.money_up_to_25")
 
 IN_ROUND = STATE.index("in_round")

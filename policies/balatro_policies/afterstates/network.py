@@ -12,11 +12,21 @@ from balatro_policies.afterstates import columns
 from balatro_policies.network import BaseNetwork
 from balatro_policies.network_settings import NetworkSettings
 
-# It predicts the chance to lose, discounted by each of these for every round that comes first. The near
-# ones teach it long before it ever wins. The last gives the plain chance to lose.
-DISCOUNTS = (0.5, 0.8, 0.93, 1.0)
-# How much avoiding each counts in its choice.
-_PRIORITIES = (0.0, 0.0, 0.6, 0.4)
+
+class Head(NamedTuple):
+    """One way to count the cost of a loss. The network predicts each."""
+
+    discount: float
+    """For every round that comes before the loss."""
+    consolation: float
+    """A loss that is n rounds short of the win costs 1 - consolation ** n."""
+    priority: float
+    """How much avoiding this cost counts in the network's choices."""
+
+
+# The first two teach it about danger, and the next two lead it toward wins long before it has many. They pay
+# more for a late round than an early one, so it builds to win and not just to last. The last is a plain loss.
+HEADS = (Head(0.5, 0, 0), Head(0.8, 0, 0), Head(1, 0.9, 0.3), Head(1, 0.75, 0.4), Head(1, 0, 0.3))
 TEMPERATURE = 0.015  # In log-odds, of which a dollar is about 0.01 and a good joker 0.5.
 _NO_CANDIDATE = -100.0
 
@@ -31,7 +41,7 @@ _ITEM_PENALTY = 3.0  # Against a layer's weight. A few items are enough to tell 
 
 
 class Prices(NamedTuple):
-    """Log-odds of avoiding a loss: [..., discounts]. Each is meant to be added to those above it."""
+    """Log-odds of avoiding a loss: [..., heads]. Each is meant to be added to those above it."""
 
     settled: Tensor
     """Of the afterstate, were the next round to start from it."""
@@ -42,8 +52,8 @@ class Prices(NamedTuple):
 
 
 def preference(log_odds: Tensor) -> Tensor:
-    """One log-odds for all the discounts."""
-    priorities = log_odds.new_tensor(_PRIORITIES)
+    """One log-odds for all the heads."""
+    priorities = log_odds.new_tensor([head.priority for head in HEADS])
     log_odds = log_odds.clamp(-30, 30)
     return (log_odds.sigmoid() @ priorities).log() - ((-log_odds).sigmoid() @ priorities).log()
 
@@ -76,10 +86,10 @@ class AfterstateNetwork(BaseNetwork):
         self.layers, hidden = nn.Sequential(nn.Linear(facts + items, width), nn.SiLU()), width
         for _ in range(settings.depth - 1):
             self.layers.extend([nn.Linear(hidden, hidden := (width + 1) // 2), nn.SiLU()])
-        self.settled = nn.Linear(hidden + facts + items, len(DISCOUNTS))
+        self.settled = nn.Linear(hidden + facts + items, len(HEADS))
         self.open_ids = nn.Embedding(assisted_v1.IDS, hidden, padding_idx=0)
         self.visit = nn.Linear(hidden + facts + columns.MOVE.stop + len(columns.STATE), hidden)
-        self.unsettled = nn.Linear(hidden, 2 * len(DISCOUNTS))
+        self.unsettled = nn.Linear(hidden, 2 * len(HEADS))
         with torch.no_grad():
             for layer in (self.item_ids, self.open_ids, self.item_features, self.item_gate):
                 layer.weight.mul_(0.05)
@@ -109,7 +119,7 @@ class AfterstateNetwork(BaseNetwork):
         liked = preference(prices.settled + prices.opened) + self.guidance * nats
         liked = torch.where(state[:, columns.IN_ROUND] != 0, -rows[:, columns.REGRET], liked)
         preferences = liked.new_full((games * count,), _NO_CANDIDATE).index_copy(0, places, liked)
-        table = liked.new_zeros(games * count, len(prices), len(DISCOUNTS))
+        table = liked.new_zeros(games * count, len(prices), len(HEADS))
         table = table.index_copy(0, places, torch.stack(list(prices), dim=1))
         return preferences.view(games, count), Prices(*table.view(games, count, len(prices), -1).unbind(2))
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from balatro_policies.afterstates import columns
 from balatro_policies.afterstates.explorer import CUT_SHORT, LOST, WENT_ON, WON
-from balatro_policies.afterstates.network import DISCOUNTS, AfterstateNetwork, Prices
+from balatro_policies.afterstates.network import HEADS, AfterstateNetwork, Prices
 
 Table = dict[str, Tensor]
 """Columns of equal length."""
@@ -61,13 +61,17 @@ class Replay:
     def _targets(self, network: AfterstateNetwork, rounds: Table) -> Tensor:
         parts = zip(*(torch.split(rounds[key], _ROWS_AT_ONCE) for key in _INPUTS), strict=True)
         log_odds = [_prices(network, dict(zip(_INPUTS, part, strict=True))).settled for part in parts]
-        return 1 - losing_returns((-torch.cat(log_odds)).sigmoid(), rounds["outcome"], self._trace_decay)
+        to_win = 13 + 8 * rounds["row"][:, columns.ROUNDS_LEFT].float()  # Unscaled, and with this round.
+        return 1 - losing_returns(
+            (-torch.cat(log_odds)).sigmoid(), rounds["outcome"], to_win, self._trace_decay
+        )
 
 
-def losing_returns(predicted: Tensor, outcomes: Tensor, trace_decay: float) -> Tensor:
-    """TD(lambda)'s discounted chances to lose. A round that went on is followed by the next of its game."""
-    outcomes, discounts = outcomes[:, None], predicted.new_tensor(DISCOUNTS)
-    at_the_end = torch.where(outcomes == LOST, 1.0, torch.where(outcomes == WON, 0.0, predicted))
+def losing_returns(predicted: Tensor, outcomes: Tensor, rounds_to_win: Tensor, trace_decay: float) -> Tensor:
+    """TD(lambda)'s costs of losing, by head. A round that went on is followed by the next of its game."""
+    discounts, consolations, _ = predicted.new_tensor(HEADS).T
+    outcomes, loss = outcomes[:, None], 1 - consolations ** rounds_to_win[:, None]
+    at_the_end = torch.where(outcomes == LOST, loss, torch.where(outcomes == WON, 0.0, predicted))
     returns = predicted
     for _ in range(_LONGEST_RUN):
         later = predicted.lerp(returns, trace_decay).roll(-1, 0)
