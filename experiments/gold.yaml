@@ -11,7 +11,7 @@ env:
 
 network: {kind: afterstate}
 
-ppo: {lr: 3e-3, gae_lambda: 0.6, weight_decay: 0.01, epochs: 1, minibatch: 512}
+ppo: {lr: 2e-3, gae_lambda: 0.45, epochs: 2, minibatch: 1024}
 
 rollout: {envs: 96, steps: 192}
 
@@ -19,6 +19,7 @@ stages:
   learn:
     kind: td
     steps: 1e7
+    final_lr: 3e-4
     curriculum:
       decks: [red, blue, yellow, green, black, magic, nebula, ghost, abandoned, checkered, zodiac, painted, anaglyph, plasma, erratic]
       # The lower stakes show the late antes while Gold wins are rare.

@@ -1,6 +1,5 @@
 """A network that prices the position after each of `BalatroAssisted-v1`'s candidates."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -29,14 +28,6 @@ class Head(NamedTuple):
 HEADS = (Head(0.5, 0, 0), Head(0.8, 0, 0), Head(1, 0.9, 0.3), Head(1, 0.75, 0.4), Head(1, 0, 0.3))
 TEMPERATURE = 0.015  # In log-odds, of which a dollar is about 0.01 and a good joker 0.5.
 _NO_CANDIDATE = -100.0
-
-# Scores, time and money decide most. These facts, and the deck's, enter small, so that noise teaches less.
-_MINOR_FACT = re.compile("goal|log_(level|goal|chips|share|score_spread)|sell|free_consumable|hand|discards")
-_FACTS = [name.removeprefix("after.") for name in columns.CANDIDATE[columns.AFTER]]
-_FACT_SCALES = [
-    0.25 if place >= _FACTS.index("deck_count") or _MINOR_FACT.match(name) else 1.0
-    for place, name in enumerate(_FACTS)
-]
 _ITEM_PENALTY = 3.0  # Against a layer's weight. A few items are enough to tell one game from all others.
 
 
@@ -77,7 +68,7 @@ class AfterstateNetwork(BaseNetwork):
 
     def __init__(self, encoding: Encoding, settings: NetworkSettings) -> None:
         super().__init__(encoding, settings)
-        facts, items, width = len(_FACTS), settings.row_width, settings.width
+        facts, items, width = len(columns.CANDIDATE[columns.AFTER]), settings.row_width, settings.width
         self.register_buffer("guidance", torch.ones(()))
         self.register_buffer("experience", torch.zeros(()))
         self.item_ids = nn.Embedding(assisted_v1.IDS, items, padding_idx=0)
@@ -133,7 +124,7 @@ class AfterstateNetwork(BaseNetwork):
 
     def price(self, rows: Tensor, ids: Tensor, held: Tensor, state: Tensor) -> Prices:
         """Of candidates, each with its game's `held` and `state`."""
-        facts = rows[:, columns.AFTER] * rows.new_tensor(_FACT_SCALES)
+        facts = rows[:, columns.AFTER]
         held = held + self._items(ids[:, 0], rows[:, columns.GAINED])
         held = held - self._items(ids[:, 1], rows[:, columns.LOST])
         inputs = torch.cat([facts, held * (1 + self.item_gate(facts))], dim=1)
