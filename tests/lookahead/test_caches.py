@@ -44,6 +44,13 @@ def test_the_history_that_any_joker_reads(make_planner):
         assert_no_trace(make_planner, games, joker)
 
 
+@pytest.mark.parametrize("joker", ["j_blue_joker", "j_erosion", "j_stone"])
+def test_a_new_card_changes_the_forecast_of_a_joker_that_counts_cards(joker):
+    stone = {"key": "S_A", "enhancement": "m_stone"}
+    game = shop(jokers=[joker], shop=[stone], unseen=FACES[:40], starting_deck_size=52)
+    assert PLANNERS[1]().candidates(game)[1].now != 0
+
+
 @pytest.mark.parametrize("make_planner", PLANNERS)
 def test_a_deck_that_scores_the_same_cards_differently(make_planner):
     assert_no_trace(make_planner, [shop(deck="b_red"), shop(deck="b_plasma")])

@@ -88,10 +88,17 @@ def _keep_card_changes(state: State, play: Play) -> None:
                 store_card(state, card)
             if card.enhancement != before.enhancement:  # A new enhancement wipes the mark.
                 marks = vec[i64]([id for id in marks if id != card.id])
-            elif card.id not in marks:
+            elif not _is_marked(marks, card):
                 marks = append(marks, card.id)
         position += 1
     state.played_ids = marks
+
+
+def _is_marked(marks: vec[i64], card: Card) -> bool:
+    place: i64 = len(marks) - 1
+    while place >= 0 and marks[place] != card.id:  # `in` would box every id.
+        place -= 1
+    return place >= 0
 
 
 def _destroy_scoring_cards(state: State, play: Play) -> None:

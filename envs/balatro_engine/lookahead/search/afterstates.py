@@ -98,6 +98,7 @@ class Afterstates:
         self.found: list[Candidate] = []
         self.least_loss = -1.0  # The least that a sale costs the later log score, or -1 if none is listed.
         self._deck: DeckWorth | None = None
+        self._after_sales: dict[int, State] = {}
 
     def listed(self) -> list[Candidate]:
         phase = self.fair.phase
@@ -136,7 +137,9 @@ class Afterstates:
                 trial.jokers[slot].rules.rerolled(trial.jokers[slot])
             self._leave_open(self._add_cheap(Action(REROLL), None, trial), NEW_SHELF)
         for slot in self._sellable():
-            sale = self._made(Action(SELL, JOKERS, slot), fair.jokers[slot].kind)
+            sale = self._add_variant(
+                Action(SELL, JOKERS, slot), fair.jokers[slot].kind, self._without(slot), NO_HAND
+            )
             sale.lost = fair.jokers[slot]
             loss = max(0.0, -sale.later)
             self.least_loss = loss if self.least_loss < 0.0 else min(self.least_loss, loss)
@@ -208,6 +211,7 @@ class Afterstates:
         for slot in self._sellable():
             trial = self._without(slot)
             if affordable(trial, price(trial, joker) if cost else 0) and not room_refusal(trial, joker):
+                trial = trial_copy(trial)
                 apply(trial, move)
                 swap = self._add_variant(move, joker.kind, trial, joker.rules.hand)
                 swap.gained = joker
@@ -231,7 +235,7 @@ class Afterstates:
             for slot in self._sellable():
                 trial = self._without(slot)
                 if not use_refusal(trial, item, 0, origin):
-                    self._sell_first(self._use_on(trial, move, item, origin), slot)
+                    self._sell_first(self._use_on(trial_copy(trial), move, item, origin), slot)
 
     def _use_on(self, trial: State, move: Action, item: Item, origin: i64) -> Afterstate:
         kind = cast(ConsumableKind, item.kind)
@@ -251,7 +255,7 @@ class Afterstates:
             trial.money = 0
         elif isinstance(kind, Immolate):
             trial.money += kind.amount
-        used = self._add_variant(move, kind, trial, NO_HAND)
+        used = self._add_cheap(move, kind, trial)
         self._leave_open(used, EFFECT)
         return used
 
@@ -275,7 +279,7 @@ class Afterstates:
         trial = trial_copy(fair)
         for each in moves:
             apply(trial, each)
-        aimed = self._add_variant(move, item.kind, trial, NO_HAND)
+        aimed = self._add_cheap(move, item.kind, trial)
         aimed.moves, aimed.changes_deck = moves, True
         if origin == FROM_TRAY:
             aimed.lost = item
@@ -290,9 +294,11 @@ class Afterstates:
         return [slot for slot, joker in enumerate(self.fair.jokers[:LARGE_ROW]) if not joker.eternal]
 
     def _without(self, slot: i64) -> State:
-        trial = trial_copy(self.fair)
-        sell_joker(trial, slot)
-        return trial
+        """Every swap with this joker shares the result, so copy it before changing it."""
+        if slot not in self._after_sales:
+            self._after_sales[slot] = trial_copy(self.fair)
+            sell_joker(self._after_sales[slot], slot)
+        return self._after_sales[slot]
 
     def _paid(self, cost: i64) -> State:
         trial = trial_copy(self.fair)

@@ -111,6 +111,10 @@ class Gauge:
         """The nats that this card adds when scored, or when held."""
         if held and cards[position].enhancement != STEEL and not len(self.state.row.held):
             return 0.0
+        card, row = cards[position], self.state.row
+        is_plain = not (card.enhancement or card.edition or card.seal or card.debuff)
+        if is_plain and not (held or len(row.scored) or len(row.retriggers)):
+            return math.log(1.0 + card.chips * self.chip)
         chips, earned, scale, shift = self.previewer.card_effect(cards, position, held)
         return math.log((1.0 + chips * self.chip) * (scale + shift * self.mult)) + earned * dollar
 

@@ -9,10 +9,13 @@ from mypy_extensions import i64, mypyc_attr
 from balatro_engine.content.blinds import Psychic
 from balatro_engine.content.jokers_cards import Ancient, Idol
 from balatro_engine.content.jokers_counting import (
+    BlueJoker,
     Bootstraps,
     Bull,
+    DriversLicense,
     Erosion,
     FortuneTeller,
+    PerEnhanced,
     Supernova,
     Throwback,
 )
@@ -282,9 +285,9 @@ def _plain_liking(card: Card) -> float:
 
 
 def build_signature(state: State) -> i64:
-    """All that a sample's score depends on. The run's history counts only where a joker reads it."""
+    """All that a sample's score depends on. The deck and the history count only where a joker reads them."""
     signature = mix(state.joker_slots + 1000 * state.discount, state.settings.deck.order)
-    signature = _folded(_folded(signature, state.census.enhanced), state.levels)
+    signature = _folded(mix(signature, min(1, state.census.enhanced[STEEL])), state.levels)
     for joker in state.jokers:
         flags = (
             (joker.kind.index * 8 + joker.edition) * 4
@@ -308,8 +311,10 @@ def _history_read_by(rules: JokerKind, state: State) -> i64:
         return _folded(0, state.plays)
     if isinstance(rules, (Idol, Ancient)):
         return mix(state.idol_rank * 4 + state.idol_suit, state.ancient_suit + 1)
-    if isinstance(rules, (FortuneTeller, Throwback, Erosion)):
-        return mix(mix(state.tarots_used, state.skips), state.starting_deck_size)
+    if isinstance(rules, (PerEnhanced, DriversLicense, BlueJoker, Erosion)):
+        return _folded(state.starting_deck_size, state.census.enhanced)
+    if isinstance(rules, (FortuneTeller, Throwback)):
+        return mix(state.tarots_used, state.skips)
     return mix(state.hands_played, 0) if isinstance(rules, LoyaltyCard) else i64(0)
 
 
