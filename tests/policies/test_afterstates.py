@@ -54,10 +54,10 @@ def test_a_reroll_waits_for_a_smaller_gain_on_the_shelf():
 def test_the_returns_are_those_worked_out_by_hand():
     outcomes = torch.tensor([WENT_ON, WENT_ON, LOST, WENT_ON, WON, WENT_ON, CUT_SHORT])
     predicted = torch.tensor([0.1, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8])[:, None].expand(-1, 5)
-    returns = losing_returns(predicted, outcomes, torch.tensor([4, 3, 2, 2, 1, 9, 8]), 0.5)
+    returns = losing_returns(predicted, outcomes, torch.tensor([3, 2, 2, 1, 1, 8, 8]), 0.5)
     assert returns[:, -1].tolist() == pytest.approx([0.45, 0.7, 1, 0.3, 0, 0.8, 0.8])
     assert returns[:3, 0].tolist() == pytest.approx([0.5 * (0.1 + 0.175), 0.35, 1])
-    assert returns[1:3, 2].tolist() == pytest.approx([(0.4 + 0.19) / 2, 1 - 0.9**2])
+    assert returns[1:3, 2].tolist() == pytest.approx([(0.4 + 0.4375) / 2, 1 - 0.75**2])
 
 
 def test_a_pack_is_worth_what_was_picked_and_a_reroll_the_best_that_it_showed():

@@ -18,14 +18,14 @@ class Head(NamedTuple):
     discount: float
     """For every round that comes before the loss."""
     consolation: float
-    """A loss that is n rounds short of the win costs 1 - consolation ** n."""
+    """A loss with n antes unbeaten costs 1 - consolation ** n. Counting rounds would pay for skips."""
     priority: float
     """How much avoiding this cost counts in the network's choices."""
 
 
 # The first two teach it about danger, and the next two lead it toward wins long before it has many. They pay
-# more for a late round than an early one, so it builds to win and not just to last. The last is a plain loss.
-HEADS = (Head(0.5, 0, 0), Head(0.8, 0, 0), Head(1, 0.9, 0.3), Head(1, 0.75, 0.4), Head(1, 0, 0.3))
+# more for a late ante than an early one, so it builds to win and not just to last. The last is a plain loss.
+HEADS = (Head(0.5, 0, 0), Head(0.8, 0, 0), Head(1, 0.75, 0.3), Head(1, 0.45, 0.4), Head(1, 0, 0.3))
 TEMPERATURE = 0.015  # In log-odds, of which a dollar is about 0.01 and a good joker 0.5.
 _NO_CANDIDATE = -100.0
 _ITEM_PENALTY = 3.0  # Against a layer's weight. A few items are enough to tell one game from all others.

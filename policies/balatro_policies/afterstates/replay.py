@@ -61,16 +61,15 @@ class Replay:
     def _targets(self, network: AfterstateNetwork, rounds: Table) -> Tensor:
         parts = zip(*(torch.split(rounds[key], _ROWS_AT_ONCE) for key in _INPUTS), strict=True)
         log_odds = [_prices(network, dict(zip(_INPUTS, part, strict=True))).settled for part in parts]
-        to_win = 13 + 8 * rounds["row"][:, columns.ROUNDS_LEFT].float()  # Unscaled, and with this round.
-        return 1 - losing_returns(
-            (-torch.cat(log_odds)).sigmoid(), rounds["outcome"], to_win, self._trace_decay
-        )
+        later_rounds = 12 + 8 * rounds["row"][:, columns.ROUNDS_LEFT].float()  # As before the env scaled it.
+        predicted = (-torch.cat(log_odds)).sigmoid()
+        return 1 - losing_returns(predicted, rounds["outcome"], 1 + later_rounds // 3, self._trace_decay)
 
 
-def losing_returns(predicted: Tensor, outcomes: Tensor, rounds_to_win: Tensor, trace_decay: float) -> Tensor:
+def losing_returns(predicted: Tensor, outcomes: Tensor, antes_to_win: Tensor, trace_decay: float) -> Tensor:
     """TD(lambda)'s costs of losing, by head. A round that went on is followed by the next of its game."""
     discounts, consolations, _ = predicted.new_tensor(HEADS).T
-    outcomes, loss = outcomes[:, None], 1 - consolations ** rounds_to_win[:, None]
+    outcomes, loss = outcomes[:, None], 1 - consolations ** antes_to_win[:, None]
     at_the_end = torch.where(outcomes == LOST, loss, torch.where(outcomes == WON, 0.0, predicted))
     returns = predicted
     for _ in range(_LONGEST_RUN):
