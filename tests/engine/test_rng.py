@@ -12,6 +12,7 @@ from mypy_extensions import i64
 
 from balatro_engine import Game
 from balatro_engine.core.rng import (
+    STREAMS,
     Stream,
     Streams,
     advance,
@@ -44,6 +45,14 @@ end
 return hash, advance, outputs, first_roll
 """
 NAN_ROLL = 0.99249255698284466
+
+
+@pytest.fixture(autouse=True)
+def _forget_made_up_streams():
+    """Reading a save looks its streams up in this list, where ours would pass for the rules' own."""
+    count = len(STREAMS)
+    yield
+    del STREAMS[count:]
 
 
 @pytest.fixture(scope="module")

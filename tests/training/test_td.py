@@ -66,7 +66,7 @@ def test_a_resumed_run_learns_gently_until_it_has_gathered_its_rounds_again():
         ("env.autoplay=none", "env.autoplay: cards"),
         ("algorithm=appo", "algorithm: ppo"),
         ("env_id=BalatroAssisted-v0", "plays BalatroAssisted-v1"),
-        ("stages.more.td.prior=1", "`td` needs `kind: td`"),
+        ("stages.more.td.prior=2", "`td` needs `kind: td`"),
         ("learner.count=100", "whole games"),
     ],
 )
