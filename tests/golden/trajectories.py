@@ -16,7 +16,7 @@ from balatro_policies import load
 from balatro_policies.lessons import Teacher
 
 FOLDER = Path(__file__).parent
-SLOTS, ASSISTED = "Balatro-v0", "BalatroAssisted-v0"
+SLOTS, ASSISTED, AFTERSTATES = "Balatro-v0", "BalatroAssisted-v0", "BalatroAssisted-v1"
 ODD_REWARD = {"win": 3, "loss": -1, "progress": 0.5, "hand_quality": 0.2, "hands_saved": 0.1, "retries": -0.3}
 # Name -> the env, its settings and the number of steps.
 CASES = {
@@ -49,6 +49,13 @@ CASES = {
         {"deck": "checkered", "goal": "ante:3", "effort": 16, "allow_restart": False},
         120,
     ),
+    "afterstates-red-white": (AFTERSTATES, {}, 300),
+    "afterstates-black-gold": (
+        AFTERSTATES,
+        {"deck": "black", "stake": 8, "effort": 1, "autoplay": "cards"},
+        300,
+    ),
+    "afterstates-plasma-green": (AFTERSTATES, {"deck": "plasma", "stake": 3, "effort": 16}, 150),
 }
 SHARE_AT_RANDOM = 0.04
 SHARE_ILLEGAL = 0.01
