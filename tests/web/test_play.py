@@ -46,7 +46,7 @@ def test_a_win_is_watched_taken_over_and_played_on_with_a_hint(page, site, won_r
     page.locator("#fair tr", has_text=run.header.seed).get_by_role("link", name="Watch").click()
     page.locator("#slider").fill(str(place))
     press(page, "Take over")
-    page.get_by_label("Agent").select_option("search")
+    page.get_by_label("Agent", exact=True).select_option("search")
     press(page, "Hint")
     expect(page.locator("#advice")).not_to_be_empty()
     chosen = page.locator("[data-list=hand] [aria-pressed=true]")
@@ -193,11 +193,11 @@ def test_a_game_outlives_the_server(page, serving, tmp_path):
 
 def test_a_hint_names_its_agent_and_explains_its_figures(page, sit_down):
     sit_down(page, *FOUR_JACKS[:1], seed=SEED)
-    page.get_by_label("Agent").select_option("search")
+    page.get_by_label("Agent", exact=True).select_option("search")
     press(page, "Hint")
     expect(page.locator("#adviser")).to_have_text("Hint from search")
     expect(page.locator(".meaning")).to_contain_text("Blind: the chance to beat this blind")
-    page.get_by_label("Agent").select_option("random")
+    page.get_by_label("Agent", exact=True).select_option("random")
     expect(page.locator("#adviser")).to_have_text("Hint from random")
     expect(page.locator(".options")).to_have_count(0)
 
@@ -206,7 +206,7 @@ def test_a_plan_to_sell_and_then_buy_holds_after_the_sale(page, sit_down):
     sit_down(
         page, jokers=["j_credit_card", *JOKERS[1:]], shop=["j_cavendish", "j_gros_michel"], money=12, ante=3
     )
-    page.get_by_label("Agent").select_option("search")
+    page.get_by_label("Agent", exact=True).select_option("search")
     press(page, "Hint")
     sold, bought = re.fullmatch("Sell (.+), then buy (.+)", page.locator("#advice").inner_text()).groups()
     press(page, sold)
