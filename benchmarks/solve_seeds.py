@@ -4,8 +4,8 @@ python benchmarks/solve_seeds.py shares --stake gold --games 100 --seconds 60
 python benchmarks/solve_seeds.py find
 python benchmarks/solve_seeds.py endless
 
-Machines differ, so each first times `trained`. Times are given as on the reference machine, where one of its
-White Stake games takes 0.7 CPU-seconds.
+Machines differ, so each first times `trained-v0`. Times are given as on the reference machine, where one of
+its White Stake games takes 0.7 CPU-seconds.
 """
 
 import argparse
@@ -32,7 +32,7 @@ HOUR = 3600
 
 def slowness() -> float:
     """This machine's CPU-seconds for one of the reference machine's."""
-    agent = load("trained")
+    agent = load("trained-v0")
     began = time.process_time()
     for seed in seed_list("tuning", TIMED_GAMES):
         game = Game(seed)
@@ -40,7 +40,7 @@ def slowness() -> float:
         while not game.over:
             game.step(agent.act(game))
     seconds = (time.process_time() - began) / TIMED_GAMES
-    print(f"`trained` takes {seconds:.3f} CPU-seconds a game here", flush=True)
+    print(f"`trained-v0` takes {seconds:.3f} CPU-seconds a game here", flush=True)
     return seconds / REFERENCE_SECONDS
 
 

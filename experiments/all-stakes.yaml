@@ -1,5 +1,5 @@
-# Carry the shipped policy on to all eight stakes, on two CPU cores. It takes hours.
-start_from: trained
+# Carry `trained-v0` on to all eight stakes, on two CPU cores. It takes hours.
+start_from: trained-v0
 
 env:
   goal: run

@@ -1,4 +1,4 @@
-# The recipe for the shipped `trained` agent. docs/agents.md has its curve and its cost.
+# The recipe for the shipped `trained-v0` agent. docs/agents.md has its curve and its cost.
 env_id: BalatroAssisted-v0
 
 env:

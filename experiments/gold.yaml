@@ -1,4 +1,4 @@
-# Learns Gold Stake on all 15 decks, from nothing. docs/agents.md has its curve and its cost.
+# The recipe for `trained`: Gold Stake on all 15 decks, from nothing. docs/agents.md has its curve and its cost.
 env_id: BalatroAssisted-v1
 
 env:
@@ -11,18 +11,19 @@ env:
 
 network: {kind: afterstate}
 
-ppo: {lr: 2e-3, gae_lambda: 0.45, epochs: 2, minibatch: 1024}
+ppo: {lr: 2.5e-3, gae_lambda: 0, epochs: 3, minibatch: 2048}
 
-rollout: {envs: 96, steps: 192}
+rollout: {runners: 2, envs: 96, steps: 192}
 
 stages:
   learn:
     kind: td
-    steps: 1e7
-    final_lr: 3e-4
+    steps: 1.8e7
+    final_lr: 1e-4
+    td: {replay: 2000000}
     curriculum:
       decks: [red, blue, yellow, green, black, magic, nebula, ghost, abandoned, checkered, zodiac, painted, anaglyph, plasma, erratic]
       # The lower stakes show the late antes while Gold wins are rare.
-      stakes: [8, 8, 8, 8, 8, 8, 5, 1]
+      stakes: [8, 8, 8, 8, 8, 8, 8, 8, 8, 6, 3, 1]
 
 checkpoint: {seconds: 120}

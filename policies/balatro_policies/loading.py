@@ -16,7 +16,7 @@ AGENTS: dict[str, str] = {
     "random": "balatro_policies.random_agent:RandomAgent",
     "greedy": "balatro_policies.search:GreedyAgent",
     "search": "balatro_policies.search:SearchAgent",
-    "trained": "balatro_policies.trained:trained",
+    "trained": "balatro_policies.trained:Trained",
     "trained-v0": "balatro_policies.trained:trained_v0",
     "trained-v1": "balatro_policies.trained:trained_v1",
     "trained+search": "balatro_policies.trained:TrainedSearch",

@@ -1,54 +1,75 @@
 """The shipped networks, alone and with a search on top."""
 
+import math
 import time
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from balatro_engine import Action, Game
-from balatro_envs.local import LocalBatch
+from balatro_envs.batched import Observation
+from balatro_policies.afterstates.network import TEMPERATURE, AfterstateNetwork
+from balatro_policies.afterstates.visits import Visits
+from balatro_policies.network import torch_threads
 from balatro_policies.saved import SavedPolicy, load_policy
 from balatro_policies.search import SEARCH_EFFORT
 
 WEIGHTS = Path(__file__).with_name("weights")
-SECONDS_A_MOVE = 0.05
+SIMULATIONS_A_MOVE = 64
 
-_IN_DOUBT = 0.8  # Above this chance to win, candidates differ by less than the value can tell.
-_MOST_RIVALS = 3
-_LEAST_ODDS = 0.3  # Against the likeliest candidate.
-_MOST_FUTURES = 8
-# A gain of this much in value counts as much as being e times as likely.
-_VALUE_SCALE = 0.02
-
-
-def trained(effort: int = SEARCH_EFFORT) -> SavedPolicy:
-    policy = trained_v0(effort)
-    policy.name = "trained"
-    return policy
+# Of a straight line in log-odds, which benchmarks/calibrate.py fits for one set of weights.
+_SLOPE, _INTERCEPT = 1.01, 0.58
+_SIMULATION_EFFORT = 0
+_MOST_RIVALS = 4
+_FUTURES_AT_ONCE = 8
+# These are in log-odds.
+_RIVAL_WINDOW = 0.1  # A candidate further than this behind the favourite is not tried.
+_PREFERENCE_ERROR = 0.04  # How far the network is apt to misjudge a move.
 
 
 def trained_v0(effort: int = SEARCH_EFFORT) -> SavedPolicy:
     return load_policy(WEIGHTS / "trained-v0.safetensors", effort)
 
 
+class Trained(SavedPolicy):
+    """The network learned from games with less effort and with exploration, so its value is corrected."""
+
+    def __init__(self, effort: int = SEARCH_EFFORT) -> None:
+        policy = load_policy(WEIGHTS / "trained-v1.safetensors", effort)
+        # It plays every stake, so `eval` gives it the default one, as it does the other built-in agents.
+        super().__init__("trained", policy.network, policy.settings.model_copy(update={"stake": 1}))
+
+    def _judge(self, observation: Observation) -> tuple[NDArray[np.float32], float]:
+        chances, value = super()._judge(observation)
+        won, lost = math.exp(_INTERCEPT) * value**_SLOPE, (1 - value) ** _SLOPE
+        return chances, won / (won + lost)
+
+
 def trained_v1(effort: int = SEARCH_EFFORT) -> SavedPolicy:
-    return load_policy(WEIGHTS / "trained-v1.safetensors", effort)
+    policy = Trained(effort)
+    policy.name = "trained-v1"
+    return policy
 
 
-class TrainedSearch(SavedPolicy):
-    """Where the network hesitates in a doubtful game, values its leading candidates on shared futures.
+class TrainedSearch(Trained):
+    """In a shop or a pack, it plays the rest of the visit after each close candidate, on shared futures.
 
-    It stops dealing futures once a move has taken `seconds` of CPU time.
+    A move gets at most `simulations` of those. With `seconds`, it also deals no more futures once a move has
+    taken that much CPU time, and its games then differ with the machine's speed.
     """
 
-    def __init__(self, effort: int = SEARCH_EFFORT, seconds: float = SECONDS_A_MOVE) -> None:
-        if not seconds >= 0:
-            raise ValueError(f"seconds must be at least 0, not {seconds}")
-        policy = trained(effort)
-        super().__init__("trained+search", policy.network, policy.settings)
-        self._seconds = seconds
-        self._stage = LocalBatch(policy.network.encoding.name, **policy.settings.model_dump())
+    def __init__(
+        self, effort: int = SEARCH_EFFORT, seconds: float = math.inf, simulations: int = SIMULATIONS_A_MOVE
+    ) -> None:
+        for name, budget in ("seconds", seconds), ("simulations", simulations):
+            if not budget >= 0:
+                raise ValueError(f"{name} must be at least 0, not {budget}")
+        super().__init__(effort)
+        self.name, self._seconds, self._simulations = "trained+search", seconds, simulations
+        settings = self.settings.model_copy(update={"effort": min(effort, _SIMULATION_EFFORT)})
+        self._visits = Visits(cast(AfterstateNetwork, self.network), settings)
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -60,31 +81,41 @@ class TrainedSearch(SavedPolicy):
         return super().act(game)
 
     def _pick(self, chances: NDArray[np.float32], value: float) -> int:
-        if value > _IN_DOUBT:
-            return super()._pick(chances, value)
         leading = (-chances).argsort(kind="stable")[:_MOST_RIVALS]
-        rivals = [int(action) for action in leading if chances[action] >= _LEAST_ODDS * chances[leading[0]]]
-        outcomes: list[list[float]] = []
-        while len(rivals) > 1 and len(outcomes) < _MOST_FUTURES and time.process_time() < self._deadline:
-            future = self._game.redeal(int(self._luck.integers(2**31)))
-            outcomes.append([self._value_after(future, action) for action in rivals])
-            if len(outcomes) == 2 and outcomes[0] == outcomes[1]:  # No luck is involved.
-                break
-        if not outcomes:
-            return rivals[0]
-        # The less sure a gain is, the less it counts against the network's own preference.
-        gains = np.array(outcomes) - np.array(outcomes)[:, :1]
-        variance = gains.var(axis=0, ddof=1) / len(gains) if len(gains) > 1 else gains[0] ** 2
-        trust = _VALUE_SCALE**2 / (_VALUE_SCALE**2 + variance)
-        return rivals[int((np.log(chances[rivals]) + trust * gains.mean(axis=0) / _VALUE_SCALE).argmax())]
+        rivals = leading[chances[leading] >= chances[leading[0]] * math.exp(-_RIVAL_WINDOW / TEMPERATURE)]
+        if self._game.phase not in ("shop", "pack"):
+            return int(rivals[0])
+        preferred = TEMPERATURE * np.log(chances[rivals] / chances[rivals[0]])
+        gains, errors, likings = preferred, np.zeros(len(rivals)), np.zeros((0, len(rivals)))
+        left = self._simulations
+        while len(rivals) > 1 and left >= 2 * len(rivals) and time.process_time() < self._deadline:
+            futures = len(likings) + np.arange(min(_FUTURES_AT_ONCE, left // len(rivals)))
+            left -= len(futures) * len(rivals)
+            likings = np.concatenate([likings, self._simulate(rivals, futures)])
+            gains, errors = _weighed(likings, preferred)
+            in_reach = gains + errors > gains.max() - errors[gains.argmax()]
+            in_reach[gains.argmax()] = True
+            rivals, preferred, gains = rivals[in_reach], preferred[in_reach], gains[in_reach]
+            likings = likings[:, in_reach]
+        return int(rivals[gains.argmax()])
 
-    def _value_after(self, future: Game, action: int) -> float:
-        """At the next decision. The shipped network's value is its chance to win."""
-        game = future.clone()
-        for move in self._decider.option(action)["moves"]:
-            game.step(move)
-        if game.over:
-            return float(game.won)
-        observation, _ = self._stage.reset(options={"game": game})
-        (game,) = self._stage.games
-        return float(game.won) if game.over else self._judge(observation)[1]
+    def _simulate(self, rivals: NDArray[np.int64], futures: NDArray[np.int64]) -> NDArray[np.float64]:
+        games = []
+        for _ in futures:
+            future = self._game.redeal(int(self._luck.integers(2**31)))
+            for action in rivals:
+                games.append(future.clone())
+                for move in self._decider.option(int(action))["moves"]:
+                    games[-1].step(move)
+        with torch_threads(1):
+            return self._visits.finish(games, futures.repeat(len(rivals)).tolist()).reshape(len(futures), -1)
+
+
+def _weighed(
+    likings: NDArray[np.float64], preferred: NDArray[np.float32]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each rival's gain over the first, and its error. Noisy trials give way to `preferred`."""
+    gains = likings - likings[:, :1]
+    variance = gains.var(axis=0, ddof=1) / len(gains)
+    trust = _PREFERENCE_ERROR**2 / (_PREFERENCE_ERROR**2 + variance)
+    return trust * gains.mean(axis=0) + (1 - trust) * (preferred - preferred[0]), np.sqrt(trust * variance)

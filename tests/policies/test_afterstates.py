@@ -6,10 +6,11 @@ import torch
 from balatro_engine import Game
 from balatro_envs.assisted_v1 import ENCODING
 from balatro_envs.local import LocalBatch
+from balatro_policies import load
 from balatro_policies.afterstates import columns
 from balatro_policies.afterstates.explorer import CUT_SHORT, LOST, WENT_ON, WON
-from balatro_policies.afterstates.network import reroll_last
-from balatro_policies.afterstates.replay import losing_returns, split_steps
+from balatro_policies.afterstates.network import consolations, reroll_last
+from balatro_policies.afterstates.replay import Replay, returns, split_steps
 from balatro_policies.network import build_network
 from balatro_policies.network_settings import NetworkSettings
 
@@ -26,9 +27,9 @@ def test_a_purchase_is_priced_as_the_position_that_it_leads_to():
     before = {"shop": ["j_cavendish"], "jokers": ["j_joker"], "money": 20}
     bought = Game.from_view(before)
     bought.step({"type": "buy", "area": "shop", "index": 0})
-    _, prices = build_network(ENCODING, SETTINGS).judge(observed(before, bought.view()))
+    _, prices = load("trained").network.judge(observed(before, bought.view()))
     assert torch.allclose(prices.settled[0, 1], prices.settled[1, 0], atol=1e-5)
-    assert not torch.allclose(prices.settled[0, 0], prices.settled[1, 0], atol=1e-3)
+    assert not torch.allclose(prices.settled[0, 0], prices.settled[1, 0], atol=0.05)
 
 
 def test_untrained_it_follows_look_ahead_and_its_value_is_a_chance():
@@ -51,13 +52,36 @@ def test_a_reroll_waits_for_a_smaller_gain_on_the_shelf():
     assert reroll_last(torch.tensor([[1.0, 0.9, 1.3]]), rows).argmax() == 2
 
 
-def test_the_returns_are_those_worked_out_by_hand():
+@pytest.mark.parametrize(
+    ("trace_decay", "expected"),
+    [(0, [0.2, 0.3, 0.4, 0.4, 1, 0.5, 0.8]), (0.5, [0.225, 0.3, 0.4, 0.5, 1, 0.5, 0.8])],
+)
+def test_the_returns_are_those_worked_out_by_hand(trace_decay, expected):
+    """Every round is a toss-up and a loss pays 0.2, so a round is worth 0.1 and half of what lies beyond."""
     outcomes = torch.tensor([WENT_ON, WENT_ON, LOST, WENT_ON, WON, WENT_ON, CUT_SHORT])
-    predicted = torch.tensor([0.1, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8])[:, None].expand(-1, 5)
-    returns = losing_returns(predicted, outcomes, torch.tensor([3, 2, 2, 1, 1, 8, 8]), 0.5)
-    assert returns[:, -1].tolist() == pytest.approx([0.45, 0.7, 1, 0.3, 0, 0.8, 0.8])
-    assert returns[:3, 0].tolist() == pytest.approx([0.5 * (0.1 + 0.175), 0.35, 1])
-    assert returns[1:3, 2].tolist() == pytest.approx([(0.4 + 0.4375) / 2, 1 - 0.75**2])
+    beyond = torch.tensor([0.1, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8])[:, None]
+    targets = returns(torch.full((7, 1), 0.5), beyond, torch.full((7, 1), 0.2), outcomes, trace_decay)
+    assert targets[:, 0].tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("ante", "blind", "unbeaten"), [(1, "Small", 8), (7, "Boss", 2), (8, "Small", 1)])
+def test_a_loss_is_consoled_by_the_antes_left_unbeaten(ante, blind, unbeaten):
+    rows = observed({"phase": "blind_select", "ante": ante, "blind": blind})["candidates"][:, 0].half()
+    assert consolations(rows)[0].tolist() == pytest.approx([0.75**unbeaten, 0.45**unbeaten, 0])
+
+
+def test_a_full_replay_drops_its_oldest_rounds():
+    network, replay = build_network(ENCODING, SETTINGS), Replay(5, 0)
+    seen = observed({"phase": "blind_select"})
+    step = {key: seen[key] for key in ("holdings", "holding_ids", "state")}
+    step |= {"row": seen["candidates"][:, 0], "ids": seen["candidate_ids"][:, 0]}
+    step |= dict.fromkeys(("chosen", "moving_on", "favourite", "win", "outcome"), torch.zeros(1))
+    for batch in range(4):
+        steps = {key: torch.stack([column, column], dim=1) for key, column in step.items()}
+        steps["row"][0, :, columns.SAVINGS] = torch.tensor([2 * batch, 2 * batch + 1])
+        replay.add(network, steps)
+    assert replay.rounds["row"][:, columns.SAVINGS].tolist() == [5, 6, 7, 3, 4]
+    assert replay.rounds["outcome"].tolist() == [CUT_SHORT, WENT_ON, CUT_SHORT, CUT_SHORT, WENT_ON]
 
 
 def test_a_pack_is_worth_what_was_picked_and_a_reroll_the_best_that_it_showed():
@@ -65,12 +89,12 @@ def test_a_pack_is_worth_what_was_picked_and_a_reroll_the_best_that_it_showed():
     row, state = torch.zeros(1, 7, len(columns.CANDIDATE)), torch.zeros(1, 7, len(columns.STATE))
     row[0, 0, columns.OPENS_PACK] = row[0, 3, columns.REROLLS] = row[0, 5:, columns.STARTS_ROUND] = 1
     state[0, 1:3, columns.IN_PACK] = 1
-    log_odds = torch.arange(7.0)[None, :, None] / 10
+    log_odds = torch.arange(7.0)[None] / 10
     unread = dict.fromkeys(("ids", "holdings", "holding_ids"), torch.zeros(1, 7))
     steps = unread | {"row": row, "state": state, "outcome": torch.tensor([[WENT_ON] * 6 + [LOST]])}
     rounds, visits = split_steps(
-        steps | {"chosen": log_odds, "moving_on": 2 * log_odds, "favourite": 3 * log_odds}
+        steps | {"chosen": log_odds, "win": -log_odds, "moving_on": 2 * log_odds, "favourite": 3 * log_odds}
     )
     assert rounds["outcome"].tolist() == [WENT_ON, LOST]
-    assert visits["opened"][:, 0].tolist() == pytest.approx([0.6, 1.2 - 0.3])
-    assert visits["gained"][:, 0].tolist() == pytest.approx([0.5, 0.2])
+    assert visits["opened"].tolist() == pytest.approx([0.6, 1.2 - 0.3])
+    assert visits["onward"].tolist() == pytest.approx([-0.5, -0.2])

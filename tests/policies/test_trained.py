@@ -4,20 +4,17 @@ import json
 
 import pytest
 import safetensors
-import torch
 
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
 from balatro_cluster.training.schedule import RunPosition
 from balatro_cluster.training.sources import with_sources
 from balatro_engine import Game
 from balatro_envs import EnvSettings
-from balatro_envs.assisted import FEATURE_NAMES
 from balatro_policies import load
+from balatro_policies.afterstates import columns
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.play import play
 from balatro_policies.trained import WEIGHTS, TrainedSearch
-
-UNHURRIED = 1e9
 
 
 @pytest.mark.parametrize(("name", "experiment"), [("trained-v0", "full-run"), ("trained-v1", "gold")])
@@ -38,7 +35,7 @@ def test_in_an_experiment_trained_is_the_network_of_its_env(experiment, name):
     assert (checked.start_from, checked.stages["more"].teacher) == (name, name)
 
 
-@pytest.mark.parametrize("name", ["trained", "trained-v1", "trained+search"])
+@pytest.mark.parametrize("name", ["trained", "trained-v0", "trained-v1"])
 def test_it_plays_a_whole_run_by_the_rules(name):
     agent = load(name, effort=1)
     played = play(agent, "7LB2WVPK", EnvSettings())
@@ -52,6 +49,11 @@ def test_it_plays_at_the_effort_of_search_unless_told_otherwise():
         load("trained", effort=65)
 
 
+@pytest.mark.parametrize("name", ["trained", "trained-v0", "trained-v1", "trained+search"])
+def test_eval_plays_it_at_white_stake_unless_told_otherwise(name):
+    assert load(name).settings.stake == 1
+
+
 def test_its_value_is_a_chance_to_win():
     def value(jokers):
         agent = load("trained", effort=1)
@@ -62,27 +64,39 @@ def test_its_value_is_a_chance_to_win():
 
 
 def test_the_search_sees_nothing_hidden_and_leaves_the_game_alone():
-    game, (agent, twin) = Game("OOOO155", stake=3), (TrainedSearch(1, UNHURRIED) for _ in range(2))
-    futures, value_after = [], agent._value_after
-    agent._value_after = lambda *tried: futures.append(value_after(*tried)) or futures[-1]
-    for step in range(60):
+    game, (agent, twin) = Game("OOOO155", stake=3), (TrainedSearch(1, simulations=16) for _ in range(2))
+    likings, finish = [], agent._visits.finish
+    agent._visits.finish = lambda *tried: likings.append(finish(*tried)) or likings[-1]
+    for step in range(80):
         if game.over:
             break
-        before = game.hash()
+        before, searched = game.hash(), len(likings)
         move = agent.act(game)
         assert (game.hash(), twin.act(game.redeal(step))) == (before, move)
+        assert sum(map(len, likings[searched:])) <= 16
         game.step(move)
-    assert len(set(futures)) > 10
+    assert len({liking for each in likings for liking in each}) > 10
 
 
-@pytest.mark.parametrize(("seconds", "move"), [(0, "next_round"), (UNHURRIED, "buy")])
-def test_given_time_the_search_overrules_a_slight_preference_for_a_worse_result(seconds, move):
-    def prefers_leaving_but_values_jokers(observation):
-        logits = torch.full((1, 33), -1e9)
-        logits[0, 1:3] = torch.tensor([0.5, 0.0])
-        room = observation["state"][:, FEATURE_NAMES["state"].index("free_joker_slots")]
-        return logits, torch.from_numpy(1 - room)
+@pytest.mark.parametrize(
+    ("budget", "move"), [({"seconds": 0}, "next_round"), ({"simulations": 0}, "next_round"), ({}, "buy")]
+)
+def test_given_a_budget_the_search_overrules_a_slight_preference_for_a_worse_result(budget, move):
+    agent = TrainedSearch(1, **budget)
+    judge = agent.network.judge
 
-    agent = TrainedSearch(1, seconds)
-    agent.network.predict = prefers_leaving_but_values_jokers
+    def prefers_moving_on_but_values_jokers(observation):
+        preferences, prices = judge(observation)
+        preferences = preferences.clamp(max=-50) + 50 - 0.01
+        preferences[:, 0] = 0
+        room = observation["candidates"][:, :, columns.CANDIDATE.index("after.free_joker_slots")]
+        return preferences, prices._replace(settled=-room)
+
+    agent.network.judge = prefers_moving_on_but_values_jokers
     assert agent.act(Game.from_view({"shop": ["j_joker"], "money": 4})).type == move
+
+
+@pytest.mark.parametrize("budget", ["seconds", "simulations"])
+def test_a_negative_budget_is_refused(budget):
+    with pytest.raises(ValueError, match=f"{budget} must be at least 0"):
+        TrainedSearch(**{budget: -1})

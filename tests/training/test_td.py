@@ -36,12 +36,13 @@ def test_it_learns_that_a_build_without_jokers_loses_later_antes():
         fragment.stage = "learn"
         learner.begin(Hyperparameters(stage.ppo))
         learner.update(training_data=TrainingData(episodes=[fragment]))
-    assert learner.conclude()["loss/settled"] < 0.6  # An even guess costs 0.69.
+    assert learner.conclude()["loss/clear"] < 0.5  # An even guess costs 0.69.
 
     games = [Game.from_view({"shop": ["c_pluto"], "ante": ante, "stake": 8}) for ante in (1, 4)]
     seen, _ = LocalBatch(experiment.env_id, 2).reset(options={"game": games})
-    _, prices = learner.network.judge({key: torch.from_numpy(array) for key, array in seen.items()})
-    early, late = prices.settled[:, 0, 0].sigmoid().tolist()
+    seen = {key: torch.from_numpy(array) for key, array in seen.items()}
+    prospects, _ = learner.network.prospects(seen["candidates"][:, 0], learner.network.held(seen))
+    early, late = prospects.clear[:, 0].sigmoid().tolist()
     assert late < 0.5 < early
 
 
@@ -66,7 +67,7 @@ def test_a_resumed_run_learns_gently_until_it_has_gathered_its_rounds_again():
         ("env.autoplay=none", "env.autoplay: cards"),
         ("algorithm=appo", "algorithm: ppo"),
         ("env_id=BalatroAssisted-v0", "plays BalatroAssisted-v1"),
-        ("stages.more.td.prior=2", "`td` needs `kind: td`"),
+        ("stages.more.td.prior=3", "`td` needs `kind: td`"),
         ("learner.count=100", "whole games"),
     ],
 )

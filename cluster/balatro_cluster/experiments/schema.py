@@ -140,7 +140,7 @@ class TemporalDifference(Section):
     guidance: float = Field(default=0.1, ge=0)
     exploration: float = Field(default=0.04, ge=0)
     replay: int = Field(default=600_000, ge=1000, le=10_000_000)
-    prior: float = Field(default=1, ge=0)
+    prior: float = Field(default=2, ge=0)
 
 
 class Stage(Bounds):

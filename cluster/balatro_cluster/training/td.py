@@ -16,8 +16,8 @@ from balatro_policies.afterstates.network import AfterstateNetwork
 from balatro_policies.afterstates.replay import Replay
 from balatro_policies.network import BaseNetwork
 
-_WEIGHTS = {"settled": 1.0, "opened": 0.3, "onward": 0.1}
-_STEPS_A_ROUND = 8  # About.
+_WEIGHTS = {"clear": 1.0, "beyond": 3.0, "opened": 0.3, "onward": 0.1}
+_STEPS_A_ROUND = 5  # About.
 _FEWEST_ROUNDS = 10_000  # The prior is no stronger than it is against this many.
 
 

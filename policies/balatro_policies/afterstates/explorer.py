@@ -55,6 +55,7 @@ class Explorer:
             "holding_ids": observation["holding_ids"],
             "state": observation["state"].astype(np.float16),
             "chosen": settled[games, chosen],
+            "win": prices.win.numpy()[games, chosen],
             "moving_on": settled[:, 0],
             "favourite": settled[games, favourite] + opened[games, favourite],
         }

@@ -12,41 +12,54 @@ from balatro_policies.network import BaseNetwork
 from balatro_policies.network_settings import NetworkSettings
 
 
-class Head(NamedTuple):
-    """One way to count the cost of a loss. The network predicts each."""
+class Payoff(NamedTuple):
+    """One way to pay a game. A win always gets 1. The network predicts each."""
 
-    discount: float
-    """For every round that comes before the loss."""
     consolation: float
-    """A loss with n antes unbeaten costs 1 - consolation ** n. Counting rounds would pay for skips."""
+    """A loss with n antes unbeaten gets this to the power of n. Counting rounds would pay for skips."""
     priority: float
-    """How much avoiding this cost counts in the network's choices."""
+    """How much it counts in the network's choices."""
 
 
-# The first two teach it about danger, and the next two lead it toward wins long before it has many. They pay
-# more for a late ante than an early one, so it builds to win and not just to last. The last is a plain loss.
-HEADS = (Head(0.5, 0, 0), Head(0.8, 0, 0), Head(1, 0.75, 0.3), Head(1, 0.45, 0.4), Head(1, 0, 0.3))
+# The first two lead it toward wins long before it has many. They pay more for a late ante than an early one,
+# so it builds to win and not just to last. The last pays for nothing but a win.
+PAYOFFS = (Payoff(0.75, 0.3), Payoff(0.45, 0.4), Payoff(0, 0.3))
 TEMPERATURE = 0.015  # In log-odds, of which a dollar is about 0.01 and a good joker 0.5.
 _NO_CANDIDATE = -100.0
 _ITEM_PENALTY = 3.0  # Against a layer's weight. A few items are enough to tell one game from all others.
+_NARROW = 64
+_LEAST_CHANCE = 1e-6
+
+
+class Prospects(NamedTuple):
+    """Log-odds for an afterstate, were the next round to start from it."""
+
+    clear: Tensor
+    """Of beating that blind: [rows, 1]."""
+    beyond: Tensor
+    """Of each payoff, given that it is beaten. So the luck of one round blurs nothing that pays later."""
+
+    def payoffs(self, rows: Tensor) -> Tensor:
+        return consolations(rows).lerp(self.beyond.sigmoid(), self.clear.sigmoid())
 
 
 class Prices(NamedTuple):
-    """Log-odds of avoiding a loss: [..., heads]. Each is meant to be added to those above it."""
+    """Log-odds, one for each candidate."""
 
     settled: Tensor
-    """Of the afterstate, were the next round to start from it."""
+    """Of the afterstate's payoffs together."""
     opened: Tensor
-    """Of what the move leaves open, such as a pack's cards."""
+    """What is added to `settled` by what the move leaves open, such as a pack's cards."""
+    win: Tensor
+    """Of a win, were the next round to start from the afterstate."""
     onward: Tensor
-    """Of the choices that are still to come before that round."""
+    """What is added to `win` by all that happens before that round."""
 
 
-def preference(log_odds: Tensor) -> Tensor:
-    """One log-odds for all the heads."""
-    priorities = log_odds.new_tensor([head.priority for head in HEADS])
-    log_odds = log_odds.clamp(-30, 30)
-    return (log_odds.sigmoid() @ priorities).log() - ((-log_odds).sigmoid() @ priorities).log()
+def consolations(rows: Tensor) -> Tensor:
+    """What each payoff gives for a loss of the next round."""
+    later_rounds = (12 + 8 * rows[:, columns.ROUNDS_LEFT, None].float()).round()  # The env scaled it.
+    return later_rounds.new_tensor([payoff.consolation for payoff in PAYOFFS]) ** (1 + later_rounds // 3)
 
 
 def reroll_last(preferences: Tensor, rows: Tensor) -> Tensor:
@@ -77,27 +90,29 @@ class AfterstateNetwork(BaseNetwork):
         self.layers, hidden = nn.Sequential(nn.Linear(facts + items, width), nn.SiLU()), width
         for _ in range(settings.depth - 1):
             self.layers.extend([nn.Linear(hidden, hidden := (width + 1) // 2), nn.SiLU()])
-        self.settled = nn.Linear(hidden + facts + items, len(HEADS))
-        self.open_ids = nn.Embedding(assisted_v1.IDS, hidden, padding_idx=0)
-        self.visit = nn.Linear(hidden + facts + columns.MOVE.stop + len(columns.STATE), hidden)
-        self.unsettled = nn.Linear(hidden, 2 * len(HEADS))
+        self.build = nn.Linear(hidden + facts + items, 1 + len(PAYOFFS))
+        self.danger = nn.Linear(facts + 1, _NARROW)
+        self.clear = nn.Linear(_NARROW + facts, 1)
+        self.open_ids = nn.Embedding(assisted_v1.IDS, _NARROW, padding_idx=0)
+        self.visit = nn.Linear(hidden + facts + columns.MOVE.stop + len(columns.STATE), _NARROW)
+        self.unsettled = nn.Linear(_NARROW, 2)
         with torch.no_grad():
             for layer in (self.item_ids, self.open_ids, self.item_features, self.item_gate):
                 layer.weight.mul_(0.05)
-            for head in (self.settled, self.unsettled):
+            for head in (self.build, self.clear, self.unsettled):
                 head.weight.mul_(0.05)
                 head.bias.zero_()
 
     def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         preferences, prices = self.judge(observation)
         preferences = reroll_last(preferences, observation["candidates"])
-        log_odds = prices.settled[..., -1] + prices.opened[..., -1] + prices.onward[..., -1]
-        chances = log_odds.gather(1, preferences.argmax(dim=1, keepdim=True))[:, 0].sigmoid()
+        log_odds = (prices.win + prices.onward).gather(1, preferences.argmax(dim=1, keepdim=True))
         restart = torch.full_like(preferences[:, :1], _NO_CANDIDATE)
-        return self.masked(torch.cat([restart, preferences], dim=1) / TEMPERATURE, observation), chances
+        logits = torch.cat([restart, preferences], dim=1) / TEMPERATURE
+        return self.masked(logits, observation), log_odds[:, 0].sigmoid()
 
     def judge(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Prices]:
-        """How much it likes each row, in log-odds, and the rows' prices, as [games, rows, ...]."""
+        """How much it likes each row, in log-odds, and the rows' prices, as [games, rows]."""
         games, count = observation["candidates"].shape[:2]
         rows = observation["candidates"].flatten(0, 1)
         places = rows[:, 0].nonzero()[:, 0]
@@ -107,38 +122,45 @@ class AfterstateNetwork(BaseNetwork):
         prices = self.price(rows, ids, self.held(observation).index_select(0, owners), state)
         guess = rows[:, columns.FIRST_GUESS]
         nats = guess.sign() * (2 * guess.abs()).expm1() / 10  # As they were before the env softened them.
-        liked = preference(prices.settled + prices.opened) + self.guidance * nats
+        liked = prices.settled + prices.opened + self.guidance * nats
         liked = torch.where(state[:, columns.IN_ROUND] != 0, -rows[:, columns.REGRET], liked)
-        preferences = liked.new_full((games * count,), _NO_CANDIDATE).index_copy(0, places, liked)
-        table = liked.new_zeros(games * count, len(prices), len(HEADS))
-        table = table.index_copy(0, places, torch.stack(list(prices), dim=1))
-        return preferences.view(games, count), Prices(*table.view(games, count, len(prices), -1).unbind(2))
+        table = liked.new_full((1 + len(prices), games * count), _NO_CANDIDATE)
+        table = table.index_copy(1, places, torch.stack([liked, *prices])).view(-1, games, count)
+        return table[0], Prices(*table[1:])
 
     def held(self, observation: Mapping[str, Tensor]) -> Tensor:
         """The sum of each game's holdings."""
-        rows = observation["holdings"]
-        places = rows[:, :, 0].flatten().nonzero()[:, 0]
-        ids = observation["holding_ids"].flatten().index_select(0, places)
-        items = self._items(ids, rows.flatten(0, 1).index_select(0, places).float())
+        rows, ids = observation["holdings"], observation["holding_ids"].flatten()
+        places = ids.nonzero()[:, 0]
+        items = self._items(ids.index_select(0, places), rows.flatten(0, 1).index_select(0, places).float())
         return items.new_zeros(len(rows), items.shape[1]).index_add(0, places // rows.shape[1], items)
+
+    def prospects(self, rows: Tensor, held: Tensor) -> tuple[Prospects, Tensor]:
+        """Of afterstates, each with what it holds. The last hidden layer comes with them."""
+        facts = rows[:, columns.AFTER]
+        inputs = torch.cat([facts, held * (1 + self.item_gate(facts))], dim=1)
+        hidden = self.layers(inputs)
+        # Losses are rare, so the items get just one number in which to correct the forecast of a round.
+        correction, beyond = self.build(torch.cat([hidden, inputs], dim=1)).tensor_split([1], dim=1)
+        danger = nn.functional.silu(self.danger(torch.cat([facts, correction], dim=1)))
+        return Prospects(self.clear(torch.cat([danger, facts], dim=1)), beyond), hidden
 
     def price(self, rows: Tensor, ids: Tensor, held: Tensor, state: Tensor) -> Prices:
         """Of candidates, each with its game's `held` and `state`."""
-        facts = rows[:, columns.AFTER]
         held = held + self._items(ids[:, 0], rows[:, columns.GAINED])
-        held = held - self._items(ids[:, 1], rows[:, columns.LOST])
-        inputs = torch.cat([facts, held * (1 + self.item_gate(facts))], dim=1)
-        hidden = self.layers(inputs)
-        settled = self.settled(torch.cat([hidden, inputs], dim=1))
+        prospects, hidden = self.prospects(rows, held - self._items(ids[:, 1], rows[:, columns.LOST]))
+        payoffs = prospects.payoffs(rows)
+        settled = payoffs @ payoffs.new_tensor([payoff.priority for payoff in PAYOFFS])
         # Only how rounds really end may shape `settled`, since every choice rests on its differences.
-        visit = self.visit(torch.cat([hidden.detach(), facts, rows[:, columns.MOVE], state], dim=1))
-        visit = nn.functional.silu(visit + self.open_ids(ids[:, 2].long()))
-        opened, onward = self.unsettled(visit).chunk(2, dim=1)
-        return Prices(settled, opened * rows[:, columns.LEAVES_OPEN].sum(dim=1, keepdim=True), onward)
+        visit = torch.cat([hidden.detach(), rows[:, columns.AFTER], rows[:, columns.MOVE], state], dim=1)
+        visit = nn.functional.silu(self.visit(visit) + self.open_ids(ids[:, 2].long()))
+        opened, onward = self.unsettled(visit).unbind(1)
+        opened = opened * rows[:, columns.LEAVES_OPEN].sum(dim=1)
+        return Prices(settled.logit(_LEAST_CHANCE), opened, payoffs[:, -1].logit(_LEAST_CHANCE), onward)
 
     def penalty(self) -> Tensor:
-        """The sum of the squares of the weights behind `settled`."""
-        layers = [self.item_features, self.item_gate, self.settled]
+        """The sum of the squares of the weights behind `prospects`."""
+        layers = [self.item_features, self.item_gate, self.build, self.danger, self.clear]
         layers += [layer for layer in self.layers if isinstance(layer, nn.Linear)]
         squares = torch.stack([layer.weight.square().sum() for layer in layers]).sum()
         return squares + _ITEM_PENALTY * self.item_ids.weight.square().sum()

@@ -3,20 +3,22 @@
 from collections import deque
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from balatro_policies.afterstates import columns
 from balatro_policies.afterstates.explorer import CUT_SHORT, LOST, WENT_ON, WON
-from balatro_policies.afterstates.network import HEADS, AfterstateNetwork, Prices
+from balatro_policies.afterstates.network import AfterstateNetwork, Prospects, consolations
 
 Table = dict[str, Tensor]
 """Columns of equal length."""
 
-_INPUTS = ("row", "ids", "holdings", "holding_ids", "state")
+_AFTERSTATE = ("row", "holdings", "holding_ids")
 _LONGEST_RUN = 26  # In rounds.
 _ROWS_AT_ONCE = 2048
-_STALE_SHARE = 1 / 16  # Once this share of the rounds is new, all get targets from the present network.
+_STALE_SHARE = 1 / 32  # Once this share of the rounds is new, all get targets from the present network.
 _RECENT_BATCHES = 6
+_ROUNDS_A_VISIT = 4  # In a minibatch.
 _EVERY_NTH_STEP = 7  # Of those that leave nothing open, and so teach only `onward`.
 
 
@@ -26,7 +28,8 @@ class Replay:
     def __init__(self, capacity: int, trace_decay: float) -> None:
         self._capacity, self._trace_decay = capacity, trace_decay
         self._recent: deque[Table] = deque(maxlen=_RECENT_BATCHES)
-        self._added_since_renewal = 0
+        self._ring: Table = {}
+        self._added = self._renewed_at = 0
         self.rounds: Table = {}
         self.visits: Table = {}
 
@@ -34,48 +37,60 @@ class Replay:
     def add(self, network: AfterstateNetwork, steps: Table) -> None:
         """`steps` has what `Explorer` recorded, and each step's `outcome`, as [game, time, ...]."""
         rounds, visits = split_steps(steps)
-        rounds["target"] = self._targets(network, rounds)
-        self.rounds = {key: rows[-self._capacity :] for key, rows in _joined([self.rounds, rounds]).items()}
-        self._added_since_renewal += len(rounds["row"])
-        if self._added_since_renewal >= _STALE_SHARE * len(self.rounds["row"]):
-            self._added_since_renewal = 0
-            self.rounds["target"] = self._targets(network, self.rounds)
+        self._keep(rounds | {"target": self._targets(network, rounds)})
+        if self._added - self._renewed_at >= _STALE_SHARE * len(self.rounds["row"]):
+            self._renewed_at = self._added
+            self.rounds["target"][:] = self._targets(network, self.rounds)
         self._recent.append(visits)
-        self.visits = _joined(list(self._recent))
+        self.visits = {key: torch.cat([each[key] for each in self._recent]) for key in visits}
 
     def losses(self, network: AfterstateNetwork, draws: Tensor) -> Table:
-        """Each of `draws`, from 0 to 1, picks a round, and every second one also picks a visit."""
-        rounds, visits = _drawn(self.rounds, draws), _drawn(self.visits, draws[::2])
-        prices = _prices(network, _joined([{key: each[key] for key in _INPUTS} for each in (rounds, visits)]))
-        count = len(rounds["target"])
-        errors = nn.functional.binary_cross_entropy_with_logits(
-            prices.settled[:count], rounds["target"], reduction="none"
+        """Each of `draws`, from 0 to 1, picks a round, and some also pick a visit."""
+        rounds, visits = _drawn(self.rounds, draws), _drawn(self.visits, draws[::_ROUNDS_A_VISIT])
+        clear, beyond = _prospects(network, rounds)
+        outcomes = rounds["outcome"][:, None]
+        errors = binary_cross_entropy_with_logits(beyond, rounds["target"], reduction="none")
+        cleared = (outcomes != LOST).float()
+        prices = network.price(
+            visits["row"].float(), visits["ids"], network.held(visits), visits["state"].float()
         )
-        opened, onward = prices.opened[count:], prices.onward[count:]
         return {
-            "settled": _mean(errors * (rounds["outcome"] != CUT_SHORT)[:, None]),
-            "opened": _mean((opened - visits["opened"]).square() * visits["is_open"][:, None]),
-            "onward": _mean((opened.detach() + onward - visits["gained"]).square()),
+            "clear": _mean(binary_cross_entropy_with_logits(clear, cleared, reduction="none")),
+            "beyond": _mean(errors * ((outcomes == WENT_ON) | (outcomes == WON))),
+            "opened": _mean((prices.opened - visits["opened"]).square() * visits["is_open"]),
+            "onward": _mean((prices.onward - visits["onward"]).square()),
         }
 
+    def _keep(self, rounds: Table) -> None:
+        """A batch never ends with a round that went on, so no game runs on into the oldest rounds."""
+        rounds = {key: rows[-self._capacity :] for key, rows in rounds.items()}
+        count = len(rounds["row"])
+        places = (self._added + torch.arange(count, device=rounds["row"].device)) % self._capacity
+        self._added += count
+        for key, rows in rounds.items():
+            if key not in self._ring:
+                self._ring[key] = rows.new_empty(self._capacity, *rows.shape[1:])
+            self._ring[key][places] = rows
+            self.rounds[key] = self._ring[key][: self._added]
+
     def _targets(self, network: AfterstateNetwork, rounds: Table) -> Tensor:
-        parts = zip(*(torch.split(rounds[key], _ROWS_AT_ONCE) for key in _INPUTS), strict=True)
-        log_odds = [_prices(network, dict(zip(_INPUTS, part, strict=True))).settled for part in parts]
-        later_rounds = 12 + 8 * rounds["row"][:, columns.ROUNDS_LEFT].float()  # As before the env scaled it.
-        predicted = (-torch.cat(log_odds)).sigmoid()
-        return 1 - losing_returns(predicted, rounds["outcome"], 1 + later_rounds // 3, self._trace_decay)
+        parts = zip(*(torch.split(rounds[key], _ROWS_AT_ONCE) for key in _AFTERSTATE), strict=True)
+        each = [_prospects(network, dict(zip(_AFTERSTATE, part, strict=True))) for part in parts]
+        clear, beyond = (torch.cat(log_odds).sigmoid() for log_odds in zip(*each, strict=True))
+        return returns(clear, beyond, consolations(rounds["row"]), rounds["outcome"], self._trace_decay)
 
 
-def losing_returns(predicted: Tensor, outcomes: Tensor, antes_to_win: Tensor, trace_decay: float) -> Tensor:
-    """TD(lambda)'s costs of losing, by head. A round that went on is followed by the next of its game."""
-    discounts, consolations, _ = predicted.new_tensor(HEADS).T
-    outcomes, loss = outcomes[:, None], 1 - consolations ** antes_to_win[:, None]
-    at_the_end = torch.where(outcomes == LOST, loss, torch.where(outcomes == WON, 0.0, predicted))
-    returns = predicted
-    for _ in range(_LONGEST_RUN):
-        later = predicted.lerp(returns, trace_decay).roll(-1, 0)
-        returns = torch.where(outcomes == WENT_ON, discounts * later, at_the_end)
-    return returns
+def returns(clear: Tensor, beyond: Tensor, if_lost: Tensor, outcomes: Tensor, trace_decay: float) -> Tensor:
+    """TD(lambda)'s targets for `beyond`. A round that went on is followed by the next of its game.
+
+    That round counts by its chance to be beaten, and not by whether it was.
+    """
+    went_on, at_the_end = outcomes[:, None] == WENT_ON, torch.where(outcomes[:, None] == WON, 1.0, beyond)
+    targets = at_the_end
+    for _ in range(_LONGEST_RUN if trace_decay else 1):
+        payoffs = if_lost.lerp(beyond.lerp(targets, trace_decay), clear)
+        targets = torch.where(went_on, payoffs.roll(-1, 0), at_the_end)
+    return targets
 
 
 def split_steps(steps: Table) -> tuple[Table, Table]:
@@ -83,7 +98,7 @@ def split_steps(steps: Table) -> tuple[Table, Table]:
     last = steps["outcome"] != WENT_ON
     last[:, -1] = True
     steps = {key: column.flatten(0, 1) for key, column in steps.items()}
-    row, outcome, chosen = steps["row"], steps["outcome"], steps["chosen"]
+    row, outcome, win = steps["row"], steps["outcome"], steps["win"]
     places = torch.arange(len(row), device=row.device)
     game = torch.cat([places[:1], last.flatten().cumsum(0)])  # With one more, for the place past the end.
 
@@ -92,20 +107,18 @@ def split_steps(steps: Table) -> tuple[Table, Table]:
 
     starts = row[:, columns.STARTS_ROUND] != 0
     next_start, has_next = in_same_game(_next_where(starts))
-    rounds = {key: steps[key][starts] for key in _INPUTS}
+    rounds = {key: steps[key][starts] for key in _AFTERSTATE}
     rounds["outcome"] = outcome.masked_fill((outcome == WENT_ON) & ~has_next, CUT_SHORT)[starts]
 
     # A pack is settled when it closes. A reroll is worth the best choice on the new shelf.
     closed = _next_where(steps["state"][:, columns.IN_PACK] == 0)
     after, was_seen = in_same_game(torch.where(row[:, columns.OPENS_PACK] != 0, closed, places + 1))
-    rerolls = row[:, columns.REROLLS, None] != 0
+    known = torch.where(row[:, columns.REROLLS] != 0, steps["favourite"][after], steps["moving_on"][after])
     is_open = row[:, columns.LEAVES_OPEN].any(dim=1) & was_seen
-    visits = {key: steps[key] for key in _INPUTS} | {
+    visits = {key: steps[key] for key in (*_AFTERSTATE, "ids", "state")} | {
         "is_open": is_open,
-        "opened": (torch.where(rerolls, steps["favourite"][after], steps["moving_on"][after]) - chosen).clamp(
-            -2, 2
-        ),
-        "gained": (chosen[torch.where(starts, places, next_start)] - chosen).clamp(-3, 3),
+        "opened": (known - steps["chosen"]).clamp(-2, 2),
+        "onward": (win[torch.where(starts, places, next_start)] - win).clamp(-3, 3),
     }
     kept = (starts | has_next) & (is_open | (places % _EVERY_NTH_STEP == 0))
     return rounds, {key: column[kept] for key, column in visits.items()}
@@ -118,12 +131,8 @@ def _next_where(flags: Tensor) -> Tensor:
     return flagged.flip(0).cummin(0).values.flip(0)
 
 
-def _prices(network: AfterstateNetwork, steps: Table) -> Prices:
-    return network.price(steps["row"].float(), steps["ids"], network.held(steps), steps["state"].float())
-
-
-def _joined(tables: list[Table]) -> Table:
-    return {key: torch.cat([table[key] for table in tables if table]) for key in tables[-1]}
+def _prospects(network: AfterstateNetwork, rounds: Table) -> Prospects:
+    return network.prospects(rounds["row"].float(), network.held(rounds))[0]
 
 
 def _drawn(table: Table, draws: Tensor) -> Table:
