@@ -68,7 +68,7 @@ class TrainedSearch(Trained):
                 raise ValueError(f"{name} must be at least 0, not {budget}")
         super().__init__(effort)
         self.name, self._seconds, self._simulations = "trained+search", seconds, simulations
-        settings = self.settings.model_copy(update={"effort": min(effort, _SIMULATION_EFFORT)})
+        settings = self.settings.model_copy(update={"effort": _SIMULATION_EFFORT})
         self._visits = Visits(cast(AfterstateNetwork, self.network), settings)
         self.reset(0)
 
@@ -86,8 +86,7 @@ class TrainedSearch(Trained):
         if self._game.phase not in ("shop", "pack"):
             return int(rivals[0])
         preferred = TEMPERATURE * np.log(chances[rivals] / chances[rivals[0]])
-        gains, errors, likings = preferred, np.zeros(len(rivals)), np.zeros((0, len(rivals)))
-        left = self._simulations
+        gains, likings, left = preferred, np.zeros((0, len(rivals))), self._simulations
         while len(rivals) > 1 and left >= 2 * len(rivals) and time.process_time() < self._deadline:
             futures = len(likings) + np.arange(min(_FUTURES_AT_ONCE, left // len(rivals)))
             left -= len(futures) * len(rivals)

@@ -35,7 +35,7 @@ def test_in_an_experiment_trained_is_the_network_of_its_env(experiment, name):
     assert (checked.start_from, checked.stages["more"].teacher) == (name, name)
 
 
-@pytest.mark.parametrize("name", ["trained", "trained-v0", "trained-v1"])
+@pytest.mark.parametrize("name", ["trained", "trained-v0", "trained-v1", "trained+search"])
 def test_it_plays_a_whole_run_by_the_rules(name):
     agent = load(name, effort=1)
     played = play(agent, "7LB2WVPK", EnvSettings())
