@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balatro_engine import Action, Game
+from balatro_engine.game import game_of, state_of
+from balatro_engine.lookahead.tools.fair import fair_future
 from balatro_envs.batched import Observation
 from balatro_policies.afterstates.network import TEMPERATURE, AfterstateNetwork
 from balatro_policies.afterstates.visits import Visits
@@ -17,16 +19,19 @@ from balatro_policies.saved import SavedPolicy, load_policy
 from balatro_policies.search import SEARCH_EFFORT
 
 WEIGHTS = Path(__file__).with_name("weights")
-SIMULATIONS_A_MOVE = 64
+SIMULATIONS_A_MOVE = 160
 
 # Of a straight line in log-odds, which benchmarks/calibrate.py fits for one set of weights.
-_SLOPE, _INTERCEPT = 1.01, 0.58
+_SLOPE, _INTERCEPT = 0.95, 0.4
 _SIMULATION_EFFORT = 0
 _MOST_RIVALS = 4
 _FUTURES_AT_ONCE = 8
+_LEAST_SHARE = 0.125  # Of the simulations, in a game that is as good as won or lost.
+_LUCKS = 10**8
 # These are in log-odds.
 _RIVAL_WINDOW = 0.1  # A candidate further than this behind the favourite is not tried.
 _PREFERENCE_ERROR = 0.04  # How far the network is apt to misjudge a move.
+_NEGLIGIBLE_GAIN = 0.01
 
 
 def trained_v0(effort: int = SEARCH_EFFORT) -> SavedPolicy:
@@ -83,28 +88,32 @@ class TrainedSearch(Trained):
     def _pick(self, chances: NDArray[np.float32], value: float) -> int:
         leading = (-chances).argsort(kind="stable")[:_MOST_RIVALS]
         rivals = leading[chances[leading] >= chances[leading[0]] * math.exp(-_RIVAL_WINDOW / TEMPERATURE)]
-        if self._game.phase not in ("shop", "pack"):
+        if self._game.phase not in ("shop", "pack") or len(rivals) == 1:
             return int(rivals[0])
+        # A choice matters most when the game hangs in the balance.
+        left = int(self._simulations * max(_LEAST_SHARE, 2 * math.sqrt(value * (1 - value))))
         preferred = TEMPERATURE * np.log(chances[rivals] / chances[rivals[0]])
-        gains, likings, left = preferred, np.zeros((0, len(rivals))), self._simulations
+        gains, likings, seen = preferred, np.zeros((0, len(rivals))), self._game.redeal(0)
         while len(rivals) > 1 and left >= 2 * len(rivals) and time.process_time() < self._deadline:
             futures = len(likings) + np.arange(min(_FUTURES_AT_ONCE, left // len(rivals)))
             left -= len(futures) * len(rivals)
-            likings = np.concatenate([likings, self._simulate(rivals, futures)])
+            likings = np.concatenate([likings, self._simulate(seen, rivals, futures)])
             gains, errors = _weighed(likings, preferred)
-            in_reach = gains + errors > gains.max() - errors[gains.argmax()]
+            in_reach = gains + errors > gains.max() - errors[gains.argmax()] + _NEGLIGIBLE_GAIN
             in_reach[gains.argmax()] = True
             rivals, preferred, gains = rivals[in_reach], preferred[in_reach], gains[in_reach]
             likings = likings[:, in_reach]
         return int(rivals[gains.argmax()])
 
-    def _simulate(self, rivals: NDArray[np.int64], futures: NDArray[np.int64]) -> NDArray[np.float64]:
-        games = []
+    def _simulate(
+        self, seen: Game, rivals: NDArray[np.int64], futures: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        games, choices = [], [self._decider.option(int(action))["moves"] for action in rivals]
         for _ in futures:
-            future = self._game.redeal(int(self._luck.integers(2**31)))
-            for action in rivals:
+            future = game_of(fair_future(state_of(seen), int(self._luck.integers(_LUCKS))))
+            for moves in choices:
                 games.append(future.clone())
-                for move in self._decider.option(int(action))["moves"]:
+                for move in moves:
                     games[-1].step(move)
         with torch_threads(1):
             return self._visits.finish(games, futures.repeat(len(rivals)).tolist()).reshape(len(futures), -1)

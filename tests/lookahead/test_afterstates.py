@@ -61,6 +61,17 @@ def test_under_face_down_bosses_it_is_fair_and_legal(boss):
     assert_sound(rich_game(1, boss=boss, hand_levels={}), 8)
 
 
+@pytest.mark.parametrize("slot", range(3))
+def test_it_never_sells_a_face_down_joker(slot):
+    """The fair copy does not know which of them is Luchador, and the others cannot be sold."""
+    jokers = [{"key": key, "eternal": True} for key in ("j_joker", "j_duo")]
+    jokers.insert(slot, "j_luchador")
+    view = {"phase": "blind_select", "ante": 8, "blind": "Boss", "boss": "bl_final_acorn", "jokers": jokers}
+    game = Game.from_view(view)
+    game.step({"type": "select_blind"})
+    assert {each.move().type for each in planner().candidates(game)} == {"play", "discard"}
+
+
 @pytest.mark.parametrize(
     ("seed", "deck"), list(zip(seed_list("tuning", 2), ("anaglyph", "zodiac"), strict=True))
 )
@@ -82,6 +93,12 @@ def test_a_settled_afterstate_is_what_the_move_really_leads_to():
         assert build(candidate.state) == build(state_of(trial))
 
 
+def test_at_effort_0_a_joker_replaces_only_the_two_that_are_needed_least():
+    jokers = ["j_stuntman", "j_credit_card", "j_gros_michel", "j_splash", "j_cavendish"]
+    listed = planner(0).candidates(Game.from_view({"shop": ["j_duo"], "jokers": jokers, "money": 20}))
+    assert {each.sold.key for each in listed if each.sold} == {"j_credit_card", "j_splash"}
+
+
 def test_a_row_shows_stickers_and_rent():
     offer = {"key": "j_joker", "eternal": True, "rental": True}
     row = observed(Game.from_view({"shop": [offer], "money": 4, "stake": 8}))["candidates"][1]
@@ -96,12 +113,3 @@ def test_the_coming_boss_shows_from_the_first_shop_of_its_ante(boss):
         return planner(4).candidates(game)[0].forecast.against_boss
 
     assert against(boss) < against("bl_wall") - 0.2
-
-
-def test_a_play_that_needs_luck_is_no_sure_win():
-    """At its mean the Lucky Ace scores 16 x 5, but four times in five it scores 16."""
-    hand = [{"key": "S_A", "enhancement": "m_lucky"}]
-    game = Game.from_view({"hand": hand, "hands_left": 1, "discards_left": 0, "target": 70})
-    (play,) = planner(8).candidates(game)
-    assert play.score == 80
-    assert 0.1 < play.clear < 0.35

@@ -9,6 +9,7 @@ from balatro_engine.lookahead.weights import shipped_weights
 from tests.lookahead.support import FACES, described, lookahead
 
 PLANNERS = [lambda: lookahead(0), lambda: AfterstateLookahead(shipped_weights("v1"), 0, 0)]
+VARIED = [{"key": key, "enhancement": [None, "m_lucky", "m_steel"][at % 3]} for at, key in enumerate(FACES)]
 HISTORY = {
     "hands_played": 4,
     "skips": 3,
@@ -42,6 +43,13 @@ def test_the_history_that_any_joker_reads(make_planner):
         plays[1] = 7
         state_of(games[-1]).plays = plays
         assert_no_trace(make_planner, games, joker)
+
+
+@pytest.mark.parametrize("make_planner", PLANNERS)
+def test_any_joker_beside_others_that_score_nothing(make_planner):
+    for joker in catalogue.keys("joker"):
+        rows = [[], [joker], [joker, "j_egg"], [joker, "j_egg", "j_cloud_9"], [joker, "j_golden"]]
+        assert_no_trace(make_planner, [shop(jokers=[*row, "j_smiley"], unseen=VARIED) for row in rows], joker)
 
 
 @pytest.mark.parametrize("joker", ["j_blue_joker", "j_erosion", "j_stone"])

@@ -61,7 +61,7 @@ def bumped(counts: vec[i64], index: i64, change: i64) -> vec[i64]:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class State:
     """Clones share every vec, so rules replace a vec and never edit it or append to it in place.
 

@@ -23,11 +23,12 @@ class Payoff(NamedTuple):
 
 # The first two lead it toward wins long before it has many. They pay more for a late ante than an early one,
 # so it builds to win and not just to last. The last pays for nothing but a win.
-PAYOFFS = (Payoff(0.75, 0.3), Payoff(0.45, 0.4), Payoff(0, 0.3))
+PAYOFFS = (Payoff(0.75, 0.15), Payoff(0.45, 0.35), Payoff(0, 0.5))
 TEMPERATURE = 0.015  # In log-odds, of which a dollar is about 0.01 and a good joker 0.5.
 _NO_CANDIDATE = -100.0
 _ITEM_PENALTY = 3.0  # Against a layer's weight. A few items are enough to tell one game from all others.
 _NARROW = 64
+_READOUT_SCALE = 0.3  # A kind of pack has fewer lessons than all of them, so its own weights move less.
 _LEAST_CHANCE = 1e-6
 
 
@@ -94,10 +95,17 @@ class AfterstateNetwork(BaseNetwork):
         self.danger = nn.Linear(facts + 1, _NARROW)
         self.clear = nn.Linear(_NARROW + facts, 1)
         self.open_ids = nn.Embedding(assisted_v1.IDS, _NARROW, padding_idx=0)
-        self.visit = nn.Linear(hidden + facts + columns.MOVE.stop + len(columns.STATE), _NARROW)
+        self.open_readouts = nn.Embedding(assisted_v1.IDS, _NARROW, padding_idx=0)
+        self.visit = nn.Linear(hidden + facts + columns.MOVE.stop + len(columns.STATE) + items, _NARROW)
         self.unsettled = nn.Linear(_NARROW, 2)
         with torch.no_grad():
-            for layer in (self.item_ids, self.open_ids, self.item_features, self.item_gate):
+            for layer in (
+                self.item_ids,
+                self.open_ids,
+                self.open_readouts,
+                self.item_features,
+                self.item_gate,
+            ):
                 layer.weight.mul_(0.05)
             for head in (self.build, self.clear, self.unsettled):
                 head.weight.mul_(0.05)
@@ -148,13 +156,16 @@ class AfterstateNetwork(BaseNetwork):
     def price(self, rows: Tensor, ids: Tensor, held: Tensor, state: Tensor) -> Prices:
         """Of candidates, each with its game's `held` and `state`."""
         held = held + self._items(ids[:, 0], rows[:, columns.GAINED])
-        prospects, hidden = self.prospects(rows, held - self._items(ids[:, 1], rows[:, columns.LOST]))
+        held = held - self._items(ids[:, 1], rows[:, columns.LOST])
+        prospects, hidden = self.prospects(rows, held)
         payoffs = prospects.payoffs(rows)
         settled = payoffs @ payoffs.new_tensor([payoff.priority for payoff in PAYOFFS])
         # Only how rounds really end may shape `settled`, since every choice rests on its differences.
-        visit = torch.cat([hidden.detach(), rows[:, columns.AFTER], rows[:, columns.MOVE], state], dim=1)
-        visit = nn.functional.silu(self.visit(visit) + self.open_ids(ids[:, 2].long()))
+        seen = torch.cat([hidden, rows[:, columns.AFTER], rows[:, columns.MOVE], state, held], dim=1).detach()
+        left_open = ids[:, 2].long()
+        visit = nn.functional.silu(self.visit(seen) + self.open_ids(left_open))
         opened, onward = self.unsettled(visit).unbind(1)
+        opened = opened + _READOUT_SCALE * (visit * self.open_readouts(left_open)).sum(dim=1)
         opened = opened * rows[:, columns.LEAVES_OPEN].sum(dim=1)
         return Prices(settled.logit(_LEAST_CHANCE), opened, payoffs[:, -1].logit(_LEAST_CHANCE), onward)
 

@@ -93,7 +93,7 @@ def grown_log_score(aged: State, samples: Samples, goal: i64, discards: i64, out
         joker.value += _goal_growth(joker, goal, outlook)
         if isinstance(joker.rules, Supernova):
             aged.plays = bumped(plays, goal, int(weights.growth[joker.kind.index] * horizon))
-    points = samples.log_score(aged, goal, discards)
+    points = samples.glance(aged, goal, discards)
     for joker in aged.jokers:
         joker.value -= _goal_growth(joker, goal, outlook)
     aged.levels, aged.plays = levels, plays

@@ -55,7 +55,6 @@ class Forecast:
         self.goal: i64 = PAIR  # The hand type to build on.
         self.rival: i64 = NO_HAND  # The next best, if it is near.
         self.now = _NONE  # Toward whichever goal scores most, with no boss.
-        self.goal_now = _NONE
         self.spread = 0.0
         self.first_hand = 0.0
         self.chips = 0.0  # Of a hand.
@@ -94,6 +93,7 @@ class Forecaster:
         discards, allowed = start.discards_left, allowances(start, usual, weights)
         signature = build_signature(start)
         best = second = _NONE
+        unglanced = 0.0  # What the other sample rounds add to a glance at the goal.
         for goal in GOALS:
             if not goals >> goal & 1:
                 continue
@@ -105,7 +105,8 @@ class Forecaster:
             merit = points - weights.caution * measured.spread + weights.goal[goal] * outlook.remaining
             if merit > best:
                 forecast.rival, second = forecast.goal, best
-                forecast.goal, forecast.goal_now, best = goal, points, merit
+                forecast.goal, best = goal, merit
+                unglanced = measured.mean - weights.caution * measured.spread - measured.glance
             elif merit > second:
                 forecast.rival, second = goal, merit
         if second < best - _RIVAL_WINDOW:
@@ -116,7 +117,7 @@ class Forecaster:
         begin_round(start, NO_BOSS)
         allowed = allowances(start, usual, weights)
         grown = grown_log_score(start, usual, forecast.goal, start.discards_left, outlook)
-        forecast.later = corrected(grown, allowed, forecast.goal)
+        forecast.later = corrected(grown + unglanced, allowed, forecast.goal)
         return forecast
 
     def _face_boss(self, forecast: Forecast, start: State, outlook: Outlook, base: Forecast | None) -> None:

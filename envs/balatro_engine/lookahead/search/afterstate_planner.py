@@ -15,25 +15,27 @@ from balatro_engine.lookahead.search.afterstates import Afterstates
 from balatro_engine.lookahead.search.planner import Lookahead, boss_lifters
 from balatro_engine.lookahead.search.round_race import RoundBudget, RoundRace
 from balatro_engine.lookahead.tools.candidates import Candidate
-from balatro_engine.lookahead.tools.gauge import favourite_hand
+from balatro_engine.lookahead.tools.gauge import main_hand
 from balatro_engine.lookahead.tools.ordering import LARGE_ROW
 from balatro_engine.rules.legality import forced_mask, use_refusal
 
 _LEAST_CARD_GAIN: Final = 0.004  # A Tarot waits for cards on which it gains more than this.
 _SALE_COST: Final = 0.1
+_FEWEST_SWAPS: Final = 2
 
 
 @final
 class AfterstateLookahead(Lookahead):
     def __init__(self, weights: Weights, effort: int, seed: int) -> None:
         super().__init__(weights, effort, seed)
-        self.samples.trusts_levels = True
+        self.samples.thrifty = True
+        self.swaps = LARGE_ROW if effort else _FEWEST_SWAPS
         self.budget = RoundBudget(effort)
         self.rollouts = 2 * self.budget.safe  # For consumables and sales in a round.
         self.afterstates: Afterstates | None = None  # Of the latest position between rounds.
 
     def _between_rounds(self, fair: State, outlook: Outlook) -> list[Candidate]:
-        self.afterstates = afterstates = Afterstates(fair, outlook, self.samples)
+        self.afterstates = afterstates = Afterstates(fair, outlook, self.samples, self.swaps)
         return afterstates.listed()
 
     def _plays_and_discards(self, fair: State, outlook: Outlook, seed: i64) -> list[Candidate]:
@@ -43,14 +45,14 @@ class AfterstateLookahead(Lookahead):
         """Sales that lift the boss, and the consumables that need a hand. The others wait for the shop."""
         found: list[Candidate] = []
         for slot in boss_lifters(fair)[:LARGE_ROW]:
-            if not fair.jokers[slot].eternal:
+            if not (fair.jokers[slot].eternal or fair.jokers[slot].face_down):
                 found.append(Candidate(Action(SELL, JOKERS, slot), fair.jokers[slot].kind))
                 found[-1].value = -_SALE_COST
         deck: DeckWorth | None = None
         for index, item in enumerate(fair.consumables[:LARGE_ROW]):
             kind = cast(ConsumableKind, item.kind)
             if kind.targets:
-                deck = deck or DeckWorth(fair, outlook, favourite_hand(fair))
+                deck = deck or DeckWorth(fair, outlook, main_hand(fair))
                 aim = deck.aim(kind, fair.hand, forced_mask(fair))
                 moves, gain = aim.moves(USE, index, len(fair.hand)), aim.gain - _LEAST_CARD_GAIN
             elif isinstance(kind, OnWholeHand):

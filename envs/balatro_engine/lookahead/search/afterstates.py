@@ -1,6 +1,6 @@
 """Candidates between rounds, each with its afterstate: the position once all that is certain has happened.
 
-Nothing is left out for looking bad. A network prices the afterstates, and `value` is only a first guess.
+A network prices the afterstates, so bad-looking ones are listed too, and `value` is only a first guess.
 """
 
 from typing import Final, cast, final
@@ -86,9 +86,9 @@ class Afterstate(Candidate):
 @final
 @mypyc_attr(acyclic=True)
 class Afterstates:
-    """Lists them for one fair state. The first one moves on."""
+    """Lists them for one fair state. The first one moves on. A new joker can replace one of `swaps`."""
 
-    def __init__(self, fair: State, outlook: Outlook, cache: SampleCache) -> None:
+    def __init__(self, fair: State, outlook: Outlook, cache: SampleCache, swaps: i64) -> None:
         self.fair = fair
         self.outlook = outlook
         self.forecaster = Forecaster(fair, outlook, cache)
@@ -98,7 +98,8 @@ class Afterstates:
         self.found: list[Candidate] = []
         self.least_loss = -1.0  # The least that a sale costs the later log score, or -1 if none is listed.
         self._deck: DeckWorth | None = None
-        self._after_sales: dict[int, State] = {}
+        self._swaps = swaps
+        self._sales: list[Afterstate] | None = None
 
     def listed(self) -> list[Candidate]:
         phase = self.fair.phase
@@ -136,11 +137,8 @@ class Afterstates:
             for slot in trial.row.growing:
                 trial.jokers[slot].rules.rerolled(trial.jokers[slot])
             self._leave_open(self._add_cheap(Action(REROLL), None, trial), NEW_SHELF)
-        for slot in self._sellable():
-            sale = self._add_variant(
-                Action(SELL, JOKERS, slot), fair.jokers[slot].kind, self._without(slot), NO_HAND
-            )
-            sale.lost = fair.jokers[slot]
+        for sale in self._joker_sales():
+            self.found.append(sale)
             loss = max(0.0, -sale.later)
             self.least_loss = loss if self.least_loss < 0.0 else min(self.least_loss, loss)
 
@@ -208,14 +206,14 @@ class Afterstates:
         if affordable(self.fair, cost) and not room_refusal(self.fair, joker):
             self._made(move, joker.kind, joker.rules.hand).gained = joker
             return
-        for slot in self._sellable():
-            trial = self._without(slot)
+        for sale in self._dispensable():
+            trial = sale.state
             if affordable(trial, price(trial, joker) if cost else 0) and not room_refusal(trial, joker):
                 trial = trial_copy(trial)
                 apply(trial, move)
                 swap = self._add_variant(move, joker.kind, trial, joker.rules.hand)
                 swap.gained = joker
-                self._sell_first(swap, slot)
+                self._sell_first(swap, sale)
 
     def _take_card(self, move: Action, offer: CardOffer) -> None:
         taken = self._made(move, offer.kind)
@@ -232,10 +230,9 @@ class Afterstates:
             if origin == FROM_TRAY:
                 used.lost = item
         elif isinstance(kind, CreatesJoker) and origin != FROM_TRAY:
-            for slot in self._sellable():
-                trial = self._without(slot)
-                if not use_refusal(trial, item, 0, origin):
-                    self._sell_first(self._use_on(trial_copy(trial), move, item, origin), slot)
+            for sale in self._dispensable():
+                if not use_refusal(sale.state, item, 0, origin):
+                    self._sell_first(self._use_on(trial_copy(sale.state), move, item, origin), sale)
 
     def _use_on(self, trial: State, move: Action, item: Item, origin: i64) -> Afterstate:
         kind = cast(ConsumableKind, item.kind)
@@ -290,25 +287,34 @@ class Afterstates:
             self._deck = DeckWorth(self.fair, self.outlook, self.base.goal)
         return self._deck
 
-    def _sellable(self) -> list[int]:
-        return [slot for slot, joker in enumerate(self.fair.jokers[:LARGE_ROW]) if not joker.eternal]
+    def _joker_sales(self) -> list[Afterstate]:
+        """They are not yet listed. Swaps share their states, so copy one before changing it."""
+        if self._sales is None:
+            sales: list[Afterstate] = []
+            self._sales = sales
+            for slot, joker in enumerate(self.fair.jokers[:LARGE_ROW]):
+                if not joker.eternal:
+                    trial = trial_copy(self.fair)
+                    sell_joker(trial, slot)
+                    forecast = self.forecaster.variant(trial, self.outlook, NO_HAND)
+                    sales.append(self._afterstate(Action(SELL, JOKERS, slot), joker.kind, trial, forecast))
+                    sales[-1].lost = joker
+        return self._sales
 
-    def _without(self, slot: i64) -> State:
-        """Every swap with this joker shares the result, so copy it before changing it."""
-        if slot not in self._after_sales:
-            self._after_sales[slot] = trial_copy(self.fair)
-            sell_joker(self._after_sales[slot], slot)
-        return self._after_sales[slot]
+    def _dispensable(self) -> list[Afterstate]:
+        sales = self._joker_sales()
+        return (
+            sales if len(sales) <= self._swaps else sorted(sales, key=lambda sale: -sale.value)[: self._swaps]
+        )
 
     def _paid(self, cost: i64) -> State:
         trial = trial_copy(self.fair)
         trial.money -= cost
         return trial
 
-    def _sell_first(self, candidate: Afterstate, slot: i64) -> None:
-        joker = self.fair.jokers[slot]
-        candidate.moves.insert(0, Action(SELL, JOKERS, slot))
-        candidate.lost, candidate.sold = joker, joker.kind
+    def _sell_first(self, candidate: Afterstate, sale: Afterstate) -> None:
+        candidate.moves.insert(0, sale.move())
+        candidate.lost, candidate.sold = sale.lost, sale.item
 
     def _leave_open(self, candidate: Afterstate, what: i64, card_gain: float = 0.0) -> None:
         candidate.open, candidate.lasting = what, card_gain
@@ -333,10 +339,14 @@ class Afterstates:
         return added
 
     def _add(self, move: Action, item: Kind | None, trial: State, forecast: Forecast) -> Afterstate:
+        added = self._afterstate(move, item, trial, forecast)
+        self.found.append(added)
+        return added
+
+    def _afterstate(self, move: Action, item: Kind | None, trial: State, forecast: Forecast) -> Afterstate:
         added = Afterstate(move, item, trial, self.outlook, forecast)
         added.hand, added.dollars = forecast.goal, float(trial.money - self.fair.money)
         added.now, added.later = forecast.now - self.base.now, forecast.later - self.base.later
         if trial is not self.fair:
             added.value = first_guess(trial, self.outlook, forecast) + added.assets - self.base_guess
-        self.found.append(added)
         return added

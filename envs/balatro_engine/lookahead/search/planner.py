@@ -27,6 +27,7 @@ from balatro_engine.lookahead.search.shop_moves import (
 from balatro_engine.lookahead.tools.candidates import Candidate, best_of
 from balatro_engine.lookahead.tools.dice import mix
 from balatro_engine.lookahead.tools.fair import LastDeck, fair_copy, trial_copy
+from balatro_engine.lookahead.tools.gauge import favourite_hand
 from balatro_engine.lookahead.tools.samples import SampleCache
 from balatro_engine.rules.moves import apply
 
@@ -125,7 +126,8 @@ class Lookahead:
 
     def _prospects(self, state: State, outlook: Outlook, seed: i64) -> RolloutStats:
         stats = RolloutStats()
-        Rollouts(state, outlook, seed).run(stats, state.hand, 0, False, self.rollouts // 2)
+        rollouts = Rollouts(state, outlook, seed, favourite_hand(state))
+        rollouts.run(stats, state.hand, 0, False, self.rollouts // 2)
         return stats
 
     def _judge_side_move(

@@ -13,7 +13,7 @@ from balatro_engine.core.state import State
 from balatro_engine.lookahead.heuristic.outlook import Outlook
 from balatro_engine.lookahead.tools.dice import Dice, mix
 from balatro_engine.lookahead.tools.fair import blank_card, trial_copy
-from balatro_engine.lookahead.tools.gauge import CARDS_IN_HAND_TYPE, Gauge, favourite_hand
+from balatro_engine.lookahead.tools.gauge import CARDS_IN_HAND_TYPE, Gauge
 from balatro_engine.lookahead.tools.preview import Previewer
 from balatro_engine.lookahead.tools.routine import Routine, open_hands, replace_cards, sample_order
 from balatro_engine.lookahead.tools.shapes import Shapes
@@ -34,25 +34,23 @@ class RolloutStats:
         self.hands_left = 0.0
         self.value = 0.0
         self.values = vec[float]()  # Of each.
-        self.first_scores = vec[float]()  # Optional: what the first play scores by luck, taken in turn.
 
     def mean(self, total: float) -> float:
         return total / float(max(1, self.count))
 
 
-@final
 @mypyc_attr(acyclic=True)
 class Rollouts:
     """For a fair state in a round. Every move is tried on the same draws."""
 
-    def __init__(self, fair: State, outlook: Outlook, seed: i64) -> None:
+    def __init__(self, fair: State, outlook: Outlook, seed: i64, favourite: i64) -> None:
         self.fair = fair
         self.outlook = outlook
         self.seed = seed
         self.scratch = trial_copy(fair)
         self.scratch.hands_used = self.scratch.round_hands = 0  # So that no hand type reads as barred.
         self.scratch.first_hand = NO_HAND
-        self.gauge = Gauge(self.scratch, favourite_hand(fair))
+        self.gauge = Gauge(self.scratch, favourite)
         self.previewer = Previewer(self.scratch)
         self.dollar = outlook.next_dollar(fair)
         self.blank = blank_card(len(fair.deck))
@@ -77,11 +75,9 @@ class Rollouts:
                 moves = min(_MOST_MOVES, fair.hands_left + fair.discards_left)
                 dice = Dice(mix(self.seed, stats.count))
                 self.orders.append(sample_order(self.unseen, dice, min(fair.pile_size, MAX_PLAYED * moves)))
-            self._reset(cards, self.orders[stats.count])
+            self._reset(cards, stats.count)
             if mask and is_play:
-                points = self.previewer.score(cards, mask)
-                draws: i64 = len(stats.first_scores)
-                self._play(mask, stats.first_scores[stats.count % draws] if draws else points)
+                self._play(mask, self.previewer.score(cards, mask))
             elif mask:
                 self._discard(mask)
             self._finish_round()
@@ -105,9 +101,9 @@ class Rollouts:
         )
         return value if hands_left else value - weights.last_hand
 
-    def _reset(self, cards: vec[Card], order: vec[Card]) -> None:
+    def _reset(self, cards: vec[Card], index: i64) -> None:
         fair, state = self.fair, self.scratch
-        self.cards, self.order, self.drawn = cards, order, 0
+        self.cards, self.order, self.drawn = cards, self.orders[index], 0
         self.needed = max(1.0, fair.target - fair.chips) if fair.target < 1e300 else 1e300
         state.hand = cards
         state.hands_left, state.discards_left = fair.hands_left, fair.discards_left
@@ -125,29 +121,32 @@ class Rollouts:
                 return
             routine.shapes.read(self.cards)
             routine.allowed = open_hands(state.active_boss, state)
-            made = routine.best_made()
-            played = routine.padded(made, routine.play_size)
-            points = self.previewer.score(self.cards, played)
-            if points >= self.needed:
-                self._play(played, points)
-                continue
-            on_course = points * float(state.hands_left) >= 1.2 * self.needed
-            thrown: i64 = 0
-            if state.discards_left > 0 and not (on_course and self.discard_value > 0.3 * self.dollar):
-                thrown = routine.best_draw(points, self.needed)
-                short = points * float(state.hands_left) < self.needed
-                if not thrown and (
-                    self.burns_discards or (short and state.discards_left >= state.hands_left)
-                ):
-                    thrown = routine.throw(made) or routine.throw(0)
-                if thrown:
-                    self._discard(thrown)
-                    continue
-            elif state.hands_left > 1 and not on_course:
-                thrown = routine.best_draw(2.0 * points, self.needed)
-            if thrown:
-                played, points = thrown, self.previewer.score(self.cards, thrown)
+            self._take_turn()
+
+    def _take_turn(self) -> None:
+        """The routine's move, once it has read the hand."""
+        state, routine = self.scratch, self.routine
+        made = routine.best_made()
+        played = routine.padded(made, routine.play_size)
+        points = self.previewer.score(self.cards, played)
+        if points >= self.needed:
             self._play(played, points)
+            return
+        on_course = points * float(state.hands_left) >= 1.2 * self.needed
+        thrown: i64 = 0
+        if state.discards_left > 0 and not (on_course and self.discard_value > 0.3 * self.dollar):
+            thrown = routine.best_draw(points, self.needed)
+            short = points * float(state.hands_left) < self.needed
+            if not thrown and (self.burns_discards or (short and state.discards_left >= state.hands_left)):
+                thrown = routine.throw(made) or routine.throw(0)
+            if thrown:
+                self._discard(thrown)
+                return
+        elif state.hands_left > 1 and not on_course:
+            thrown = routine.best_draw(2.0 * points, self.needed)
+        if thrown:
+            played, points = thrown, self.previewer.score(self.cards, thrown)
+        self._play(played, points)
 
     def _play(self, played: i64, points: float) -> None:
         """Follows the preview of this very play."""

@@ -16,6 +16,7 @@ from balatro_engine.lookahead.heuristic.outlook import Outlook
 from balatro_engine.lookahead.search.rollout import Rollouts, RolloutStats, round_end_gain
 from balatro_engine.lookahead.tools.candidates import Candidate
 from balatro_engine.lookahead.tools.fair import trial_copy
+from balatro_engine.lookahead.tools.gauge import favourite_hand
 from balatro_engine.lookahead.tools.ordering import hand_order, is_unchanged, order_jokers
 from balatro_engine.lookahead.tools.preview import Previewer, all_plays
 from balatro_engine.lookahead.tools.routine import open_hands
@@ -50,7 +51,7 @@ class RoundPlanner:
         self.reorderings: list[Action] = order_jokers(state)
         self.state = state
         self.outlook = outlook
-        self.rollouts = Rollouts(state, outlook, seed)
+        self.rollouts = self._new_rollouts(seed)
         self.dollar = self.rollouts.dollar
         self.needed = state.target - state.chips
         self.forced = forced_mask(state)
@@ -62,6 +63,9 @@ class RoundPlanner:
         self.hand_growth = 0.0
         self.discard_growth = 0.0
         self.contenders: list[Contender] = []
+
+    def _new_rollouts(self, seed: i64) -> Rollouts:
+        return Rollouts(self.state, self.outlook, seed, favourite_hand(self.state))
 
     def candidates(self, samples: i64, width: i64) -> list[Candidate]:
         """`width` is the most plays, and the most discards, that are compared."""
@@ -93,21 +97,27 @@ class RoundPlanner:
         gauge.typical_score(gauge.hand, rollouts.routine.play_size)
         self.hand_growth = max(0.0, gauge.previewer.growth)
         for joker in state.jokers:
-            self.discards_matter = self.discards_matter or isinstance(joker.rules, Burnt)
             if isinstance(joker.rules, Supernova):
                 self.hand_growth += (
                     0.5 * gauge.mult * weights.round_growth * self.outlook.future * self.outlook.remaining
                 )
+        rollouts.hand_value = self._spare_hand_value() - self.hand_growth
+        self._price_discards()
+
+    def _spare_hand_value(self) -> float:
+        pay = _round_pay(self.state, 1, 0) - _round_pay(self.state, 0, 0)
+        return self.dollar * pay + self.outlook.weights.spare_hand
+
+    def _price_discards(self) -> None:
+        state = self.state
+        for joker in state.jokers:
+            self.discards_matter = self.discards_matter or isinstance(joker.rules, Burnt)
         for card in state.hand:
             self.discards_matter = self.discards_matter or card.seal == PURPLE_SEAL
-        paid = _round_pay(state, 0, 0)
-        rollouts.hand_value = (
-            self.dollar * (_round_pay(state, 1, 0) - paid) + weights.spare_hand - self.hand_growth
-        )
         if self.discards_matter and state.discards_left > 0:
             self.discard_growth = min(0.0, self._discard_gain(state.whole_hand() & 0b11111))
-        spare = self.dollar * (_round_pay(state, 0, 1) - paid)
-        rollouts.discard_value = spare + weights.spare_discard - self.discard_growth
+        spare = self.dollar * (_round_pay(state, 0, 1) - _round_pay(state, 0, 0))
+        self.rollouts.discard_value = spare + self.outlook.weights.spare_discard - self.discard_growth
 
     def _plays_to_try(self) -> vec[i64]:
         shapes = self.rollouts.routine.shapes
@@ -341,9 +351,6 @@ class RoundPlanner:
                 contender.candidate.value = min(contender.candidate.value, racing[0].candidate.value - 1e-6)
 
     def _surely_wins(self, contender: Contender) -> bool:
-        for points in contender.stats.first_scores:
-            if points < self.needed:
-                return False
         return contender.is_play and contender.candidate.score >= self.needed
 
     def _roll_out(self, contender: Contender, samples: i64) -> None:

@@ -1,24 +1,22 @@
 """Plays and discards, raced until one is clearly best. It thinks longest where the round can be lost."""
 
 import math
-from typing import Final, final
+from typing import Final, cast, final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
-from balatro_engine.content.jokers_cards import Bloodstone
-from balatro_engine.content.jokers_hands import Misprint, Space
-from balatro_engine.core.cards import LUCKY, MAX_PLAYED
-from balatro_engine.core.rng import fresh_streams
+from balatro_engine.core.cards import MAX_PLAYED, count_bits
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.heuristic.outlook import Outlook
+from balatro_engine.lookahead.search.building_rollout import BuildingRollouts
+from balatro_engine.lookahead.search.rollout import Rollouts
+from balatro_engine.lookahead.search.round_gains import EVERY_CARD
 from balatro_engine.lookahead.search.round_moves import Contender, RoundPlanner, by_value
 from balatro_engine.lookahead.tools.candidates import Candidate
-from balatro_engine.rules.play import Play
-from balatro_engine.rules.scoring import score
 
 _FEWEST_TO_DROP: Final = 6  # Fewer rollouts say too little of their own error.
-_MOST_LUCK_DRAWS: Final = 64
+_ROOM_TO_BUILD: Final = 0.004  # A play that scores less leaves room for more of its kind.
 
 
 @final
@@ -30,66 +28,112 @@ class RoundBudget:
         self.safe: i64 = 2 + effort
         self.most: i64 = 8 + 16 * effort
         self.width: i64 = min(6, 2 + effort)
-        self.every_play = effort > 1
+        self.effort = effort
         self.spare_hands = 1.0  # A safe round leaves this many on average.
         self.errors = 1.0 + 0.2 * math.log(1.0 + float(effort))  # Standard errors behind, to be dropped.
 
-
-def _plays_differ_subtly(fair: State) -> bool:
-    """Whether the best play may be none of the natural ones."""
-    return len(fair.row.before) > 0 or fair.row.cards_interact or fair.hands_left == 1
+    def tries_every_play(self, fair: State) -> bool:
+        """Effort 1 does so only where the best play is apt to be none of the natural ones."""
+        return self.effort > (0 if fair.row.cards_interact or fair.hands_left == 1 else 1)
 
 
 @final
 @mypyc_attr(acyclic=True)
 class RoundRace(RoundPlanner):
     def __init__(self, fair: State, outlook: Outlook, seed: i64, budget: RoundBudget) -> None:
-        super().__init__(fair, outlook, seed, budget.every_play or _plays_differ_subtly(fair))
+        super().__init__(fair, outlook, seed, budget.tries_every_play(fair))
         self.budget = budget
-        self.seed = seed
+        self.building = building = cast(BuildingRollouts, self.rollouts)
+        self.gains = gains = building.gains
+        self.previewer.growth_worth = building.previewer.growth_worth
+        self.growth_worth = vec[float]([gains.strength * worth for worth in self.previewer.growth_worth])
+
+    def _new_rollouts(self, seed: i64) -> Rollouts:
+        return BuildingRollouts(self.state, self.outlook, seed)
 
     def raced(self) -> list[Candidate]:
         self._price_hands_and_discards()
         can_clear = self._add_plays(self.budget.width)
-        if can_clear and self.rollouts.hand_value < 0.0 and self.state.hands_left > 1:
-            self._add_growing_play(self.contenders[0].mask)
-        for contender in self.contenders:
-            self._draw_luck(contender)
+        first = self.contenders[0]
+        if can_clear and not self._surely_wins(first):
+            self.highest_play()
+        if self.state.hands_left > 1 and self._plays_may_build():
+            self._add_building_plays(first.mask if can_clear else 0)
         if self.state.discards_left > 0:
             self._add_paying_discard()
-            if not self._surely_wins(self.contenders[0]):
+            if not can_clear or not self._surely_wins(first):
                 self._add_discards(self.budget.width)
+            if can_clear and self.gains.of_draw > 0.0:
+                self._add_discard(self.rollouts.routine.throw(first.mask))
         self._race()
         return [contender.candidate for contender in self.contenders]
 
-    def _add_growing_play(self, winning: i64) -> None:
-        """Junk that makes the jokers grow, while the winning cards wait in hand."""
-        shapes = self.rollouts.routine.shapes
-        best: i64 = 0
-        best_growth = -1e300
-        for size in range(1, MAX_PLAYED + 1):
-            played = self._with_forced(shapes.junk(shapes.everything & ~winning, size))
-            if (
-                played
-                and self.previewer.quick_score(played) < self.needed
-                and self.previewer.growth > best_growth
-            ):
-                best, best_growth = played, self.previewer.growth
-        if best:
-            self._add_play(best)
+    def _price_hands_and_discards(self) -> None:
+        """The rollouts count what each play builds, so a hand left over is worth only its pay."""
+        self._price_discards()
+        self.rollouts.hand_value = self._spare_hand_value()
 
-    def _draw_luck(self, contender: Contender) -> None:
-        """A preview counts luck at its mean. This scores the play for real, on luck of our own."""
-        state = self.state
-        if not _has_luck(state, contender.mask):
-            return
-        streams = fresh_streams(str(self.seed % 100_000_000))
-        scores = vec[float]()
-        for _ in range(min(_MOST_LUCK_DRAWS, self.budget.most)):
-            play = Play(state.clone_with(streams), False)
-            play.begin(state.hand, contender.mask)
-            scores = append(scores, score(play))
-        contender.stats.first_scores = scores
+    def _plays_to_try(self) -> vec[i64]:
+        """Jokers that grow may want a play of any size."""
+        plays = super()._plays_to_try()
+        routine = self.rollouts.routine
+        if not self.every_play and len(self.state.row.before):
+            for index in range(routine.shapes.made.count):
+                for size in range(count_bits(routine.shapes.made.masks[index]) + 1, MAX_PLAYED):
+                    padded = routine.padded(routine.shapes.made.masks[index], size)
+                    plays = append(plays, self._with_forced(padded))
+        return plays
+
+    def _play_gain(self, played: i64, wins: bool) -> float:
+        gains, hand, play = self.gains, self.state.hand, self.previewer.play
+        gain = gains.of_play(self.previewer) + (1e-3 if play.hand == gains.favourite else 0.0)
+        if gains.held_cards_pay:
+            gain += gains.of_holding(hand, ~played, play.hand if wins else gains.favourite)
+        return gain
+
+    def _add_building_plays(self, winning: i64) -> None:
+        """The plays that bring most without ending the round: one that keeps the `winning` cards, and any."""
+        shapes, previewer = self.rollouts.routine.shapes, self.previewer
+        plays = self._plays_to_try()
+        if not self.every_play:  # Junk.
+            for size in range(1, MAX_PLAYED + 1):
+                plays = append(plays, self._with_forced(shapes.junk(shapes.everything & ~winning, size)))
+        best: i64 = 0
+        best_keeping: i64 = 0
+        held = self.gains.of_holding(self.state.hand, EVERY_CARD, self.gains.favourite)
+        most = most_keeping = held + self.rollouts.hand_value
+        for played in plays:
+            points = previewer.quick_score(played) if played and not self.forced & ~played else self.needed
+            if points < self.needed:
+                merit = self._play_gain(played, False) + self.gains.of_draw * float(count_bits(played))
+                merit -= _ROOM_TO_BUILD * points / self.needed
+                if merit > most:
+                    best, most = played, merit
+                if merit > most_keeping and not played & winning:
+                    best_keeping, most_keeping = played, merit
+        for played in (best_keeping, best):
+            if played:
+                self._add_play(played)
+
+    def _plays_may_build(self) -> bool:
+        if self.gains.junk_builds:
+            return True
+        previewer = self.previewer
+        for position in range(len(self.state.hand)):
+            previewer.quick_score(1 << position)
+            if self.gains.of_play(previewer) > 0.0:
+                return True
+        return False
+
+    def _surely_wins(self, contender: Contender) -> bool:
+        return super()._surely_wins(contender) and not self.building.is_chancy(
+            self.state.hand, contender.mask
+        )
+
+    def _roll_out(self, contender: Contender, samples: i64) -> None:
+        super()._roll_out(contender, samples)
+        if contender.is_play:  # The rollouts have counted it.
+            contender.candidate.value -= contender.candidate.lasting
 
     def _race(self) -> None:
         budget = self.budget
@@ -97,7 +141,7 @@ class RoundRace(RoundPlanner):
         count = budget.first
         while True:
             for contender in racing:
-                self._roll_out(contender, count if len(racing) > 1 else 1 + len(contender.stats.first_scores))
+                self._roll_out(contender, count if len(racing) > 1 else budget.first)
             racing.sort(key=by_value)
             leader = racing[0]
             safe = leader.candidate.clear == 1.0 and leader.candidate.hands_left >= budget.spare_hands
@@ -123,19 +167,9 @@ class RoundRace(RoundPlanner):
             squares += difference * difference
         rollouts = float(count)
         # One loss that has not turned up yet could always be there.
-        unseen = 0.25 * self.outlook.weights.clear**2 / rollouts
+        loss = self.outlook.weights.clear * (1.0 + self.building.caution)
+        unseen = 0.25 * loss * loss / rollouts
         variance = (max(0.0, squares - total * total / rollouts) + unseen) / (rollouts - 1.0)
         return leader.candidate.value - rival.candidate.value < self.budget.errors * math.sqrt(
             variance / rollouts
         )
-
-
-def _has_luck(state: State, played: i64) -> bool:
-    for joker in state.jokers:
-        if not joker.debuff and isinstance(joker.rules, (Misprint, Bloodstone, Space)):
-            return True
-    for card in state.hand:
-        if played & 1 and card.enhancement == LUCKY:
-            return True
-        played >>= 1
-    return False

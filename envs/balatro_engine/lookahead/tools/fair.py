@@ -10,6 +10,8 @@ from balatro_engine.core.items import CardOffer, Item, Joker
 from balatro_engine.core.rng import fresh_streams
 from balatro_engine.core.row import Row
 from balatro_engine.core.state import NO_CARD, State
+from balatro_engine.lookahead.tools.dice import Dice
+from balatro_engine.lookahead.tools.routine import sample_order
 
 _UNSEEN: Final = 0
 _SPENT: Final = 1
@@ -166,3 +168,11 @@ def fair_copy(state: State, last: LastDeck | None = None) -> State:
 def trial_copy(fair: State) -> State:
     """A copy to try something on. Trials draw no luck that matters, so they share their streams."""
     return fair.clone_with(fair.streams)
+
+
+def fair_future(state: State, luck: i64) -> State:
+    """A fair copy that can be played on, with a draw order and random streams from `luck`."""
+    future = fair_copy(state)
+    future.streams = fresh_streams(str(luck))
+    future.set_pile(sample_order(future.pile, Dice(luck), len(future.pile)))
+    return future

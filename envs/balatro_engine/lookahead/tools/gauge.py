@@ -60,6 +60,17 @@ def favourite_hand(state: State) -> i64:
     return favourite
 
 
+def main_hand(state: State) -> i64:
+    """As `favourite_hand`, for a player who spends spare hands on junk, which is mostly a High Card."""
+    main: i64 = PAIR
+    most: i64 = 0
+    for hand in range(HAND_TYPES):
+        plays = state.plays[hand] // 3 if hand == HIGH_CARD else state.plays[hand]
+        if 4 * (state.levels[hand] - 1) + plays > most:
+            main, most = hand, 4 * (state.levels[hand] - 1) + plays
+    return main
+
+
 @final
 @mypyc_attr(acyclic=True)
 class Gauge:

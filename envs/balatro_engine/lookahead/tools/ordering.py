@@ -93,7 +93,7 @@ def arrange(trial: State, samples: Samples, goal: i64) -> None:
         for order in orders:
             trial.jokers = in_order(jokers, order)
             trial.row = Row(trial.jokers)
-            points = samples.log_score(trial, goal, samples.discards)
+            points = samples.glance(trial, goal, samples.discards)
             if points > best_score:
                 best, best_score = order, points
     elif is_unchanged(best):

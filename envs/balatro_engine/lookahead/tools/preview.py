@@ -30,7 +30,7 @@ def all_plays(hand_size: i64) -> vec[i64]:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Previewer:
     """Previews plays for a state, whose jokers must stay as they are. `play` describes the latest one."""
 

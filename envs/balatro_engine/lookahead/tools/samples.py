@@ -9,6 +9,7 @@ from mypy_extensions import i64, mypyc_attr
 from balatro_engine.content.blinds import Psychic
 from balatro_engine.content.jokers_cards import Ancient, Idol
 from balatro_engine.content.jokers_counting import (
+    Abstract,
     BlueJoker,
     Bootstraps,
     Bull,
@@ -16,14 +17,16 @@ from balatro_engine.content.jokers_counting import (
     Erosion,
     FortuneTeller,
     PerEnhanced,
+    Stencil,
     Supernova,
+    Swashbuckler,
     Throwback,
 )
 from balatro_engine.content.jokers_growing import Obelisk
 from balatro_engine.content.jokers_hands import LoyaltyCard
 from balatro_engine.content.jokers_rules import Burglar
 from balatro_engine.core.cards import MAX_HAND, MAX_PLAYED, STEEL, Card, count_bits
-from balatro_engine.core.joker_kind import JokerKind
+from balatro_engine.core.joker_kind import DISCARDED, JokerKind
 from balatro_engine.core.kinds import BlindKind
 from balatro_engine.core.poker import (
     BASE_CHIPS,
@@ -52,6 +55,7 @@ from balatro_engine.rules.rounds import Selection, refill_allowances
 
 # The hand types that a build can be played toward.
 GOALS: Final = vec[i64]([HIGH_CARD, PAIR, TWO_PAIR, THREE_OF_A_KIND, STRAIGHT, FLUSH, FULL_HOUSE])
+_USUAL_HANDS: Final = 4
 _MOST_HANDS: Final = 8
 _MOST_DISCARDS: Final = 10
 _MOST_KNOWN: Final = 2000
@@ -80,11 +84,12 @@ class SampleHand:
 class RoundScore:
     """Of sample rounds: the mean and the spread of the log of their score, and their hands' mean scores."""
 
-    def __init__(self, mean: float, spread: float, first_hand: float, chips: float) -> None:
-        self.mean = mean
-        self.spread = spread
-        self.first_hand = first_hand
-        self.chips = chips
+    def __init__(self) -> None:
+        self.mean = 0.0
+        self.spread = 0.0
+        self.first_hand = 0.0
+        self.chips = 0.0
+        self.glance = 0.0  # What `Samples.glance` gives.
 
 
 @final
@@ -96,9 +101,10 @@ class Samples:
         self.signature = signature
         self.boss = boss
         self.caution = cache.caution
-        self.count = cache.count
-        self.trusts_levels = cache.trusts_levels
+        self.thrifty = cache.thrifty
         self.hands: i64 = max(1, min(_MOST_HANDS, state.hands_left))
+        self.count = cache.count * max(1, _USUAL_HANDS // self.hands) if cache.thrifty else cache.count
+        self.few = (self.count + 1) // 3 if cache.thrifty else self.count
         self.discards: i64 = min(_MOST_DISCARDS, state.discards_left)
         self.hand_size: i64 = max(1, min(MAX_HAND, state.hand_size()))
         deck = vec[Card]([card.flagged(boss.debuffs(state, card), False) for card in state.deck])
@@ -107,7 +113,7 @@ class Samples:
         self.shapes = Shapes(state.row.bent, liking, keeping, deck)
         wanted = self.hand_size + MAX_PLAYED * (self.hands + self.discards)
         self.orders = [
-            sample_order(deck, Dice(mix(cache.seed, index)), wanted) for index in range(cache.count)
+            sample_order(deck, Dice(mix(cache.seed, index)), wanted) for index in range(self.count)
         ]
         self.known: dict[int, RoundScore] = {}
         self.by_goal: list[list[SampleHand]] = [[] for _ in range(HAND_TYPES)]
@@ -164,20 +170,27 @@ class Samples:
         measured = self.measure(state, goal, discards)
         return measured.mean - self.caution * measured.spread
 
+    def glance(self, state: State, goal: i64, discards: i64) -> float:
+        """`log_score` on the first `few` rounds. It is enough to compare builds that are much alike."""
+        return self._known(state, build_signature(state), goal, discards, self.few).glance
+
     def measure(self, state: State, goal: i64, discards: i64) -> RoundScore:
         """For the build in `state`, which is scratch space."""
         return self.measure_signed(state, build_signature(state), goal, discards)
 
     def measure_signed(self, state: State, signature: i64, goal: i64, discards: i64) -> RoundScore:
-        key = int(mix(signature, discards * HAND_TYPES + goal))
+        return self._known(state, signature, goal, discards, self.count)
+
+    def _known(self, state: State, signature: i64, goal: i64, discards: i64, rounds: i64) -> RoundScore:
+        key = int(mix(signature + rounds, discards * HAND_TYPES + goal))
         known = self.known.get(key)
         if known is None:
             if len(self.known) >= _MOST_KNOWN:
                 self.known.clear()
-            known = self.known[key] = self._score_rounds(state, goal, discards)
+            known = self.known[key] = self._score_rounds(state, goal, discards, rounds)
         return known
 
-    def _score_rounds(self, state: State, goal: i64, discards: i64) -> RoundScore:
+    def _score_rounds(self, state: State, goal: i64, discards: i64, rounds: i64) -> RoundScore:
         if not self.by_goal[goal]:
             self._deal(state, goal)
         same_rules = state.row.bent == self.shapes.bent
@@ -186,7 +199,9 @@ class Samples:
         deck_size: i64 = len(state.deck)
         hands_played = state.hands_played
         logs = squares = total = first_hands = chips = 0.0
+        measured = RoundScore()
         index: i64 = 0
+        done: i64 = 0
         for sample in self.by_goal[goal]:
             if index == 0:
                 state.round_hands, state.first_hand, total = 0, NO_HAND, 0.0
@@ -201,9 +216,7 @@ class Samples:
             points = previewer.score_as(sample.cards, sample.played, classified) if sample.played else 0.0
             hand = previewer.play.hand
             chips += previewer.play.chips
-            if sample.other and not (
-                self.trusts_levels and points and _leads(state, hand, sample.other_as[0])
-            ):
+            if sample.other and not (self.thrifty and points and _leads(state, hand, sample.other_as[0])):
                 classified = (
                     sample.other_as if same_rules else classify(sample.cards, sample.other, state.row.bent)
                 )
@@ -220,12 +233,18 @@ class Samples:
                 log = math.log(min(1e300, max(1.0, total)))
                 logs += log
                 squares += log * log
-                index = 0
+                index, done = 0, done + 1
+                measured.mean = logs / float(done)
+                measured.spread = math.sqrt(
+                    max(0.0, squares - logs * measured.mean) / float(max(1, done - 1))
+                )
+                if done == self.few:
+                    measured.glance = measured.mean - self.caution * measured.spread
+                if done == rounds:
+                    break
         state.hands_played = hands_played
-        rounds = float(self.count)
-        mean = logs / rounds
-        spread = math.sqrt(max(0.0, squares - logs * mean) / (rounds - 1.0))
-        return RoundScore(mean, spread, first_hands / rounds, chips / (rounds * float(self.hands)))
+        measured.first_hand, measured.chips = first_hands / float(rounds), chips / float(rounds * self.hands)
+        return measured
 
 
 @final
@@ -236,7 +255,9 @@ class SampleCache:
         self.caution = caution
         self.count = count
         self.seed = seed
-        self.trusts_levels = False  # If so, a hand's other play is scored only if its type is worth more.
+        # If so, scoring goes where it tells most: a glance takes a third of the rounds, a hand's other play
+        # is scored only if its type is worth more, and rounds of one or two hands are dealt more often.
+        self.thrifty = False
         self.kept: list[Samples] = []
 
     def samples_for(self, state: State, boss: BlindKind) -> Samples:
@@ -286,9 +307,14 @@ def _plain_liking(card: Card) -> float:
 
 def build_signature(state: State) -> i64:
     """All that a sample's score depends on. The deck and the history count only where a joker reads them."""
+    row = state.row
     signature = mix(state.joker_slots + 1000 * state.discount, state.settings.deck.order)
+    signature = mix(signature + row.bent, row.held_repeats + 1024 * i64(min(1e9, row.luck)))
     signature = _folded(mix(signature, min(1, state.census.enhanced[STEEL])), state.levels)
+    every_joker_counts = _reads_the_row(state)
     for joker in state.jokers:
+        if not (every_joker_counts or joker.edition or joker.rules.hooks & ~DISCARDED):
+            continue
         flags = (
             (joker.kind.index * 8 + joker.edition) * 4
             + (2 if joker.rental else 0)
@@ -302,6 +328,13 @@ def build_signature(state: State) -> i64:
         for item in state.consumables:
             signature = mix(signature, item.kind.index)
     return signature
+
+
+def _reads_the_row(state: State) -> bool:
+    for joker in state.jokers:
+        if isinstance(joker.rules, (Abstract, Stencil, Swashbuckler)) or joker.rules.copies(1) != 1:
+            return True
+    return len(state.row.beside) > 0
 
 
 def _history_read_by(rules: JokerKind, state: State) -> i64:
