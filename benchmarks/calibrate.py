@@ -1,6 +1,6 @@
 """Fits the line that corrects the log-odds of `trained`'s network, over every deck and stake.
 
-python benchmarks/calibrate.py 720
+python benchmarks/calibrate.py 600
 """
 
 import sys
