@@ -113,3 +113,21 @@ def test_the_coming_boss_shows_from_the_first_shop_of_its_ante(boss):
         return planner(4).candidates(game)[0].forecast.against_boss
 
     assert against(boss) < against("bl_wall") - 0.2
+
+
+@pytest.mark.parametrize("joker", ["j_turtle_bean", "j_burglar", "j_four_fingers"])
+def test_a_joker_that_changes_how_rounds_go_is_forecast_before_it_is_bought_as_after(joker):
+    game = Game.from_view({"shop": [joker], "jokers": ["j_jolly"], "money": 10, "ante": 2})
+    purchase = planner(4).candidates(game)[1]
+    game.step(purchase.move())
+    before, after = purchase.forecast, planner(4).candidates(game)[0].forecast
+    assert (before.now, before.later) == (after.now, after.later)
+
+
+@pytest.mark.parametrize("spectral", ["c_ectoplasm", "c_ouija"])
+def test_a_spectral_shows_the_hand_size_that_it_costs(spectral):
+    view = {"pack": "p_spectral_normal", "pack_cards": [spectral], "jokers": ["j_joker"]}
+    game = Game.from_view(view | {"hand": ["S_A", "H_K", "D_2"]})
+    pick = planner().candidates(game)[1]
+    game.step(pick.move())
+    assert pick.state.hand_size() == state_of(game).hand_size() == 7

@@ -44,7 +44,7 @@ def test_in_the_last_round_of_the_run_growth_is_worth_nothing():
 def test_it_digs_for_blue_seals_and_ends_on_the_hand_that_it_levels():
     unseen = [{"key": key, "seal": "Blue" if at % 5 == 0 else None} for at, key in enumerate(JUNK)]
     view, kinds = played_out(WON_AT_WILL | {"unseen": unseen, "hand_levels": {"Flush": 2}})
-    assert len(kinds) > 1
+    assert "discard" in kinds
     assert {item["key"] for item in view["consumables"]} == {"c_jupiter"}
 
 
@@ -63,3 +63,10 @@ def test_luck_that_is_put_off_is_no_surer():
     view = {"hand": ["S_A", "H_2"], "unseen": ["S_A"] * 9, "jokers": ["j_misprint"], "hands_left": 1}
     listed = candidates(Game.from_view(view | {"target": 420, "hand_size": 2}), 16)
     assert 0.2 < max(each.clear for each in listed if each.move().type == "discard") < 0.8
+
+
+@pytest.mark.parametrize("effort", [0, 1, 16])
+def test_a_few_lucky_draws_do_not_talk_it_out_of_drawing_to_four_of_a_suit(effort):
+    hand = ["S_A", "S_K", "S_8", "S_3", "H_2", "D_6", "C_9", "H_J"]
+    game = Game.from_view({"hand": hand, "target": 300, "hands_left": 1, "discards_left": 1})
+    assert best_of(candidates(game, effort)).move().to_dict() == {"type": "discard", "cards": [4, 5, 6, 7]}

@@ -75,19 +75,21 @@ class Forecaster:
     """For one fair state, whose own forecast is `base`, and for variants of it, on the same sample rounds."""
 
     def __init__(self, fair: State, outlook: Outlook, cache: SampleCache) -> None:
+        self.cache = cache
         self.usual = cache.samples_for(fair, NO_BOSS)
         self.boss = cache.samples_for(fair, fair.boss) if _shows_in_samples(fair.boss) else self.usual
-        self.base = self._forecast(fair, outlook, _live_goals(fair), None)
+        self.base = self._forecast(round_start(fair, NO_BOSS), outlook, _live_goals(fair), None)
 
     def variant(self, state: State, outlook: Outlook, favoured: i64) -> Forecast:
         """It tries the leading goals of the base, and `favoured`, the hand type that the change is for."""
-        base = self.base
+        base, start = self.base, round_start(state, NO_BOSS)
+        if not self.usual.resemble(start):
+            return Forecaster(state, outlook, self.cache).base
         goals = (1 << base.goal | _bit(base.rival) | _bit(favoured)) & _EVERY_GOAL
-        return self._forecast(state, outlook, goals, base)
+        return self._forecast(start, outlook, goals, base)
 
-    def _forecast(self, state: State, outlook: Outlook, goals: i64, base: Forecast | None) -> Forecast:
+    def _forecast(self, start: State, outlook: Outlook, goals: i64, base: Forecast | None) -> Forecast:
         forecast, usual, weights = Forecast(), self.usual, outlook.weights
-        start = round_start(state, NO_BOSS)
         arrange(start, usual, PAIR if base is None else base.goal)
         begin_round(start, NO_BOSS)
         discards, allowed = start.discards_left, allowances(start, usual, weights)

@@ -25,7 +25,7 @@ from balatro_engine.actions import (
     VOUCHERS,
     Action,
 )
-from balatro_engine.content.spectrals import BlackHole, Immolate, Wraith
+from balatro_engine.content.spectrals import BlackHole, Ectoplasm, Immolate, Ouija, Wraith
 from balatro_engine.content.tags import TopUp
 from balatro_engine.content.tarots import CreatesJoker, Fool, Hermit, Temperance
 from balatro_engine.core.items import CardOffer, Item, Joker
@@ -246,13 +246,12 @@ class Afterstates:
             trial.money -= price(trial, item)
         elif origin == FROM_TRAY:
             take_consumable(trial, move.index)
-        if kind.group == TAROT:
-            trial.tarots_used += 1
-        elif isinstance(kind, Wraith):
-            trial.money = 0
-        elif isinstance(kind, Immolate):
-            trial.money += kind.amount
-        used = self._add_cheap(move, kind, trial)
+        hand_size = trial.base_hand_size
+        _apply_what_is_certain(trial, kind)
+        if trial.base_hand_size == hand_size:
+            used = self._add_cheap(move, kind, trial)
+        else:
+            used = self._add_variant(move, kind, trial, NO_HAND)
         self._leave_open(used, EFFECT)
         return used
 
@@ -350,3 +349,18 @@ class Afterstates:
         if trial is not self.fair:
             added.value = first_guess(trial, self.outlook, forecast) + added.assets - self.base_guess
         return added
+
+
+def _apply_what_is_certain(trial: State, kind: ConsumableKind) -> None:
+    """Of a consumable whose main effect is left to luck."""
+    if kind.group == TAROT:
+        trial.tarots_used += 1
+    elif isinstance(kind, Wraith):
+        trial.money = 0
+    elif isinstance(kind, Immolate):
+        trial.money += kind.amount
+    elif isinstance(kind, Ouija):
+        trial.base_hand_size -= 1
+    elif isinstance(kind, Ectoplasm):
+        trial.joker_slots += 1
+        trial.base_hand_size -= trial.ectoplasms_used + 1

@@ -17,10 +17,11 @@ from balatro_engine.core.settings import STAKE_NAMES
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.heuristic.outlook import Outlook
 from balatro_engine.lookahead.search.rollout import Rollouts
-from balatro_engine.lookahead.search.round_gains import EVERY_CARD, RoundGains
+from balatro_engine.lookahead.search.round_gains import EVERY_CARD, RoundGains, paying_when_held
 from balatro_engine.lookahead.tools.dice import Dice, mix
 from balatro_engine.lookahead.tools.gauge import main_hand
 from balatro_engine.lookahead.tools.ordering import hand_order
+from balatro_engine.lookahead.tools.routine import open_hands
 from balatro_engine.rules.play import Play
 from balatro_engine.rules.scoring import score
 from balatro_engine.rules.table import is_face
@@ -28,6 +29,8 @@ from balatro_engine.rules.table import is_face
 _TOP_STAKE: Final = len(STAKE_NAMES)
 _FINENESS: Final = 1 << 30
 _RIVAL_SHARE: Final = 0.3  # A hand type is previewed if it typically scores this share of the best play.
+_SLACK_DECAY: Final = 0.8  # For each hand or discard that a win leaves.
+_DISCARDED: Final = -1.0  # In place of a score.
 _HAND_COST: Final = 1.5  # A hand is spent on drawing only for this many times what it could score.
 
 
@@ -41,6 +44,7 @@ class BuildingRollouts(Rollouts):
         self.scratch.streams = fair.streams.copy()
         # The likelier a run is to be won as it stands, the less is worth risking for a gain.
         self.caution = math.pow(float(_TOP_STAKE - fair.settings.stake), 2.0) / float(_TOP_STAKE)
+        self.narrow_win = 0.0  # What a win with nothing to spare costs. The caller sets it.
         self.jokers_roll = self.order_matters = False
         for slot in fair.row.acting:
             self._heed(fair.jokers[slot].rules)
@@ -79,7 +83,8 @@ class BuildingRollouts(Rollouts):
         weights = self.outlook.weights
         gained = self.gained + self.gains.at_end(self.golds, self.planets, self.previewer.play.hand)
         safety = weights.clear if hands_left else weights.clear - weights.last_hand
-        return super().win_value(hands_left, discards_left) + gained + self.caution * safety
+        narrowness = self.narrow_win * math.exp(-_SLACK_DECAY * float(hands_left + discards_left))
+        return super().win_value(hands_left, discards_left) + gained + self.caution * safety - narrowness
 
     def _reset(self, cards: vec[Card], index: i64) -> None:
         super()._reset(cards, index)
@@ -89,38 +94,53 @@ class BuildingRollouts(Rollouts):
         if self.gains.held_cards_pay:
             self.golds, self.planets = self.gains.held_pay(cards, EVERY_CARD)
 
+    def routine_move(self, cards: vec[Card]) -> tuple[i64, bool]:
+        """The cards that a rollout would choose now, and whether it would play them."""
+        self._add_orders(1)
+        self._reset(cards, 0)
+        self.routine.shapes.read(cards)
+        self.routine.allowed = open_hands(self.scratch.active_boss, self.scratch)
+        mask, points = self._choose()
+        return mask, points != _DISCARDED
+
     def _take_turn(self) -> None:
+        mask, points = self._choose()
+        if points == _DISCARDED:
+            self._discard(mask)
+        else:
+            self._play(mask, points)
+
+    def _choose(self) -> tuple[i64, float]:
+        """Some cards and their score. A play is the latest to be previewed."""
         state, routine = self.scratch, self.routine
         made, played, points = self._best_play()
         on_course = points * float(state.hands_left) >= self.needed
         if points >= self.needed:
-            self._win_or_stall(made, played, points)
-        elif on_course and not self._has_idle_discard():
-            self._play(played, points)
-        elif state.discards_left > 0:
+            return self._win_or_stall(made, played, points)
+        if on_course and not self._has_idle_discard():
+            return played, points
+        if state.discards_left > 0:
             thrown = routine.best_draw(points, self.needed)
             if not thrown and (self.burns_discards or (not on_course and self._has_idle_discard())):
                 thrown = routine.throw(made if on_course or routine.made_hand > PAIR else 0)
-            if thrown:
-                self._discard(thrown)
-            else:
-                self._play(played, points)
-        else:
-            thrown = routine.best_draw(_HAND_COST * points, self.needed) if state.hands_left > 1 else 0
-            self._play(thrown or played, self.previewer.score(self.cards, thrown) if thrown else points)
+            return (thrown, _DISCARDED) if thrown else (played, points)
+        thrown = routine.best_draw(_HAND_COST * points, self.needed) if state.hands_left > 1 else 0
+        return (thrown, self.previewer.score(self.cards, thrown)) if thrown else (played, points)
 
-    def _win_or_stall(self, made: i64, played: i64, points: float) -> None:
+    def _win_or_stall(self, made: i64, played: i64, points: float) -> tuple[i64, float]:
         """The winning cards wait in hand while junk builds more than a spare hand is worth."""
         shapes, hands = self.routine.shapes, self.scratch.hands_left
-        if self.gains.junk_builds and hands > 1 and made != shapes.everything:
-            junk = shapes.junk(shapes.everything & ~made, self.routine.play_size)
+        spare = shapes.everything & ~made
+        if self.gains.held_cards_pay:
+            spare &= ~paying_when_held(self.cards)
+        if self.gains.junk_builds and hands > 1 and spare:
+            junk = shapes.junk(spare, self.routine.play_size)
             little = self.previewer.score(self.cards, junk)
             cost = self.hand_value + (self.outlook.weights.last_hand if hands == 2 else 0.0)
             if little < self.needed and self.gains.of_junk(self.previewer) > cost:
-                self._play(junk, little)
-                return
+                return junk, little
             self.previewer.score(self.cards, played)
-        self._play(played, points)
+        return played, points
 
     def _has_idle_discard(self) -> bool:
         """Whether there is one for every hand that is left."""

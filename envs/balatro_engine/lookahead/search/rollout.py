@@ -70,11 +70,8 @@ class Rollouts:
     def run(self, stats: RolloutStats, cards: vec[Card], mask: i64, is_play: bool, samples: i64) -> None:
         """Adds rollouts up to `samples`. Each starts with this move, or the routine's if `mask` is 0."""
         fair, state, weights = self.fair, self.scratch, self.outlook.weights
+        self._add_orders(samples)
         while stats.count < samples:
-            if stats.count == len(self.orders):
-                moves = min(_MOST_MOVES, fair.hands_left + fair.discards_left)
-                dice = Dice(mix(self.seed, stats.count))
-                self.orders.append(sample_order(self.unseen, dice, min(fair.pile_size, MAX_PLAYED * moves)))
             self._reset(cards, stats.count)
             if mask and is_play:
                 self._play(mask, self.previewer.score(cards, mask))
@@ -93,6 +90,12 @@ class Rollouts:
                 value = weights.clear * weights.near_miss * reached * reached
             stats.value += value
             stats.values = append(stats.values, value)
+
+    def _add_orders(self, samples: i64) -> None:
+        fair = self.fair
+        most_drawn = min(fair.pile_size, MAX_PLAYED * min(_MOST_MOVES, fair.hands_left + fair.discards_left))
+        for index in range(len(self.orders), samples):
+            self.orders.append(sample_order(self.unseen, Dice(mix(self.seed, index)), most_drawn))
 
     def win_value(self, hands_left: i64, discards_left: i64) -> float:
         weights = self.outlook.weights

@@ -22,6 +22,15 @@ _CASHED: Final = 0.7  # The share of the drawn cards that pay for a discard, and
 _OTHER_HAND: Final = 0.15  # What the build makes of a gain to a hand type that it does not favour.
 
 
+def paying_when_held(cards: vec[Card]) -> i64:
+    positions: i64 = 0
+    for position in range(len(cards)):
+        card = cards[position]
+        if (card.enhancement == GOLD or card.seal == BLUE_SEAL) and not card.debuff:
+            positions |= 1 << position
+    return positions
+
+
 @final
 @mypyc_attr(acyclic=True)
 class RoundGains:

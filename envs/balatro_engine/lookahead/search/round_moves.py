@@ -208,7 +208,7 @@ class RoundPlanner:
         return gain
 
     def _add_play(self, played: i64) -> None:
-        if self._has(played, True):
+        if self._find(played, True) is not None:
             return
         points = self.previewer.score(self.state.hand, played)
         play = self.previewer.play
@@ -236,11 +236,11 @@ class RoundPlanner:
             mask >>= 1
         return real
 
-    def _has(self, mask: i64, is_play: bool) -> bool:
+    def _find(self, mask: i64, is_play: bool) -> Contender | None:
         for contender in self.contenders:
             if contender.mask == mask and contender.is_play == is_play:
-                return True
-        return False
+                return contender
+        return None
 
     def _add_discards(self, width: i64) -> None:
         routine = self.rollouts.routine
@@ -299,7 +299,7 @@ class RoundPlanner:
     def _add_discard(self, mask: i64) -> None:
         if mask:
             mask = self._with_forced(mask)
-        if mask and not self._has(mask, False):
+        if mask and self._find(mask, False) is None:
             candidate = Candidate(Action(DISCARD, NO_AREA, 0, self._real_positions(mask)))
             candidate.lasting = self._discard_gain(mask) if self.discards_matter else 0.0
             self.contenders.append(Contender(candidate, mask, False))

@@ -16,6 +16,7 @@ from balatro_engine.lookahead.search.round_moves import Contender, RoundPlanner,
 from balatro_engine.lookahead.tools.candidates import Candidate
 
 _FEWEST_TO_DROP: Final = 6  # Fewer rollouts say too little of their own error.
+_DOUBT: Final = 2.0  # Standard deviations of one rollout, that a rival's summed lead must pass.
 _ROOM_TO_BUILD: Final = 0.004  # A play that scores less leaves room for more of its kind.
 
 
@@ -44,6 +45,7 @@ class RoundRace(RoundPlanner):
         super().__init__(fair, outlook, seed, budget.tries_every_play(fair))
         self.budget = budget
         self.building = building = cast(BuildingRollouts, self.rollouts)
+        building.narrow_win = 1.0 / float(budget.safe)  # It stands for the losses that few rollouts miss.
         self.gains = gains = building.gains
         self.previewer.growth_worth = building.previewer.growth_worth
         self.growth_worth = vec[float]([gains.strength * worth for worth in self.previewer.growth_worth])
@@ -65,8 +67,17 @@ class RoundRace(RoundPlanner):
                 self._add_discards(self.budget.width)
             if can_clear and self.gains.of_draw > 0.0:
                 self._add_discard(self.rollouts.routine.throw(first.mask))
-        self._race()
+        self._race(None if can_clear or len(self.contenders) == 1 else self._add_routine_move())
         return [contender.candidate for contender in self.contenders]
+
+    def _add_routine_move(self) -> Contender | None:
+        mask, is_play = self.building.routine_move(self.state.hand)
+        mask = self._with_forced(mask)
+        if is_play:
+            self._add_play(mask)
+        else:
+            self._add_discard(mask)
+        return self._find(mask, is_play)
 
     def _price_hands_and_discards(self) -> None:
         """The rollouts count what each play builds, so a hand left over is worth only its pay."""
@@ -135,17 +146,24 @@ class RoundRace(RoundPlanner):
         if contender.is_play:  # The rollouts have counted it.
             contender.candidate.value -= contender.candidate.lasting
 
-    def _race(self) -> None:
+    def _race(self, usual: Contender | None) -> None:
+        """The `usual` move is mostly right, so a rival must lead it by more than the luck of a few draws."""
         budget = self.budget
+        enough = budget.safe + i64(0.5 * self.building.caution * float(budget.effort))
         racing = list(self.contenders)
         count = budget.first
         while True:
             for contender in racing:
                 self._roll_out(contender, count if len(racing) > 1 else budget.first)
+            if usual is not None and usual in racing:
+                for contender in racing:
+                    spread = math.sqrt(_squared_differences(contender, usual) / float(count - 1))
+                    contender.candidate.value -= _DOUBT * spread / float(count)
+                usual.candidate.value += 1e-6
             racing.sort(key=by_value)
             leader = racing[0]
             safe = leader.candidate.clear == 1.0 and leader.candidate.hands_left >= budget.spare_hands
-            if count >= budget.most or (safe and count >= budget.safe):
+            if count >= budget.most or (safe and count >= enough):
                 break
             if count >= _FEWEST_TO_DROP:
                 racing = [each for each in racing if each is leader or self._may_lead(each, leader)]
@@ -155,21 +173,24 @@ class RoundRace(RoundPlanner):
         self._rank_dropped_below(racing)
 
     def _may_lead(self, rival: Contender, leader: Contender) -> bool:
-        """Both were rolled out on the same draws, so the error is that of their differences."""
-        ours, theirs = leader.stats.values, rival.stats.values
-        count: i64 = max(len(ours), len(theirs))
-        if count < 2:
+        rollouts = float(max(leader.stats.count, rival.stats.count))
+        if rollouts < 2.0:
             return False
-        total = squares = 0.0
-        for index in range(count):  # A sure win has just one rollout.
-            difference = ours[min(index, len(ours) - 1)] - theirs[min(index, len(theirs) - 1)]
-            total += difference
-            squares += difference * difference
-        rollouts = float(count)
         # One loss that has not turned up yet could always be there.
         loss = self.outlook.weights.clear * (1.0 + self.building.caution)
         unseen = 0.25 * loss * loss / rollouts
-        variance = (max(0.0, squares - total * total / rollouts) + unseen) / (rollouts - 1.0)
-        return leader.candidate.value - rival.candidate.value < self.budget.errors * math.sqrt(
-            variance / rollouts
-        )
+        variance = (_squared_differences(rival, leader) + unseen) / (rollouts - 1.0)
+        error = math.sqrt(variance / rollouts)
+        return leader.candidate.value - rival.candidate.value < self.budget.errors * error
+
+
+def _squared_differences(one: Contender, other: Contender) -> float:
+    """Summed about their mean. Both moves met the same draws, so this is the luck that sets them apart."""
+    ours, theirs = one.stats.values, other.stats.values
+    count: i64 = max(len(ours), len(theirs))
+    total = squares = 0.0
+    for index in range(count):  # A sure win has just one rollout.
+        difference = ours[min(index, len(ours) - 1)] - theirs[min(index, len(theirs) - 1)]
+        total += difference
+        squares += difference * difference
+    return max(0.0, squares - total * total / float(count))

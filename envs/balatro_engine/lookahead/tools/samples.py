@@ -59,7 +59,7 @@ _USUAL_HANDS: Final = 4
 _MOST_HANDS: Final = 8
 _MOST_DISCARDS: Final = 10
 _MOST_KNOWN: Final = 2000
-_KEPT_SAMPLES: Final = 4
+_KEPT_SAMPLES: Final = 6
 
 
 @final
@@ -117,6 +117,15 @@ class Samples:
         ]
         self.known: dict[int, RoundScore] = {}
         self.by_goal: list[list[SampleHand]] = [[] for _ in range(HAND_TYPES)]
+
+    def resemble(self, start: State) -> bool:
+        """Whether a round from `start` is played so like these that a rule of thumb covers the difference."""
+        return (
+            start.row.bent == self.shapes.bent
+            and abs(max(1, min(MAX_HAND, start.hand_size())) - self.hand_size) <= 1
+            and abs(max(1, min(_MOST_HANDS, start.hands_left)) - self.hands) <= 1
+            and abs(min(_MOST_DISCARDS, start.discards_left) - self.discards) <= 1
+        )
 
     def _deal(self, state: State, goal: i64) -> None:
         scores = vec[float]()
