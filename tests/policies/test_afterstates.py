@@ -8,7 +8,7 @@ from balatro_envs.assisted_v1 import ENCODING
 from balatro_envs.local import LocalBatch
 from balatro_policies import load
 from balatro_policies.afterstates import columns
-from balatro_policies.afterstates.explorer import CUT_SHORT, LOST, WENT_ON, WON
+from balatro_policies.afterstates.explorer import CUT_SHORT, LOST, WENT_ON, WON, tray_gains
 from balatro_policies.afterstates.network import consolations, reroll_last
 from balatro_policies.afterstates.replay import Replay, returns, split_steps
 from balatro_policies.network import build_network
@@ -76,6 +76,7 @@ def test_a_full_replay_drops_its_oldest_rounds():
     step = {key: seen[key] for key in ("holdings", "holding_ids", "state")}
     step |= {"row": seen["candidates"][:, 0], "ids": seen["candidate_ids"][:, 0]}
     step |= dict.fromkeys(("chosen", "moving_on", "favourite", "win", "outcome"), torch.zeros(1))
+    step |= dict.fromkeys(("in_tray", "left_in_tray"), torch.zeros(1))
     for batch in range(4):
         steps = {key: torch.stack([column, column], dim=1) for key, column in step.items()}
         steps["row"][0, :, columns.SAVINGS] = torch.tensor([2 * batch, 2 * batch + 1])
@@ -92,9 +93,21 @@ def test_a_pack_is_worth_what_was_picked_and_a_reroll_the_best_that_it_showed():
     log_odds = torch.arange(7.0)[None] / 10
     unread = dict.fromkeys(("ids", "holdings", "holding_ids"), torch.zeros(1, 7))
     steps = unread | {"row": row, "state": state, "outcome": torch.tensor([[WENT_ON] * 6 + [LOST]])}
+    steps |= {"in_tray": torch.full((1, 7), 0.25), "left_in_tray": torch.full((1, 7), 0.05)}
     rounds, visits = split_steps(
         steps | {"chosen": log_odds, "win": -log_odds, "moving_on": 2 * log_odds, "favourite": 3 * log_odds}
     )
     assert rounds["outcome"].tolist() == [WENT_ON, LOST]
-    assert visits["opened"].tolist() == pytest.approx([0.6, 1.2 - 0.3])
+    assert visits["opened"].tolist() == pytest.approx([0.6 + 0.25 - 0.05, 1.2 - 0.3])
     assert visits["onward"].tolist() == pytest.approx([-0.5, -0.2])
+
+
+def test_a_held_planet_counts_at_the_better_of_its_use_and_its_sale():
+    """Every row gains its own number, and a joker's sale or a Tarot that is left to luck is no sure gain."""
+    held = {"consumables": ["c_mercury", "c_wheel_of_fortune"], "jokers": ["j_joker"]}
+    seen = {key: array.numpy() for key, array in observed({"phase": "shop", "money": 0} | held).items()}
+    ids = seen["candidate_ids"]
+    gains = tray_gains(seen["candidates"], ids, torch.arange(float(ids.shape[1]))[None].numpy())
+    moves_on, joker_sale, mercury, mercury_sale, wheel, wheel_sale = ids[0, :6, 1]
+    assert (moves_on, mercury, wheel) == (0, mercury_sale, wheel_sale)
+    assert (gains[0, joker_sale], gains[0, mercury], gains[0, wheel], gains.sum()) == (0, 3, 5, 8)

@@ -111,9 +111,11 @@ def split_steps(steps: Table) -> tuple[Table, Table]:
     rounds["outcome"] = outcome.masked_fill((outcome == WENT_ON) & ~has_next, CUT_SHORT)[starts]
 
     # A pack is settled when it closes. A reroll is worth the best choice on the new shelf.
+    # What a move puts in the tray, as The High Priestess does, counts as used.
     closed = _next_where(steps["state"][:, columns.IN_PACK] == 0)
     after, was_seen = in_same_game(torch.where(row[:, columns.OPENS_PACK] != 0, closed, places + 1))
-    known = torch.where(row[:, columns.REROLLS] != 0, steps["favourite"][after], steps["moving_on"][after])
+    with_tray = (steps["moving_on"] + steps["in_tray"])[after] - steps["left_in_tray"]
+    known = torch.where(row[:, columns.REROLLS] != 0, steps["favourite"][after], with_tray)
     is_open = row[:, columns.LEAVES_OPEN].any(dim=1) & was_seen
     visits = {key: steps[key] for key in (*_AFTERSTATE, "ids", "state")} | {
         "is_open": is_open,
