@@ -74,7 +74,7 @@ class SavedPolicy:
             self._decider.option(int(action)) | {"probability": round(float(chances[action]), 3)}
             for action in allowed[(-chances[allowed]).argsort(kind="stable")[:LEADING_OPTIONS]]
         ]
-        return self._pick(chances, value)
+        return self._pick(observation, chances, value)
 
     def _judge(self, observation: Observation) -> tuple[NDArray[np.float32], float]:
         # On one position, more threads only spin.
@@ -82,7 +82,7 @@ class SavedPolicy:
             log_probabilities, value = self.network.predict(observation)
         return log_probabilities[0].softmax(dim=0).numpy(), float(value[0])
 
-    def _pick(self, chances: NDArray[np.float32], value: float) -> int:
+    def _pick(self, observation: Observation, chances: NDArray[np.float32], value: float) -> int:
         return int(chances.argmax())
 
 

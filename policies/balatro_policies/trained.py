@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from balatro_engine import Action, Game
+from balatro_engine.encodings.candidate_controls import FIRST_CANDIDATE_ACTION
 from balatro_engine.game import game_of, state_of
 from balatro_engine.lookahead.tools.fair import fair_future
 from balatro_envs.batched import Observation
-from balatro_policies.afterstates.network import TEMPERATURE, AfterstateNetwork
+from balatro_policies.afterstates.network import AfterstateNetwork, reroll_last
 from balatro_policies.afterstates.visits import Visits
 from balatro_policies.network import torch_threads
 from balatro_policies.saved import SavedPolicy, load_policy
@@ -30,7 +32,7 @@ _LEAST_SHARE = 0.125  # Of the simulations, in a game that is as good as won or 
 _LUCKS = 10**8
 # These are in log-odds.
 _RIVAL_WINDOW = 0.1  # A candidate further than this behind the favourite is not tried.
-_PREFERENCE_ERROR = 0.04  # How far the network is apt to misjudge a move.
+_PREFERENCE_ERROR = 0.06  # How far the network is apt to misjudge a move.
 _NEGLIGIBLE_GAIN = 0.01
 
 
@@ -85,14 +87,12 @@ class TrainedSearch(Trained):
         self._game, self._deadline = game, time.process_time() + self._seconds
         return super().act(game)
 
-    def _pick(self, chances: NDArray[np.float32], value: float) -> int:
-        leading = (-chances).argsort(kind="stable")[:_MOST_RIVALS]
-        rivals = leading[chances[leading] >= chances[leading[0]] * math.exp(-_RIVAL_WINDOW / TEMPERATURE)]
-        if self._game.phase not in ("shop", "pack") or len(rivals) == 1:
-            return int(rivals[0])
+    def _pick(self, observation: Observation, chances: NDArray[np.float32], value: float) -> int:
+        if self._game.phase not in ("shop", "pack"):
+            return super()._pick(observation, chances, value)
+        rivals, preferred = self._rivals(observation)
         # A choice matters most when the game hangs in the balance.
         left = int(self._simulations * max(_LEAST_SHARE, 2 * math.sqrt(value * (1 - value))))
-        preferred = TEMPERATURE * np.log(chances[rivals] / chances[rivals[0]])
         gains, likings, seen = preferred, np.zeros((0, len(rivals))), self._game.redeal(0)
         while len(rivals) > 1 and left >= 2 * len(rivals) and time.process_time() < self._deadline:
             futures = len(likings) + np.arange(min(_FUTURES_AT_ONCE, left // len(rivals)))
@@ -104,6 +104,19 @@ class TrainedSearch(Trained):
             rivals, preferred, gains = rivals[in_reach], preferred[in_reach], gains[in_reach]
             likings = likings[:, in_reach]
         return int(rivals[gains.argmax()])
+
+    @torch.inference_mode()
+    def _rivals(self, observation: Observation) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """The actions that are worth trying, the favourite first, and how far each is behind it."""
+        seen = {key: torch.from_numpy(array) for key, array in observation.items()}
+        with torch_threads(1):
+            preferences, _ = self._visits.network.judge(seen)
+        ordered = reroll_last(preferences, seen["candidates"])[0].double().numpy()
+        behind = ordered - ordered.max()
+        behind[0] = preferences[0, 0] - preferences.max()  # Moving on gives up the whole gain of a reroll.
+        leading = (-behind).argsort(kind="stable")[:_MOST_RIVALS]
+        close = leading[behind[leading] >= -_RIVAL_WINDOW]
+        return FIRST_CANDIDATE_ACTION + close, behind[close]
 
     def _simulate(
         self, seen: Game, rivals: NDArray[np.int64], futures: NDArray[np.int64]
@@ -120,7 +133,7 @@ class TrainedSearch(Trained):
 
 
 def _weighed(
-    likings: NDArray[np.float64], preferred: NDArray[np.float32]
+    likings: NDArray[np.float64], preferred: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each rival's gain over the first, and its error. Noisy trials give way to `preferred`."""
     gains = likings - likings[:, :1]

@@ -13,33 +13,34 @@ from balatro_engine.lookahead.tools.candidates import Candidate
 from balatro_envs import EnvSettings
 from balatro_envs.assisted_v1 import DESIGN
 from balatro_envs.batched import Observation
-from balatro_policies.afterstates import columns
 from balatro_policies.afterstates.network import AfterstateNetwork, reroll_last
+
+_ENDINGS = ("next_round", "select_blind")  # A pack that a tag gave is followed by no shop.
 
 
 class Visits:
     """Each future is forecast on sample rounds of its own, so that the error of a few averages out."""
 
     def __init__(self, network: AfterstateNetwork, settings: EnvSettings) -> None:
-        self._network, self._settings = network, settings
+        self.network, self._settings = network, settings
         self._seats: dict[int, tuple[AfterstateControls, Observation]] = {}
 
     @torch.inference_mode()
     def finish(self, games: Sequence[Game], futures: Sequence[int]) -> NDArray[np.float64]:
-        """Makes the network's choices in each game until a round is next, and gives its liking for that.
+        """Makes the network's choices in each game until it moves on, and gives its liking for that.
 
         `futures` has the number of each game's future.
         """
-        likings, guidance = np.zeros(len(games)), float(self._network.guidance)
+        likings, guidance = np.zeros(len(games)), float(self.network.guidance)
         going = list(range(len(games)))
         while going:
             seen, listed, guesses = zip(*(self._look(games[at], futures[at]) for at in going), strict=True)
             batch = {key: torch.from_numpy(np.concatenate([each[key] for each in seen])) for key in seen[0]}
-            preferences, prices = self._network.judge(batch)
+            preferences, prices = self.network.judge(batch)
             rows = reroll_last(preferences, batch["candidates"]).argmax(dim=1).tolist()
             settled, staying = prices.settled.numpy(), []
             for place, (at, row) in enumerate(zip(going, rows, strict=True)):
-                if seen[place]["candidates"][0, row, columns.STARTS_ROUND]:
+                if listed[place][row].move().type in _ENDINGS:
                     likings[at] += settled[place, row] + guidance * guesses[place]
                     continue
                 likings[at] += guidance * listed[place][row].lasting
