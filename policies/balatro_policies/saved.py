@@ -3,6 +3,7 @@
 import hashlib
 import heapq
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel
+from torch.overrides import TorchFunctionMode
 
 import balatro_envs
 from balatro_engine import Action, Game
@@ -123,8 +125,7 @@ def load_policy(path: Path, effort: int | None = None) -> SavedPolicy:
         # Sizes come from the file, so nothing is allocated until the weights are known to fit them.
         # A user's own network may hold tensors that the file does not, so it is built for real.
         built_in = header.network.custom is None
-        with torch.device("meta" if built_in else "cpu"):
-            network = build_network(encoding, header.network)
+        network = (_unallocated_network if built_in else build_network)(encoding, header.network)
         if _shapes(weights) != _shapes(network.state_dict()):
             raise ValueError("its weights do not fit the network that it names")
         if not all(tensor.isfinite().all() for tensor in weights.values()):
@@ -139,6 +140,22 @@ def load_policy(path: Path, effort: int | None = None) -> SavedPolicy:
     return SavedPolicy(
         file.resolve().parent.name if file.name == BEST_POLICY else file.stem, network, settings
     )
+
+
+class _NoInitialValues(TorchFunctionMode):
+    """Drawing them on the meta device would import torch's compiler, which takes seconds."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
+    ) -> Any:
+        if getattr(func, "__module__", None) == torch.nn.init.__name__:
+            return kwargs["tensor"]
+        return func(*args, **(kwargs or {}))
+
+
+def _unallocated_network(encoding: Encoding, settings: NetworkSettings) -> BaseNetwork:
+    with torch.device("meta"), _NoInitialValues():
+        return build_network(encoding, settings)
 
 
 def _read_header(metadata: dict[str, str]) -> PolicyHeader:

@@ -1,6 +1,8 @@
 """The shipped agents. Their win rates are measured by `eval`, not here."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 import safetensors
@@ -41,6 +43,13 @@ def test_it_plays_a_whole_run_by_the_rules(name):
     played = play(agent, "7LB2WVPK", EnvSettings())
     assert (agent.name, played.failure) == (name, None)
     assert played.ante >= 3
+
+
+def test_loading_them_does_not_import_the_compiler_of_torch():
+    """That import would add seconds to the first hint."""
+    script = "import sys, balatro_policies as p; p.load('trained'); p.load('trained-v0'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "torch" in modules and "torch._dynamo" not in modules
 
 
 def test_it_plays_at_the_effort_of_search_unless_told_otherwise():

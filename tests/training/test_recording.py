@@ -187,6 +187,21 @@ def test_wins_wait_on_disk_while_redis_is_away(folder, redis_server):
     assert [entry.score for entry in Leaderboard(store).entries()] == best
 
 
+def test_a_new_win_costs_only_its_own_file_and_offer(folder):
+    folder.begin(EXPERIMENT, [])
+    *earlier, best = sorted((each for each in first_blinds(60) if each.won), key=lambda win: win.score)[-4:]
+    store = open_store(folder.out)
+    keeper = WinKeeper(folder, store)
+    keeper.add(earlier)
+    files = {path: path.stat().st_ino for path in folder.replays.iterdir()}
+    offered, offer = [], store.offer
+    store.offer = lambda board, item, size: offered.append(item.seed) or offer(board, item, size)
+    keeper.add([best])
+    assert offered == [best.config["seed"]]
+    assert {path: path.stat().st_ino for path in files} == files
+    assert len(list(folder.replays.iterdir())) == len(Leaderboard(store).entries()) == 4
+
+
 def test_resuming_sends_the_wins_of_a_run_that_finished_while_redis_was_away(folder, redis_server, cli):
     folder.begin(EXPERIMENT, [])
     redis_server.kill()

@@ -7,6 +7,7 @@ from balatro_cluster.store import Store, StoreError, open_store
 from balatro_cluster.store.leaderboard import BOARD_SIZE, Entry, Leaderboard
 from balatro_cluster.training.runs.folder import RunFolder
 from balatro_envs import Episode
+from balatro_envs.files import write_atomically
 from balatro_envs.replays.format import Origin, replay_file_name, write_run
 from balatro_envs.replays.record import record
 
@@ -23,6 +24,7 @@ class WinKeeper:
         self._leaderboard = leaderboard
         self._written = self._files()
         self._undelivered = True  # An earlier start may have left some.
+        self._delivered: set[tuple[str, str]] = set()  # Each win's board and rank.
         self._retry_at = 0.0
         self.trouble: str | None = None
         """Why wins are waiting, if they are."""
@@ -30,8 +32,10 @@ class WinKeeper:
     def add(self, wins: list[Episode], origin: Origin = "engine") -> None:
         if self._own.submit_episodes(wins, agent=self._folder.name, origin=origin):
             self._undelivered, before = True, self._written
-            self._own.pull(self._folder.replays)
             self._written = self._files()
+            for path, replay in self._written.items():
+                if before.get(path) != replay or not path.exists():
+                    write_atomically(path, replay)
             for path in before.keys() - self._written.keys():
                 # Users save replays here too, so only a file that is as we wrote it may go.
                 if path.is_file() and path.read_bytes() == before[path]:
@@ -45,8 +49,11 @@ class WinKeeper:
         try:
             for board in self._own.store.boards():
                 for item in self._own.store.items(board):
-                    self._leaderboard.offer(board, item, BOARD_SIZE)
+                    if (board, item.rank) not in self._delivered:
+                        self._leaderboard.offer(board, item, BOARD_SIZE)
+                        self._delivered.add((board, item.rank))
         except StoreError as error:
+            self._delivered.clear()  # It may come back empty.
             self.trouble = f"wins are waiting in {self._folder.replays}: {error}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS
         else:
