@@ -24,7 +24,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 SIMULATIONS_A_MOVE = 160
 
 # Of a straight line in log-odds, which benchmarks/calibrate.py fits for one set of weights.
-_SLOPE, _INTERCEPT = 0.95, 0.4
+_SLOPE, _INTERCEPT = 0.88, 0.54
 _SIMULATION_EFFORT = 0
 _MOST_RIVALS = 4
 _FUTURES_AT_ONCE = 8

@@ -71,7 +71,7 @@ def test_a_move_that_is_better_beyond_doubt_comes_before_the_agents_choice(monke
 def test_the_calibration_belongs_to_the_shipped_weights():
     """With new weights, run benchmarks/calibrate.py, and renew trained.py and docs/agents.md."""
     chances = [win_chance_between_rounds(Game("A", stake=stake)) for stake in (1, 8)]
-    assert chances == pytest.approx([0.964, 0.240], abs=0.003)
+    assert chances == pytest.approx([0.968, 0.304], abs=0.003)
 
 
 def test_a_reordering_is_spelled_out():
