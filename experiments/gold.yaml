@@ -20,7 +20,7 @@ stages:
     kind: td
     steps: 1.8e7
     final_lr: 1e-4
-    td: {replay: 2000000}
+    td: {replay: 2000000, exploration: 0.03}
     curriculum: &games
       decks: [red, blue, yellow, green, black, magic, nebula, ghost, abandoned, checkered, zodiac, painted, anaglyph, plasma, erratic]
       # The lower stakes show the late antes while Gold wins are rare.
@@ -28,10 +28,10 @@ stages:
   # It begins with no rounds kept, so it learns only from a player that is already strong.
   refine:
     kind: td
-    steps: 1.5e7
+    steps: 2.3e7
     ppo: {lr: 1.2e-3}
-    final_lr: 5e-5
-    td: {replay: 1200000, exploration: 0.03, guidance: 0.05}
+    final_lr: 2e-5
+    td: {replay: 1200000, exploration: 0.02, guidance: 0.05}
     curriculum: *games
 
 checkpoint: {seconds: 120}

@@ -21,7 +21,7 @@ from balatro_policies.saved import SavedPolicy, load_policy
 from balatro_policies.search import SEARCH_EFFORT
 
 WEIGHTS = Path(__file__).with_name("weights")
-SIMULATIONS_A_MOVE = 160
+SIMULATIONS_A_MOVE = 112
 
 # Of a straight line in log-odds, which benchmarks/calibrate.py fits for one set of weights.
 _SLOPE, _INTERCEPT = 0.88, 0.54
