@@ -21,7 +21,7 @@ from balatro_policies.saved import SavedPolicy, load_policy
 from balatro_policies.search import SEARCH_EFFORT
 
 WEIGHTS = Path(__file__).with_name("weights")
-SIMULATIONS_A_MOVE = 112
+SIMULATIONS_A_MOVE = 72
 
 # Of a straight line in log-odds, which benchmarks/calibrate.py fits for one set of weights.
 _SLOPE, _INTERCEPT = 0.88, 0.54
@@ -92,7 +92,7 @@ class TrainedSearch(Trained):
             return super()._pick(observation, chances, value)
         rivals, preferred = self._rivals(observation)
         # A choice matters most when the game hangs in the balance.
-        left = int(self._simulations * max(_LEAST_SHARE, 2 * math.sqrt(value * (1 - value))))
+        left = int(self._simulations * max(_LEAST_SHARE, 4 * value * (1 - value)))
         gains, likings, seen = preferred, np.zeros((0, len(rivals))), self._game.redeal(0)
         while len(rivals) > 1 and left >= 2 * len(rivals) and time.process_time() < self._deadline:
             futures = len(likings) + np.arange(min(_FUTURES_AT_ONCE, left // len(rivals)))
