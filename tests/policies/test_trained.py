@@ -73,7 +73,7 @@ def test_its_value_is_a_chance_to_win():
 
 
 def test_the_search_sees_nothing_hidden_and_leaves_the_game_alone():
-    game, (agent, twin) = Game("OOOO155", stake=3), (TrainedSearch(1, simulations=16) for _ in range(2))
+    game, (agent, twin) = Game("OOOO155", stake=6), (TrainedSearch(1, simulations=16) for _ in range(2))
     likings, finish = [], agent._visits.finish
     agent._visits.finish = lambda *tried: likings.append(finish(*tried)) or likings[-1]
     for step in range(80):
