@@ -20,7 +20,7 @@ stages:
     kind: td
     steps: 1.8e7
     final_lr: 1e-4
-    td: {replay: 2000000, exploration: 0.03}
+    td: {replay: 2000000}
     curriculum: &games
       decks: [red, blue, yellow, green, black, magic, nebula, ghost, abandoned, checkered, zodiac, painted, anaglyph, plasma, erratic]
       # The lower stakes show the late antes while Gold wins are rare.
