@@ -15,6 +15,7 @@ from balatro_engine.core.rng import (
     STREAMS,
     Stream,
     Streams,
+    _fraction,
     advance,
     fresh_streams,
     next_words,
@@ -98,6 +99,22 @@ def test_the_generator_is_that_of_luajit(lua, seed):
         words = next_words(words)
         ours.append(uniform(words))
     assert tuple(ours) == lua[2](seed, 100)
+
+
+def test_the_generator_is_that_of_luajit_where_a_word_passes_a_power_of_two(lua):
+    for times, power in enumerate([4, 16, 64, 128], start=1):
+        edge = power
+        for _ in range(times):
+            edge = (edge - math.e) / math.pi
+        for seed in (edge + step * 1e-16 for step in range(-20, 21)):
+            assert uniform(next_words(seeded_words(seed))) == lua[2](seed, 1), seed
+
+
+def test_a_fraction_is_exact_beside_whole_numbers_and_halves():
+    for base in (2.0**power + more for power in range(1, 56) for more in (-1, -0.5, 0, 0.5, 1)):
+        for x in (base, math.nextafter(base, math.inf), max(1.0, math.nextafter(base, 0))):
+            assert _fraction(x) == x % 1, x
+    assert math.isnan(_fraction(math.inf)) and math.isnan(_fraction(math.nan))
 
 
 def test_rounding_to_13_places_is_exact_next_to_a_tie(lua):

@@ -27,6 +27,13 @@ def floor(x: float) -> float:
     return nearest - (1.0 if nearest > x else 0.0)  # This form compiles without a branch.
 
 
+def _fraction(x: float) -> float:
+    """`x - floor(x)` for a number that is at least 1. A hash waits on this at every letter."""
+    part = x - (x + (_TWO_TO_52 - 0.5) - _TWO_TO_52)
+    # The shortcut fails only for some whole numbers, and where doubles have too few places for the half.
+    return part if part < 1.0 and x < 0.5 * _TWO_TO_52 else x - floor(x)
+
+
 def text_hash(text: str) -> float:
     return _hash_on(1.0, text, 0)
 
@@ -39,8 +46,7 @@ def _hash_on(h: float, text: str, offset: i64) -> float:
         if h == 0.0:
             return math.nan  # The game divides by zero here and carries on.
         index -= 1
-        h = 1.1239285023 / h * _BYTES[ord(text[index])] * _PI + _PI * position
-        h -= floor(h)
+        h = _fraction(1.1239285023 / h * _BYTES[ord(text[index])] * _PI + _PI * position)
         position -= 1.0
     return h
 
@@ -49,8 +55,7 @@ def advance(value: float) -> float:
     """A stream's next value. The game rounds it by printing 13 decimals."""
     if value != value:
         return value
-    value = 2.134453429141 + value * 1.72431234
-    value -= floor(value)
+    value = _fraction(2.134453429141 + value * 1.72431234)
     scaled = value * 1e13
     whole = floor(scaled)
     if scaled - whole == 0.5:
@@ -58,14 +63,13 @@ def advance(value: float) -> float:
     return (whole + 1.0 if scaled - whole > 0.5 else whole) / 1e13
 
 
-def _bit_pattern(d: float) -> u64:
+def _bit_pattern(d: float, power: i64) -> u64:
+    """Of a double that is at least `2**power`, and under four times that."""
     if d != d:
         return 0x7FF8000000000000
-    exponent: u64 = 1022
-    while d >= 2.0:
-        d *= 0.5
-        exponent += 1
-    return (exponent << 52) + u64(i64(d * _TWO_TO_52))
+    digits = i64(d * (_TWO_TO_52 / float(1 << power)))
+    over = digits >> 53
+    return u64((1022 + power + over) << 52) + u64(digits >> over)
 
 
 def next_words(words: Words) -> Words:
@@ -79,12 +83,12 @@ def next_words(words: Words) -> Words:
 
 
 def seeded_words(seed: float) -> Words:
-    """The generator as `math.randomseed(seed)` leaves it, for a seed that is not negative."""
+    """The generator as `math.randomseed(seed)` leaves it, for a seed from 0 to 1."""
     a = seed * _PI + _E
     b = a * _PI + _E
     c = b * _PI + _E
     d = c * _PI + _E
-    words = (_bit_pattern(a), _bit_pattern(b), _bit_pattern(c), _bit_pattern(d))
+    words = (_bit_pattern(a, 1), _bit_pattern(b, 3), _bit_pattern(c, 5), _bit_pattern(d, 6))
     thrown_away: i64 = 0
     while thrown_away < 10:
         words = next_words(words)
