@@ -27,7 +27,16 @@ BUILD_COMMANDS = {"build", "build_ext", "bdist_wheel", "editable_wheel", "instal
 C_FLAGS = [
     "-ffp-contract=off",  # A fused multiply-add changes most of the game's random draws.
     "-flto=auto",  # Inlines the small functions that one module calls in another.
+    # mypyc's checks for errors make even a tiny function look too large to inline.
+    "--param=max-inline-insns-auto=80",
+    "--param=max-inline-insns-single=200",
+    "--param=early-inlining-insns=14",
+    "-fno-plt",
 ]
+# Every path that raises calls this. Once the compiler knows that, it moves them out of the way.
+COLD_PATHS = """struct _object;
+__attribute__((cold)) void CPy_AddTraceback(const char *, const char *, int, struct _object *);
+"""
 
 
 def engine_extensions():
@@ -42,10 +51,12 @@ def engine_extensions():
         multi_file=True,
         group_name="balatro_engine.native",
     )
+    header = Path("build/cold_paths.h")
+    header.write_text(COLD_PATHS)
     for extension in extensions:
         extension.include_dirs.append("build/balatro_engine")
         if sys.platform != "win32":
-            extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS]
+            extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS, "-include", str(header)]
             extension.extra_link_args = [*extension.extra_link_args, *C_FLAGS]
     return extensions
 
