@@ -45,6 +45,15 @@ _SPELLINGS: Final[list[tuple[str, list[str]]]] = [
 ACTION_NAMES: Final[tuple[str, ...]] = tuple([name for name, _ in _SPELLINGS])
 _CODES: Final = {name: code for code, name in enumerate(ACTION_NAMES)}
 
+
+def _types_with(argument: str) -> i64:
+    return sum(1 << _CODES[name] for name, arguments in _SPELLINGS if argument in arguments)
+
+
+_WITH_AREA: Final = _types_with("area")
+_WITH_INDEX: Final = _types_with("index")
+_WITH_CARDS: Final = _types_with("cards")
+
 NO_AREA: Final = 0
 SHELF: Final = 1
 VOUCHERS: Final = 2
@@ -98,13 +107,12 @@ class Action:
         return positions_in(self.mask)
 
     def to_dict(self) -> dict[str, Any]:
-        name, arguments = _SPELLINGS[self.code]
-        spelled: dict[str, Any] = {"type": name}
-        if "area" in arguments:
+        spelled: dict[str, Any] = {"type": ACTION_NAMES[self.code]}
+        if _WITH_AREA >> self.code & 1:
             spelled["area"] = self.area
-        if "index" in arguments:
+        if _WITH_INDEX >> self.code & 1:
             spelled["index"] = self.index
-        if "cards" in arguments:
+        if _WITH_CARDS >> self.code & 1:
             spelled["cards"] = self.cards
         if self.order is not None:
             spelled["order"] = list(self.order)

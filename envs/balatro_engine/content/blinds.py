@@ -12,6 +12,7 @@ from balatro_engine.core.cards import (
     SPADES,
     Card,
     count_bits,
+    is_among,
     position_of,
 )
 from balatro_engine.core.items import Joker
@@ -86,7 +87,7 @@ define(Plant(18, "bl_plant", "The Plant", min_ante=4), "Debuffs face cards.")
 
 class Pillar(BlindKind):
     def debuffs(self, state: State, card: Card) -> bool:
-        return card.id in state.played_ids
+        return is_among(card.id, state.played_ids)
 
 
 define(Pillar(20, "bl_pillar", "The Pillar", min_ante=1), "Debuffs the cards played earlier in this ante.")

@@ -232,6 +232,13 @@ def position_of(cards: vec[Card], id: i64) -> i64:
     return -1
 
 
+def is_among(id: i64, ids: vec[i64]) -> bool:
+    place: i64 = len(ids) - 1
+    while place >= 0 and ids[place] != id:  # `in` would box every id.
+        place -= 1
+    return place >= 0
+
+
 def by_id(cards: vec[Card]) -> vec[Card]:
     return vec[Card](sorted(cards, key=lambda card: card.id))
 

@@ -5,7 +5,16 @@ from typing import Final
 from librt.vecs import append, extend, vec
 from mypy_extensions import i64
 
-from balatro_engine.core.cards import ENHANCEMENT_KEYS, GLASS, MAX_PLAYED, STONE, Card, cards_at, position_of
+from balatro_engine.core.cards import (
+    ENHANCEMENT_KEYS,
+    GLASS,
+    MAX_PLAYED,
+    STONE,
+    Card,
+    cards_at,
+    is_among,
+    position_of,
+)
 from balatro_engine.core.kinds import AFTER_DISCARD, AFTER_PLAY, NO_BOSS
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.rng import Stream
@@ -88,17 +97,10 @@ def _keep_card_changes(state: State, play: Play) -> None:
                 store_card(state, card)
             if card.enhancement != before.enhancement:  # A new enhancement wipes the mark.
                 marks = vec[i64]([id for id in marks if id != card.id])
-            elif not _is_marked(marks, card):
+            elif not is_among(card.id, marks):
                 marks = append(marks, card.id)
         position += 1
     state.played_ids = marks
-
-
-def _is_marked(marks: vec[i64], card: Card) -> bool:
-    place: i64 = len(marks) - 1
-    while place >= 0 and marks[place] != card.id:  # `in` would box every id.
-        place -= 1
-    return place >= 0
 
 
 def _destroy_scoring_cards(state: State, play: Play) -> None:

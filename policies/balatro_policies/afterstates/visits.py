@@ -58,5 +58,4 @@ class Visits:
             self._seats[future][0].planner.samples.seed = future
         seat, views = self._seats[future]
         seat.look(game)
-        assert seat.planner.afterstates is not None
-        return DESIGN.copied(views), seat.candidates, seat.planner.afterstates.base_guess
+        return DESIGN.copied(views), seat.candidates, seat.planner.base_guess

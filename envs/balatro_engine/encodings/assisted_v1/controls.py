@@ -112,6 +112,7 @@ class AfterstateControls(CandidateControls):
             self._write_move(row * CANDIDATE_WIDTH, state, candidate, best_value)
             if isinstance(candidate, Afterstate):
                 self._write_afterstate(row, candidate)
+                del candidate.state  # The next game then reuses memory that is still in the CPU's cache.
             row += 1
         self._write_holdings(state)
         if self.holdings > HOLDING_ROWS:
@@ -132,17 +133,15 @@ class AfterstateControls(CandidateControls):
         elif state.phase == IN_PACK:
             buffer[at + _IN_PACK] = 1.0
             buffer[at + _PICKS_LEFT] = bounded(float(state.picks_left - 1))
-        afterstates = self.planner.afterstates
-        if state.phase == SHOP and afterstates is not None:
+        if state.phase == SHOP:
             on_sale = 0.0
             for candidate in self.candidates:
                 if candidate.move().code == BUY:
                     on_sale += max(0.0, candidate.value)
             buffer[at + _IN_SHOP], buffer[at + _ON_SALE] = 1.0, softened(on_sale)
             buffer[at + _REROLL_COST] = bounded(float(state.reroll_cost) / 5.0)
-            buffer[at + _LEAST_LOSS] = softened(
-                afterstates.least_loss if afterstates.least_loss >= 0.0 else 2.0
-            )
+            least_loss = self.planner.least_loss
+            buffer[at + _LEAST_LOSS] = softened(least_loss if least_loss >= 0.0 else 2.0)
         buffer[at + _PACKS] = bounded(float(len(state.packs)) / 2.0)
 
     def _write_move(self, at: i64, state: State, candidate: Candidate, best_value: float) -> None:

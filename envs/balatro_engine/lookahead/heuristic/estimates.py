@@ -8,7 +8,9 @@ from mypy_extensions import i64
 
 from balatro_engine.content.jokers_counting import Bootstraps, Bull, FortuneTeller, Supernova
 from balatro_engine.content.jokers_rules import Chicot
+from balatro_engine.content.spectrals import Immolate, Wraith
 from balatro_engine.core.items import NOT_PERISHABLE, Joker
+from balatro_engine.core.kinds import TAROT, ConsumableKind
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.row import Row
 from balatro_engine.core.state import State, bumped
@@ -106,6 +108,16 @@ def _goal_growth(joker: Joker, goal: i64, outlook: Outlook) -> float:
         return 0.0
     steps = outlook.weights.growth[rules.index] * outlook.horizon
     return float(int(steps * rules.step * (1.0 if CONTAINED_IN[goal] >> rules.hand & 1 else 0.25)))
+
+
+def book_use(trial: State, kind: ConsumableKind) -> None:
+    """What a consumable does to the money and the count of Tarots, where its main effect is left to luck."""
+    if kind.group == TAROT:
+        trial.tarots_used += 1
+    elif isinstance(kind, Wraith):
+        trial.money = 0
+    elif isinstance(kind, Immolate):
+        trial.money += kind.amount
 
 
 def joker_income(joker: Joker, state: State, weights: Weights) -> float:

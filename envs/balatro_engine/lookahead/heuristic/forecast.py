@@ -76,9 +76,10 @@ class Forecaster:
 
     def __init__(self, fair: State, outlook: Outlook, cache: SampleCache) -> None:
         self.cache = cache
-        self.usual = cache.samples_for(fair, NO_BOSS)
+        start = round_start(fair, NO_BOSS)
+        self.usual = cache.samples_from(start, NO_BOSS)
         self.boss = cache.samples_for(fair, fair.boss) if _shows_in_samples(fair.boss) else self.usual
-        self.base = self._forecast(round_start(fair, NO_BOSS), outlook, _live_goals(fair), None)
+        self.base = self._forecast(start, outlook, _live_goals(fair), None)
 
     def variant(self, state: State, outlook: Outlook, favoured: i64) -> Forecast:
         """It tries the leading goals of the base, and `favoured`, the hand type that the change is for."""

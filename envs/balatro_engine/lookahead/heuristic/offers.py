@@ -8,7 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.actions import JOKERS, SELL, Action
 from balatro_engine.content.jokers_counting import FortuneTeller
-from balatro_engine.content.spectrals import Ankh, BlackHole, Hex, Immolate, Wraith
+from balatro_engine.content.spectrals import Ankh, BlackHole, Hex
 from balatro_engine.content.tarots import Fool, Hermit, Temperance
 from balatro_engine.core.cards import Card
 from balatro_engine.core.items import CardOffer, Item, Joker
@@ -25,6 +25,7 @@ from balatro_engine.core.poker import HAND_TYPES, NO_HAND
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.heuristic.appraisal import Appraiser
 from balatro_engine.lookahead.heuristic.deck_worth import DeckWorth
+from balatro_engine.lookahead.heuristic.estimates import book_use
 from balatro_engine.lookahead.tools.candidates import Candidate
 from balatro_engine.lookahead.tools.fair import trial_copy
 from balatro_engine.lookahead.tools.ordering import LARGE_ROW
@@ -141,13 +142,8 @@ class Valuer:
         if kind.group == PLANET or isinstance(kind, (Hermit, Temperance, BlackHole)):
             use_consumable(trial, Item(kind, 0), 0, FROM_PACK)
             return 0.0
-        if kind.group == TAROT:
-            trial.tarots_used += 1
-        elif isinstance(kind, Wraith):
-            trial.money = 0
-        elif isinstance(kind, Immolate):
-            trial.money += kind.amount
-        elif isinstance(kind, (Hex, Ankh)) and len(trial.jokers) > 1:
+        book_use(trial, kind)
+        if isinstance(kind, (Hex, Ankh)) and len(trial.jokers) > 1:
             return -0.5 * float(len(trial.jokers))
         return self.outlook.weights.worth[kind.index] * max(0.3, self.outlook.future)
 

@@ -32,11 +32,15 @@ class AfterstateLookahead(Lookahead):
         self.swaps = LARGE_ROW if effort else _FEWEST_SWAPS
         self.budget = RoundBudget(effort)
         self.rollouts = 2 * self.budget.safe  # For consumables and sales in a round.
-        self.afterstates: Afterstates | None = None  # Of the latest position between rounds.
+        # Of the latest position between rounds, as `Afterstates` has them.
+        self.base_guess = 0.0
+        self.least_loss = 0.0
 
     def _between_rounds(self, fair: State, outlook: Outlook) -> list[Candidate]:
-        self.afterstates = afterstates = Afterstates(fair, outlook, self.samples, self.swaps)
-        return afterstates.listed()
+        afterstates = Afterstates(fair, outlook, self.samples, self.swaps)
+        candidates = afterstates.listed()
+        self.base_guess, self.least_loss = afterstates.base_guess, afterstates.least_loss
+        return candidates
 
     def _plays_and_discards(self, fair: State, outlook: Outlook, seed: i64) -> list[Candidate]:
         return RoundRace(fair, outlook, seed, self.budget).raced()

@@ -25,7 +25,7 @@ from balatro_engine.actions import (
     VOUCHERS,
     Action,
 )
-from balatro_engine.content.spectrals import BlackHole, Ectoplasm, Immolate, Ouija, Wraith
+from balatro_engine.content.spectrals import BlackHole, Ectoplasm, Ouija
 from balatro_engine.content.tags import TopUp
 from balatro_engine.content.tarots import CreatesJoker, Fool, Hermit, Temperance
 from balatro_engine.core.items import CardOffer, Item, Joker
@@ -36,13 +36,13 @@ from balatro_engine.core.kinds import (
     FROM_SHOP,
     FROM_TRAY,
     PLANET,
-    TAROT,
     ConsumableKind,
     Kind,
 )
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.state import BOSS, IN_PACK, SHOP, State
 from balatro_engine.lookahead.heuristic.deck_worth import DeckWorth
+from balatro_engine.lookahead.heuristic.estimates import book_use
 from balatro_engine.lookahead.heuristic.first_guess import assets, first_guess, unseen_worth
 from balatro_engine.lookahead.heuristic.forecast import Forecast, Forecaster
 from balatro_engine.lookahead.heuristic.outlook import Outlook
@@ -69,6 +69,8 @@ PACK_PICKS: Final = 3
 @final
 @mypyc_attr(acyclic=True)
 class Afterstate(Candidate):
+    __deletable__ = ("state",)
+
     def __init__(
         self, move: Action, item: Kind | None, state: State, outlook: Outlook, forecast: Forecast
     ) -> None:
@@ -353,13 +355,8 @@ class Afterstates:
 
 def _apply_what_is_certain(trial: State, kind: ConsumableKind) -> None:
     """Of a consumable whose main effect is left to luck."""
-    if kind.group == TAROT:
-        trial.tarots_used += 1
-    elif isinstance(kind, Wraith):
-        trial.money = 0
-    elif isinstance(kind, Immolate):
-        trial.money += kind.amount
-    elif isinstance(kind, Ouija):
+    book_use(trial, kind)
+    if isinstance(kind, Ouija):
         trial.base_hand_size -= 1
     elif isinstance(kind, Ectoplasm):
         trial.joker_slots += 1

@@ -21,7 +21,6 @@ from balatro_engine.lookahead.search.round_gains import EVERY_CARD, RoundGains, 
 from balatro_engine.lookahead.tools.dice import Dice, mix
 from balatro_engine.lookahead.tools.gauge import main_hand
 from balatro_engine.lookahead.tools.ordering import hand_order
-from balatro_engine.lookahead.tools.routine import open_hands
 from balatro_engine.rules.play import Play
 from balatro_engine.rules.scoring import score
 from balatro_engine.rules.table import is_face
@@ -98,8 +97,7 @@ class BuildingRollouts(Rollouts):
         """The cards that a rollout would choose now, and whether it would play them."""
         self._add_orders(1)
         self._reset(cards, 0)
-        self.routine.shapes.read(cards)
-        self.routine.allowed = open_hands(self.scratch.active_boss, self.scratch)
+        self._read_hand()
         mask, points = self._choose()
         return mask, points != _DISCARDED
 

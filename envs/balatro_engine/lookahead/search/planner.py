@@ -26,7 +26,7 @@ from balatro_engine.lookahead.search.shop_moves import (
 )
 from balatro_engine.lookahead.tools.candidates import Candidate, best_of
 from balatro_engine.lookahead.tools.dice import mix
-from balatro_engine.lookahead.tools.fair import LastDeck, fair_copy, trial_copy
+from balatro_engine.lookahead.tools.fair import SeenDeck, fair_copy, trial_copy
 from balatro_engine.lookahead.tools.gauge import favourite_hand
 from balatro_engine.lookahead.tools.samples import SampleCache
 from balatro_engine.rules.moves import apply
@@ -50,7 +50,7 @@ class Lookahead:
         self.swaps: i64 = 1 if effort < 2 else 2 if effort < 4 else 4
         self.tries_every_play = effort > 0
         self.samples = SampleCache(2 + effort, self.seed, weights.caution)
-        self.last_deck = LastDeck()
+        self.seen_deck = SeenDeck()
         self.valuer: Valuer | None = None  # Of the latest position, if that was between rounds.
 
     def candidates(self, game: Game) -> list[Candidate]:
@@ -61,7 +61,7 @@ class Lookahead:
             return []
         if phase == ROUND_EVAL:
             return [Candidate(Action(CASH_OUT))]
-        fair = fair_copy(state_of(game), self.last_deck)
+        fair = fair_copy(state_of(game), self.seen_deck)
         outlook = Outlook(fair, self.weights)
         if phase == SELECTING_HAND:
             return self._in_round(fair, outlook)
@@ -73,7 +73,7 @@ class Lookahead:
     def greedy_move(self, game: Game) -> Action:
         """The play that scores most, or between rounds the move that adds most to the next round's score."""
         if state_of(game).phase == SELECTING_HAND:
-            fair = fair_copy(state_of(game), self.last_deck)
+            fair = fair_copy(state_of(game), self.seen_deck)
             return RoundPlanner(fair, Outlook(fair, self.weights), self.seed, True).highest_play()
         candidates = self._some_candidates(game)
         best = candidates[0]  # It moves on.
@@ -103,10 +103,7 @@ class Lookahead:
         found = self._plays_and_discards(fair, outlook, seed)
         sides = self._side_moves(fair, outlook)
         if sides:
-            best = best_of(found)
-            before = self._prospects(fair, outlook, seed)
-            for side in sides:
-                self._judge_side_move(side, best, before, fair, outlook, seed)
+            self._judge_side_moves(sides, best_of(found), fair, outlook, seed)
         return found + sides
 
     def _plays_and_discards(self, fair: State, outlook: Outlook, seed: i64) -> list[Candidate]:
@@ -130,25 +127,35 @@ class Lookahead:
         rollouts.run(stats, state.hand, 0, False, self.rollouts // 2)
         return stats
 
-    def _judge_side_move(
-        self, side: Candidate, best: Candidate, before: RolloutStats, fair: State, outlook: Outlook, seed: i64
+    def _judge_side_moves(
+        self, sides: list[Candidate], best: Candidate, fair: State, outlook: Outlook, seed: i64
     ) -> None:
         """A use or a sale takes no turn, so it is worth the best play or discard, and what it changes."""
-        gain = side.value + side.risk  # Rollouts judge this round's danger better than the appraisal.
-        side.risk = 0.0
-        side.clear, side.progress, side.hands_left = best.clear, best.progress, best.hands_left
-        kind = side.item
-        if side.move().code == SELL or (isinstance(kind, ConsumableKind) and _changes_hand_surely(kind)):
-            trial = trial_copy(fair)
-            for move in side.moves:
-                apply(trial, move)
-            if trial.phase == SELECTING_HAND:
+        before: RolloutStats | None = None
+        for side in sides:
+            gain = side.value + side.risk  # Rollouts judge this round's danger better than the appraisal.
+            side.risk = 0.0
+            side.clear, side.progress, side.hands_left = best.clear, best.progress, best.hands_left
+            trial = _changed_round(side, fair)
+            if trial is not None:
+                before = before or self._prospects(fair, outlook, seed)
                 after = self._prospects(trial, outlook, seed)
                 gain += after.mean(after.value) - before.mean(before.value)
                 side.clear = max(
                     0.0, min(1.0, best.clear + after.mean(after.cleared) - before.mean(before.cleared))
                 )
-        side.value = best.value + gain
+            side.value = best.value + gain
+
+
+def _changed_round(side: Candidate, fair: State) -> State | None:
+    """The round as a use or a sale leaves it, if that is certain and the round goes on."""
+    kind = side.item
+    if side.move().code != SELL and not (isinstance(kind, ConsumableKind) and _changes_hand_surely(kind)):
+        return None
+    trial = trial_copy(fair)
+    for move in side.moves:
+        apply(trial, move)
+    return trial if trial.phase == SELECTING_HAND else None
 
 
 def _changes_hand_surely(kind: ConsumableKind) -> bool:

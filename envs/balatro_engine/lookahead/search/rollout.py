@@ -15,7 +15,13 @@ from balatro_engine.lookahead.tools.dice import Dice, mix
 from balatro_engine.lookahead.tools.fair import blank_card, trial_copy
 from balatro_engine.lookahead.tools.gauge import CARDS_IN_HAND_TYPE, Gauge
 from balatro_engine.lookahead.tools.preview import Previewer
-from balatro_engine.lookahead.tools.routine import Routine, open_hands, replace_cards, sample_order
+from balatro_engine.lookahead.tools.routine import (
+    Routine,
+    open_hands,
+    replace_cards,
+    sample_order,
+    under_boss,
+)
 from balatro_engine.lookahead.tools.shapes import Shapes
 
 _MOST_MOVES: Final = 14
@@ -54,8 +60,7 @@ class Rollouts:
         self.previewer = Previewer(self.scratch)
         self.dollar = outlook.next_dollar(fair)
         self.blank = blank_card(len(fair.deck))
-        boss = fair.active_boss
-        self.unseen = vec[Card]([card.flagged(boss.debuffs(fair, card), False) for card in fair.pile])
+        self.unseen = under_boss(fair.pile, fair.active_boss, fair)
         self.orders: list[vec[Card]] = []
         self.routine = _fit_routine(self.gauge, self.unseen, self.dollar, outlook)
         self.burns_discards = _better_without_discards(self.gauge)
@@ -118,13 +123,15 @@ class Rollouts:
         )
 
     def _finish_round(self) -> None:
-        state, routine = self.scratch, self.routine
         for _ in range(_MOST_MOVES):
-            if self.needed <= 0.0 or state.hands_left <= 0 or not len(self.cards):
+            if self.needed <= 0.0 or self.scratch.hands_left <= 0 or not len(self.cards):
                 return
-            routine.shapes.read(self.cards)
-            routine.allowed = open_hands(state.active_boss, state)
+            self._read_hand()
             self._take_turn()
+
+    def _read_hand(self) -> None:
+        self.routine.shapes.read(self.cards)
+        self.routine.allowed = open_hands(self.scratch.active_boss, self.scratch)
 
     def _take_turn(self) -> None:
         """The routine's move, once it has read the hand."""

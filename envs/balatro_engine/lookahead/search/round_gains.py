@@ -22,11 +22,14 @@ _CASHED: Final = 0.7  # The share of the drawn cards that pay for a discard, and
 _OTHER_HAND: Final = 0.15  # What the build makes of a gain to a hand type that it does not favour.
 
 
+def _pays_when_held(card: Card) -> bool:
+    return (card.enhancement == GOLD or card.seal == BLUE_SEAL) and not card.debuff
+
+
 def paying_when_held(cards: vec[Card]) -> i64:
     positions: i64 = 0
     for position in range(len(cards)):
-        card = cards[position]
-        if (card.enhancement == GOLD or card.seal == BLUE_SEAL) and not card.debuff:
+        if _pays_when_held(cards[position]):
             positions |= 1 << position
     return positions
 
@@ -92,7 +95,7 @@ class RoundGains:
         """How often Gold cards would pay, and Blue Seals make a Planet, if these were held to the end."""
         golds = planets = 0.0
         for card in cards:
-            if positions & 1 and (card.enhancement == GOLD or card.seal == BLUE_SEAL) and not card.debuff:
+            if positions & 1 and _pays_when_held(card):
                 triggers = float(self.state.row.held_repeats + (2 if card.seal == RED_SEAL else 1))
                 golds += triggers if card.enhancement == GOLD else 0.0
                 planets += triggers if card.seal == BLUE_SEAL else 0.0

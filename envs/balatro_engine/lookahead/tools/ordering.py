@@ -35,7 +35,7 @@ def _lateness(joker: Joker) -> i64:
     if isinstance(rules, Dagger):
         return 9
     multiplies = (
-        rules.xmult != 1.0 or rules.stores_xmult or (isinstance(rules, Counting) and rules.step > 0.0)
+        rules.xmult != 1.0 or rules.stores_xmult or (rules.step > 0.0 and isinstance(rules, Counting))
     )
     return (4 if multiplies else 0) + (
         2 if joker.edition == POLYCHROME else 0 if joker.edition == HOLO else 1

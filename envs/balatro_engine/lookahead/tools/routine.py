@@ -7,7 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.content.blinds import Eye, Mouth
 from balatro_engine.core.cards import MAX_PLAYED, Card, count_bits
-from balatro_engine.core.kinds import BlindKind
+from balatro_engine.core.kinds import NO_BOSS, BlindKind
 from balatro_engine.core.poker import FLUSH, HIGH_CARD, NO_HAND, PAIR, STRAIGHT
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.tools.dice import Dice
@@ -21,6 +21,13 @@ def open_hands(boss: BlindKind, state: State) -> i64:
     if isinstance(boss, Eye):
         return EVERY_HAND & ~state.round_hands
     return 1 << state.first_hand if isinstance(boss, Mouth) and state.first_hand != NO_HAND else EVERY_HAND
+
+
+def under_boss(cards: vec[Card], boss: BlindKind, state: State) -> vec[Card]:
+    """Cards of a deck or a pile, as they would be drawn face up."""
+    if boss is NO_BOSS:
+        return cards
+    return vec[Card]([card.flagged(boss.debuffs(state, card), False) for card in cards])
 
 
 def sample_order(cards: vec[Card], dice: Dice, count: i64) -> vec[Card]:

@@ -27,7 +27,7 @@ from balatro_engine.content.jokers_hands import LoyaltyCard
 from balatro_engine.content.jokers_rules import Burglar
 from balatro_engine.core.cards import MAX_HAND, MAX_PLAYED, STEEL, Card, count_bits
 from balatro_engine.core.joker_kind import DISCARDED, JokerKind
-from balatro_engine.core.kinds import BlindKind
+from balatro_engine.core.kinds import NO_BOSS, BlindKind
 from balatro_engine.core.poker import (
     BASE_CHIPS,
     BASE_MULT,
@@ -44,12 +44,18 @@ from balatro_engine.core.poker import (
     TWO_PAIR,
     classify,
 )
-from balatro_engine.core.state import State
+from balatro_engine.core.state import EMPTY_CENSUS, State
 from balatro_engine.lookahead.tools.dice import Dice, mix
 from balatro_engine.lookahead.tools.fair import trial_copy
 from balatro_engine.lookahead.tools.gauge import CONTAINED_IN
 from balatro_engine.lookahead.tools.preview import Previewer
-from balatro_engine.lookahead.tools.routine import Routine, open_hands, replace_cards, sample_order
+from balatro_engine.lookahead.tools.routine import (
+    Routine,
+    open_hands,
+    replace_cards,
+    sample_order,
+    under_boss,
+)
 from balatro_engine.lookahead.tools.shapes import Shapes
 from balatro_engine.rules.rounds import Selection, refill_allowances
 
@@ -92,6 +98,12 @@ class RoundScore:
         self.glance = 0.0  # What `Samples.glance` gives.
 
 
+def _dealt_with(start: State) -> tuple[i64, i64, i64]:
+    """The hands, the discards and the hand size of sample rounds."""
+    hands = max(1, min(_MOST_HANDS, start.hands_left))
+    return hands, min(_MOST_DISCARDS, start.discards_left), max(1, min(MAX_HAND, start.hand_size()))
+
+
 @final
 class Samples:
     """For each goal, `count` rounds played toward it without regard to the jokers' scoring."""
@@ -102,12 +114,10 @@ class Samples:
         self.boss = boss
         self.caution = cache.caution
         self.thrifty = cache.thrifty
-        self.hands: i64 = max(1, min(_MOST_HANDS, state.hands_left))
+        self.hands, self.discards, self.hand_size = _dealt_with(state)
         self.count = cache.count * max(1, _USUAL_HANDS // self.hands) if cache.thrifty else cache.count
         self.few = (self.count + 1) // 3 if cache.thrifty else self.count
-        self.discards: i64 = min(_MOST_DISCARDS, state.discards_left)
-        self.hand_size: i64 = max(1, min(MAX_HAND, state.hand_size()))
-        deck = vec[Card]([card.flagged(boss.debuffs(state, card), False) for card in state.deck])
+        deck = under_boss(state.deck, boss, state)
         liking = vec[float]([_plain_liking(card) for card in deck])
         keeping = vec[float]([abs(value) for value in liking])
         self.shapes = Shapes(state.row.bent, liking, keeping, deck)
@@ -120,11 +130,12 @@ class Samples:
 
     def resemble(self, start: State) -> bool:
         """Whether a round from `start` is played so like these that a rule of thumb covers the difference."""
+        hands, discards, hand_size = _dealt_with(start)
         return (
             start.row.bent == self.shapes.bent
-            and abs(max(1, min(MAX_HAND, start.hand_size())) - self.hand_size) <= 1
-            and abs(max(1, min(_MOST_HANDS, start.hands_left)) - self.hands) <= 1
-            and abs(min(_MOST_DISCARDS, start.discards_left) - self.discards) <= 1
+            and -1 <= hands - self.hands <= 1
+            and -1 <= discards - self.discards <= 1
+            and -1 <= hand_size - self.hand_size <= 1
         )
 
     def _deal(self, state: State, goal: i64) -> None:
@@ -268,16 +279,33 @@ class SampleCache:
         # is scored only if its type is worth more, and rounds of one or two hands are dealt more often.
         self.thrifty = False
         self.kept: list[Samples] = []
+        self._census = EMPTY_CENSUS  # Of the deck that `_deck_signature` stands for.
+        self._deck_signature: i64 = 0
 
     def samples_for(self, state: State, boss: BlindKind) -> Samples:
-        start = round_start(state, boss)
-        signature = sample_signature(start, boss)
+        return self.samples_from(round_start(state, boss), boss)
+
+    def samples_from(self, start: State, boss: BlindKind) -> Samples:
+        signature = self._signature(start, boss)
         for samples in self.kept:
             if samples.signature == signature:
                 return samples
         samples = Samples(start, boss, signature, self)
         self.kept = [samples, *self.kept[: _KEPT_SAMPLES - 1]]
         return samples
+
+    def _signature(self, start: State, boss: BlindKind) -> i64:
+        """Equal for states that get the same samples."""
+        if start.census is not self._census:
+            self._census, self._deck_signature = start.census, 0
+            for card in start.deck:
+                self._deck_signature = mix(self._deck_signature, card.appearance())
+        signature = mix(self._deck_signature + boss.order, start.row.bent)
+        signature = mix(mix(signature, start.hands_left + 100 * start.discards_left), start.hand_size())
+        for position in range(0 if boss is NO_BOSS else len(start.deck)):
+            if boss.debuffs(start, start.deck[position]):
+                signature = mix(signature, position)
+        return signature
 
 
 def round_start(state: State, boss: BlindKind) -> State:
@@ -363,13 +391,4 @@ def _history_read_by(rules: JokerKind, state: State) -> i64:
 def _folded(signature: i64, counts: vec[i64]) -> i64:
     for count in counts:
         signature = mix(signature, count)
-    return signature
-
-
-def sample_signature(state: State, boss: BlindKind) -> i64:
-    """Equal for states that get the same samples."""
-    signature = mix(mix(boss.order, state.row.bent), state.hands_left + 100 * state.discards_left)
-    signature = mix(signature, state.hand_size())
-    for card in state.deck:
-        signature = mix(signature, 2 * card.appearance() + (1 if boss.debuffs(state, card) else 0))
     return signature

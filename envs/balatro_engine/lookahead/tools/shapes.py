@@ -232,8 +232,8 @@ class Shapes:
             rest = mask
             while rest:
                 merit = sign * merits[self.cards[first_position(rest)].id]
-                if merit > top:
-                    top, pick = merit, rest & -rest
+                pick = rest & -rest if merit > top else pick  # This form compiles without a branch.
+                top = merit if merit > top else top
                 rest &= rest - 1
             chosen |= pick
             mask &= ~pick
