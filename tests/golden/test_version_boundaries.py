@@ -19,7 +19,7 @@ from balatro_engine import Game
 from tests.golden.trajectories import first_difference, recording
 
 assert balatro_engine.__file__.startswith(sys.argv[1])
-for case, steps in ("slots-red-white", 60), ("assisted-red-white", 12):
+for case, steps in ("slots-red-white", 60), ("assisted-red-white", 12), ("afterstates-red-white", 12):
     assert first_difference(case, recording(case), steps) is None
 saved = Path("tests/engine/samples/format-1.bin").read_bytes()
 game = Game.from_bytes(saved)

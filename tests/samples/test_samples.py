@@ -44,6 +44,26 @@ def test_the_policy_judges_a_position_as_it_did():
     assert agent.notes()["value"] == pytest.approx(-0.046, abs=0.002)
 
 
+def test_the_afterstate_policy_judges_a_shop_as_it_did():
+    agent = load(HERE / "policy-1-afterstate.safetensors")
+    shop = {"shop": ["j_duo", "c_mercury"], "packs": ["p_celestial_normal"], "jokers": ["j_joker"]}
+    agent.act(Game.from_view(shop | {"money": 14, "ante": 3}))
+    assert agent.notes()["value"] == pytest.approx(0.362, abs=0.002)
+    assert agent.notes()["options"][0]["moves"] == [{"type": "buy", "area": "shop", "index": 0}]
+
+
+def test_the_experiment_with_a_td_stage_means_what_it_did():
+    experiment = load_experiment(HERE / "experiment-1-td.yaml")
+    learn = experiment.stages["learn"]
+    assert (experiment.network.kind, learn.kind, learn.final_lr) == ("afterstate", "td", 1e-4)
+    assert (learn.td.replay, learn.td.exploration, learn.td.guidance, learn.td.prior) == (
+        50_000,
+        0.02,
+        0.05,
+        3,
+    )
+
+
 def test_the_experiment_means_what_it_did():
     experiment = load_experiment(HERE / "experiment-1.yaml")
     assert (experiment.env.goal, experiment.ppo.lr, experiment.stop.steps) == ("ante:2", 3e-4, 2_000_000)
