@@ -74,6 +74,14 @@ def test_bad_bytes_are_refused_with_the_cause(data, cause):
         Game.from_bytes(data)
 
 
+@pytest.mark.parametrize("value", [-3.3, 1.5, -4e31, math.inf])
+def test_a_stream_that_no_game_could_have_is_refused(value):
+    saved = Game("A").to_bytes()
+    body = saved[14:-8] + struct.pack("<d", value)
+    with pytest.raises(InvalidGame, match="from 0 to 1"):
+        Game.from_bytes(saved[:6] + struct.pack("<I", zlib.crc32(body)) + saved[10:14] + body)
+
+
 def test_a_game_saved_in_format_1_opens_and_plays_on():
     """Never rewrite these samples: a new format gets new ones beside them."""
     game = Game.from_bytes((SAMPLES / "format-1.bin").read_bytes())

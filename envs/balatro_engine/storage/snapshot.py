@@ -122,6 +122,8 @@ def load_state(data: bytes) -> State:
 def _load(fields: dict[str, Any], tail: bytes) -> State:
     count = len(tail) // 16
     numbers = struct.unpack(f"<{count}q{count}d", tail)
+    if any(value < 0 or value > 1 for value in numbers[count:]):  # NaN is a value that real streams take.
+        raise ValueError("a random stream's value is from 0 to 1")
     streams = fresh_streams(normal_seed(fields["seed"]))
     streams.keys, streams.values = vec[i64](numbers[:count]), vec[float](numbers[count:])
     state = State(make_settings(**fields["settings"]), streams)
