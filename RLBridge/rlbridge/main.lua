@@ -1,7 +1,7 @@
 -- Hooks the mod into LÖVE's update loop. With nothing configured, it changes nothing.
 local log = require("rlbridge.log")
 
-local main = { VERSION = "0.1.0" }
+local main = { VERSION = "0.2.0" }
 
 local HELLO_SECONDS = 1
 local IDLE_SECONDS = 2
