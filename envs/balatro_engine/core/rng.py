@@ -96,19 +96,27 @@ def seeded_words(seed: float) -> Words:
     return words
 
 
-def uniform(words: Words) -> float:
+def _output(words: Words) -> i64:
     a, b, c, d = words
-    return float(i64((a ^ b ^ c ^ d) & _FRACTION_BITS)) / _TWO_TO_52
+    return i64((a ^ b ^ c ^ d) & _FRACTION_BITS)
+
+
+def uniform(words: Words) -> float:
+    return float(_output(words)) / _TWO_TO_52
 
 
 def below(words: Words, count: i64) -> i64:
-    """`floor(uniform(words) * count)`, in whole numbers wherever the product's rounding cannot matter."""
-    a, b, c, d = words
+    """`floor(uniform(words) * count)`. Small enough to inline, so a shuffle keeps its words in registers."""
+    return _scaled(_output(words), count)
+
+
+def _scaled(output: i64, count: i64) -> i64:
+    """In whole numbers wherever the product's rounding cannot matter."""
     if count < 2048:
-        product = i64((a ^ b ^ c ^ d) & _FRACTION_BITS) * count
+        product = output * count
         if product & _FRACTION_BITS < _FRACTION_BITS - 2048:
             return product >> 52
-    return i64(uniform(words) * float(count))
+    return i64(float(output) / _TWO_TO_52 * float(count))
 
 
 @final
