@@ -3,8 +3,11 @@
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
+
+from tests.support import wait_until
 
 OTHER_RAY = """
 import sys
@@ -22,10 +25,8 @@ class OtherRay:
         self._machine = machine
         owner = machine.start(sys.executable, "-c", OTHER_RAY, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert owner.stdout.readline()
-        self.processes = machine.processes()
         self._owner = owner
-        for process in self.processes:
-            process.suspend()
+        self.processes = wait_until(self._freeze, "the other Ray to freeze")
         self._ports = self._queues().keys()
         self._at_first = self._queued()
         assert machine.processes("--gcs-address") and self._ports
@@ -39,6 +40,18 @@ class OtherRay:
             process.kill()
         self._owner.send_signal(signal.SIGCONT)  # nsenter has stopped along with its command.
         self._owner.communicate()
+
+    def _freeze(self):
+        """Its processes, once all have stopped. One that is starting or ending would change its ports."""
+        frozen, moving = [], False
+        for process in self._machine.processes():
+            with suppress(psutil.NoSuchProcess):
+                if process.status() == psutil.STATUS_STOPPED:
+                    frozen.append(process)
+                elif process.status() != psutil.STATUS_ZOMBIE:
+                    moving = True
+                    process.suspend()
+        return None if moving else frozen
 
     def _queued(self):
         queues = self._queues()
