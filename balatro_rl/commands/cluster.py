@@ -101,7 +101,7 @@ def status(
     folder: Folder = _DEFAULT_FOLDER,
     as_json: Json = False,
 ) -> None:
-    """List the nodes, engine workers and jobs. Exits 1 if the head, Redis or a service here is down."""
+    """List the nodes, engine workers and jobs. Exits 1 if the head, Redis or a service here is not up."""
     from balatro_cluster.nodes.status import cluster_status
     from balatro_cluster.nodes.supervisor import NodeState
 

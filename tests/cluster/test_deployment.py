@@ -90,11 +90,12 @@ class Container:
         with self.log.open("w") as log:
             self.process = self.machine.start(*self._words(self.service["command"]), stdout=log, stderr=log)
 
+    def has_failed(self):
+        return self.process.poll() not in (None, 0)
+
     def meets(self, condition):
-        status = self.process.poll()
-        assert status in (None, 0), self.log.read_text()
         if condition == "service_completed_successfully":
-            return status == 0
+            return self.process.poll() == 0
         kind, *check = self.service["healthcheck"]["test"]
         command = ["sh", "-c", *check] if kind == "CMD-SHELL" else check
         return self.machine.run(*self._words(command), status=None)[0] == 0
@@ -119,6 +120,7 @@ def test_the_compose_services_train_the_cluster_experiment(network, tmp_path):
 
     def wait_for(name, condition):
         def met():
+            assert not [each.log.read_text() for each in containers.values() if each.has_failed()]
             return containers[name].meets(condition) or time.sleep(1)
 
         wait_until(met, f"{name}: {condition}", 600)

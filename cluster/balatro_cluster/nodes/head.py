@@ -150,6 +150,8 @@ class Head:
                 logging.getLogger(name).setLevel(logging.ERROR)
             try:
                 yield JobSubmissionClient(self.address.jobs_url, headers=dict(self._headers))
+            except (requests.RequestException, aiohttp.ClientConnectionError) as error:
+                raise ConnectionError(f"the cluster at {self.address} has stopped answering") from error
             except (RuntimeError, aiohttp.ClientError) as error:
                 cause = str(error).strip().rpartition("\n")[2]
                 raise ConnectionError(f"the cluster at {self.address} failed: {cause}") from error

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from balatro_cluster.keys import KEYS_VARIABLE, Keys
 from balatro_cluster.nodes import health
 from balatro_cluster.nodes.address import Address
-from balatro_cluster.runtime.local_ray import QUIET_RAY
+from balatro_cluster.runtime.local_ray import QUIET_RAY, START_ATTEMPTS
 from balatro_cluster.runtime.machine import BRIEF_SPINNING
 from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_envs.files import write_atomically
@@ -52,6 +52,7 @@ class Service(NamedTuple):
     command: list[str]
     serves: Callable[[int], bool]
     """Its health check, which takes the id of its process."""
+    start_attempts: int = 1
 
 
 def redis_program() -> str:
@@ -89,7 +90,8 @@ def stages_of(plan: NodePlan, folder: Path, scratch: str) -> list[list[Service]]
         # Ray opens its folder to every user, so it gets one inside ours.
         node |= {"head": str(plan.head), "folder": f"{scratch}/r"}
         command = [*python, "balatro_cluster.nodes.ray_node", json.dumps(node)]
-        second.append(Service("ray", command, partial(health.ray_lists_node, plan.head, plan.host, keys)))
+        serves = partial(health.ray_lists_node, plan.head, plan.host, keys)
+        second.append(Service("ray", command, serves, START_ATTEMPTS))
     if plan.is_head:
         command = [*python, "balatro_cluster.training.runs.server", plan.head.files_url]
         command += [str(folder / "jobs"), str(plan.keys)]

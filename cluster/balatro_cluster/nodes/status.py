@@ -20,7 +20,7 @@ _WORKER_SECONDS = 3
 def cluster_status(head: Head, redis_url: str, local: NodeState | None) -> dict[str, Any]:
     """`problems` is empty if the head, Redis and this machine's own services are well."""
     report: dict[str, Any] = {"address": str(head.address), "services": {}, "nodes": [], "jobs": []}
-    problems = []
+    problems = ["this machine's services are still starting"] if local and local.starting else []
     for name, service in local.services.items() if local else ():
         report["services"][name] = service.model_dump()
         if not service.ready:

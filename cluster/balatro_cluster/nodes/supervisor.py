@@ -35,6 +35,7 @@ class NodeState(BaseModel):
 
     plan: NodePlan
     pid: int
+    starting: bool = False
     services: dict[str, ServiceState] = {}
 
     @classmethod
@@ -73,9 +74,12 @@ class Running:
         self._launch(restarts=0)
 
     def wait_until_ready(self, stop: threading.Event) -> None:
-        deadline = time.monotonic() + _START_SECONDS
         while not self._is_ready() and not stop.wait(_TICK_SECONDS):
-            if self._process.poll() is not None or time.monotonic() > deadline:
+            ended, attempts = self._process.poll() is not None, self.state.restarts + 1
+            if ended and attempts < self.service.start_attempts:
+                self._clear_up()
+                self._launch(restarts=attempts)
+            elif ended or time.monotonic() > self._launched_at + _START_SECONDS:
                 said = self._said().strip().rpartition("\n")[2].removeprefix("error: ")
                 raise ChildProcessError(f"{self.service.name} did not start: {said} (see {self._log})")
 
@@ -88,11 +92,7 @@ class Running:
         elif self._process.poll() is None:
             self._is_ready()
         else:
-            print(
-                f"{self.service.name} ended with status {self._process.returncode}; see {self._log}",
-                flush=True,
-            )
-            end_sessions({self._process.pid})
+            self._clear_up()
             lasted = self.state.ready and now - self._launched_at > _LONGEST_PAUSE
             self._pause = _FIRST_PAUSE if lasted else min(2 * self._pause, _LONGEST_PAUSE)
             self.state.ready, self._restart_at = False, now + self._pause
@@ -120,6 +120,12 @@ class Running:
         self._launched_at, self._restart_at = time.monotonic(), 0.0
         self.state = ServiceState(pid=self._process.pid, restarts=restarts)
 
+    def _clear_up(self) -> None:
+        """After its process has ended, which may have left others that hold its ports."""
+        status = self._process.returncode
+        print(f"{self.service.name} ended with status {status}; see {self._log}", flush=True)
+        end_sessions({self._process.pid})
+
     def _is_ready(self) -> bool:
         self.state.ready = self.state.ready or self.service.serves(self._process.pid)
         return self.state.ready
@@ -131,7 +137,7 @@ class Running:
 
 
 def supervise(plan: NodePlan, folder: Path, stop: threading.Event, on_up: Callable[[], None]) -> None:
-    state, written = NodeState(plan=plan, pid=psutil.Process().pid), ""
+    state, written = NodeState(plan=plan, pid=psutil.Process().pid, starting=True), ""
     stages: list[list[Running]] = []
 
     def publish() -> None:
@@ -152,6 +158,7 @@ def supervise(plan: NodePlan, folder: Path, stop: threading.Event, on_up: Callab
                 stages.append([Running(each, folder / "logs", environment, on_launch) for each in services])
                 for each in stages[-1]:
                     each.wait_until_ready(stop)
+            state.starting = False
             publish()
             if not stop.is_set():
                 on_up()

@@ -25,7 +25,8 @@ QUIET_RAY = {
     # Ray's crash handler takes SIGTERM for a crash, and aborts 3 seconds later.
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
 }
-_START_ATTEMPTS = 3
+# A node gives up if its agents take 15 seconds to start, as they can on a busy machine. That limit is fixed.
+START_ATTEMPTS = 3
 
 
 @contextmanager
@@ -53,7 +54,7 @@ def _token() -> str:
 def _start(folder: str, on_launch: Callable[[int], None]) -> None:
     import ray
 
-    for attempts_left in reversed(range(_START_ATTEMPTS)):
+    for attempts_left in reversed(range(START_ATTEMPTS)):
         try:
             return init_on_loopback(
                 folder,
@@ -66,7 +67,6 @@ def _start(folder: str, on_launch: Callable[[int], None]) -> None:
                 runtime_env={"py_executable": shlex.quote(sys.executable)},
             )
         except Exception as error:
-            # Ray gives its node a fixed 30 seconds, which a loaded machine can miss.
             if not attempts_left or "timed out" not in str(error):
                 raise
             ray.shutdown()
