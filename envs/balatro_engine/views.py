@@ -14,6 +14,7 @@ from balatro_engine.core.cards import (
     SEAL_KEYS,
     STONE,
     Card,
+    is_among,
     position_of,
 )
 from balatro_engine.core.items import NOT_PERISHABLE, CardOffer, Item, Joker
@@ -56,7 +57,7 @@ def card_view(state: State, card: Card, reveal: bool) -> Json:
         view["seal"] = SEAL_KEYS[card.seal]
     if card.bonus_chips:
         view["bonus_chips"] = card.bonus_chips
-    if card.id in state.played_ids:
+    if is_among(card.id, state.played_ids):
         view["played_this_ante"] = True
     if card.debuff:
         view["debuff"] = True
@@ -68,7 +69,8 @@ def card_view(state: State, card: Card, reveal: bool) -> Json:
 def sorted_by_appearance(state: State, cards: list[Card]) -> list[Card]:
     """An order that gives away nothing but what the cards look like."""
     keyed = [
-        (card.appearance() * 2 + (card.id in state.played_ids), place) for place, card in enumerate(cards)
+        (card.appearance() * 2 + is_among(card.id, state.played_ids), place)
+        for place, card in enumerate(cards)
     ]
     keyed.sort()
     return [cards[place] for _, place in keyed]

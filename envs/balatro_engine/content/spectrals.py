@@ -30,6 +30,7 @@ from balatro_engine.core.cards import (
     Card,
     by_id,
     cards_at,
+    is_among,
     position_of,
 )
 from balatro_engine.core.items import Joker
@@ -212,7 +213,7 @@ class Cryptid(ConsumableKind):
         card = cards_at(state.hand, targets)[0]
         for _ in range(self.amount):
             twin = card.copied(state.new_id(), card.suit, False, False)
-            set_played_mark(state, twin.id, card.id in state.played_ids)
+            set_played_mark(state, twin.id, is_among(card.id, state.played_ids))
             add_to_hand(state, twin)
 
 

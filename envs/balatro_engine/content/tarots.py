@@ -20,6 +20,7 @@ from balatro_engine.core.cards import (
     WILD,
     Card,
     cards_at,
+    is_among,
     position_of,
 )
 from balatro_engine.core.items import Joker
@@ -129,7 +130,7 @@ class Death(ConsumableKind):
     def use(self, state: State, targets: i64) -> None:
         pair = cards_at(state.hand, targets)
         left, right = pair[0], pair[1]
-        set_played_mark(state, left.id, right.id in state.played_ids)
+        set_played_mark(state, left.id, is_among(right.id, state.played_ids))
         twin = right.copied(left.id, left.first_suit, right.debuff, left.face_down)
         change_card(state, position_of(state.hand, left.id), twin)
 

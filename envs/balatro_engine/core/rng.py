@@ -51,6 +51,13 @@ def _hash_on(h: float, text: str, offset: i64) -> float:
     return h
 
 
+def checked_stream_value(value: float) -> float:
+    """For a value that comes from a file."""
+    if value < 0 or value > 1:  # NaN is a value that real streams take.
+        raise ValueError("a random stream's value is from 0 to 1")
+    return value
+
+
 def advance(value: float) -> float:
     """A stream's next value. The game rounds it by printing 13 decimals."""
     if value != value:

@@ -13,6 +13,7 @@ from balatro_engine.core.cards import (
     by_id,
     cards_at,
     cards_with,
+    is_among,
     position_of,
     smear,
     suit_bit,
@@ -124,7 +125,7 @@ def retest_debuffs(state: State, turn_face_up: bool = False) -> None:
 
 
 def set_played_mark(state: State, id: i64, played: bool) -> None:
-    if played != (id in state.played_ids):
+    if played != is_among(id, state.played_ids):
         others = vec[i64]([other for other in state.played_ids if other != id])
         state.played_ids = append(others, id) if played else others
 

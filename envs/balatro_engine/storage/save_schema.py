@@ -8,6 +8,7 @@ from balatro_engine.catalogue import keys
 from balatro_engine.core.cards import EDITION_KEYS, ENHANCEMENT_KEYS, FACES, SEAL_KEYS, SUIT_NAMES
 from balatro_engine.core.kinds import BY_KEY
 from balatro_engine.core.poker import HAND_NAMES
+from balatro_engine.core.rng import checked_stream_value
 from balatro_engine.errors import InvalidGame
 from balatro_engine.storage.lua_table import Table
 from balatro_engine.storage.view_schema import MAX_CARDS, MAX_ITEMS, Ante, Count, Small, first_problem
@@ -57,12 +58,6 @@ def _streams_only(table: object) -> object:
     if not isinstance(table, dict):
         return table
     return {name: value for name, value in table.items() if name not in ("seed", "hashed_seed")}
-
-
-def _stream_value(value: float) -> float:
-    if value < 0 or value > 1:  # NaN is a value that real streams take.
-        raise ValueError("a random stream's value is from 0 to 1")
-    return value
 
 
 def _at(*path: str, default: object = ...) -> Any:
@@ -210,7 +205,7 @@ class Run(BaseModel):
     last_tarot_planet: str | None = None
     seed: str = _at("pseudorandom", "seed")
     pseudorandom: Annotated[
-        dict[str, Annotated[float, AfterValidator(_stream_value)]],
+        dict[str, Annotated[float, AfterValidator(checked_stream_value)]],
         Field(max_length=MAX_STREAMS),
         BeforeValidator(_streams_only),
     ]

@@ -16,7 +16,7 @@ from balatro_engine.core.cards import Card
 from balatro_engine.core.items import CardOffer, Item, Joker
 from balatro_engine.core.joker_kind import JokerKind
 from balatro_engine.core.kinds import BY_KEY, KINDS, NO_BOSS, BlindKind, Kind, TagKind
-from balatro_engine.core.rng import fresh_streams
+from balatro_engine.core.rng import checked_stream_value, fresh_streams
 from balatro_engine.core.row import Row
 from balatro_engine.core.state import State
 from balatro_engine.errors import InvalidGame
@@ -122,10 +122,9 @@ def load_state(data: bytes) -> State:
 def _load(fields: dict[str, Any], tail: bytes) -> State:
     count = len(tail) // 16
     numbers = struct.unpack(f"<{count}q{count}d", tail)
-    if any(value < 0 or value > 1 for value in numbers[count:]):  # NaN is a value that real streams take.
-        raise ValueError("a random stream's value is from 0 to 1")
     streams = fresh_streams(normal_seed(fields["seed"]))
-    streams.keys, streams.values = vec[i64](numbers[:count]), vec[float](numbers[count:])
+    streams.keys = vec[i64](numbers[:count])
+    streams.values = vec[float]([checked_stream_value(value) for value in numbers[count:]])
     state = State(make_settings(**fields["settings"]), streams)
     for name in (*_SCALARS, *(later for later in _LATER_SCALARS if later in fields)):
         setattr(state, name, fields[name])

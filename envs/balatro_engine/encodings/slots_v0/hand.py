@@ -80,17 +80,12 @@ def write_hand(buffer: vec[u8], start: i64, preview: Preview, forced: i64) -> No
             buffer[row + _STRAIGHT] = u8((reach - 1) * ON // 4)
 
 
-# These two run many times a step, and the C compiler inlines only within a module.
 def _bit(positions: i64, position: i64) -> u8:
     return u8((positions >> position & 1) * ON)
 
 
 def _tally(positions: i64, each: i64) -> u8:
-    total: i64 = 0
-    while positions:
-        positions &= positions - 1
-        total += each
-    return u8(min(total, ON))
+    return u8(min(count_bits(positions) * each, ON))
 
 
 def _write_looks(buffer: vec[u8], row: i64, card: Card) -> None:

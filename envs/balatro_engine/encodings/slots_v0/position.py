@@ -173,16 +173,11 @@ def write_round_context(buffer: vec[u8], start: i64, state: State, best_hand: i6
     """`counts` is scratch space, from `new_counts`."""
     buffer[start + _BOSS_ACTIVE] = flag(state.active_boss is not NO_BOSS)
     for hand in range(i64(HAND_TYPES)):
-        buffer[start + _LEVELS + hand] = _count_byte(state.levels[hand] - 1, 5)
-        buffer[start + _PLAYS + hand] = _count_byte(state.plays[hand], 10)
+        buffer[start + _LEVELS + hand] = squashed(state.levels[hand] - 1, 5)
+        buffer[start + _PLAYS + hand] = squashed(state.plays[hand], 10)
         buffer[start + _ROUND_HANDS + hand] = u8((state.round_hands >> hand & 1) * ON)
         buffer[start + _BEST_HAND + hand] = ON if hand == best_hand else u8(0)
     _write_unseen(buffer, start, state, counts)
-
-
-def _count_byte(count: i64, half: i64) -> u8:
-    """Most counts are 0, and need no call or division."""
-    return squashed(count, half) if count else u8(0)
 
 
 def write_selection_context(buffer: vec[u8], start: i64, hand: i64) -> None:
@@ -211,7 +206,7 @@ def _write_unseen(buffer: vec[u8], start: i64, state: State, counts: vec[i64]) -
             _count(counts, card)
     for column in range(i64(_COUNTS)):
         is_suit = _SUIT_COUNTS <= column < _ENHANCEMENT_COUNTS
-        buffer[start + _UNSEEN_RANKS + column] = _count_byte(counts[column], 13 if is_suit else 4)
+        buffer[start + _UNSEEN_RANKS + column] = squashed(counts[column], 13 if is_suit else 4)
         counts[column] = 0
 
 
