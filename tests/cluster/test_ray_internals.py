@@ -4,6 +4,7 @@ import inspect
 import re
 
 import pytest
+from ray import tune
 from ray._common.constants import HEAD_NODE_RESOURCE_NAME
 from ray._private import node, ray_constants, services, worker
 from ray.rllib.algorithms.impala import impala
@@ -26,13 +27,16 @@ def test_only_one_file_uses_them():
         (worker, "ray._private.utils.set_sigterm_handler("),
         (worker.connect, "._runtime_env_has_working_dir()"),
         (node.Node.start_head_processes, "self.start_api_server("),
+        (node.Node.start_head_processes, "self.start_monitor("),
+        (node.Node.start_ray_processes, "self.start_log_monitor("),
+        (tune.run, "air_usage.tag_callbacks("),
         (services.start_ray_process, " ConsolePopen("),
         (services.start_api_server, " start_ray_process("),
         (torch_config._TorchBackend.on_start, " _setup_torch_process_group,"),
         (torch_config._TorchBackend.on_start, " get_address_and_port"),
         (impala, f'"{ray_internals.WEIGHTS_AFTER_UPDATE}"'),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_ray_still_goes_through_what_we_replace(caller, call):
     assert call in inspect.getsource(caller)

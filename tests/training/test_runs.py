@@ -211,7 +211,8 @@ def test_tensorboard_says_why_games_are_lost_and_what_was_trained(finished, cli)
 
 def test_two_learners_learn_as_one_stay_on_loopback_and_outlive_a_kill(finished, tmp_path):
     run, log = tmp_path / "first-blind-1", tmp_path / "calls"
-    settings = [*SMALL, "learner.count=2", "learner.cpus=0.5", "checkpoint.seconds=0", f"stop.steps={STEPS}"]
+    settings = [*SMALL, "learner.count=2", "learner.cpus=0.5", "checkpoint.seconds=0"]
+    settings.append(f"stop.steps={10 * BATCH}")
     with training(run, "first-blind", *settings, "--out", tmp_path, prefix=traced(log)) as pair:
         pair.pass_step(3 * BATCH)
         pair.actor("_WrappedExecutable").kill()

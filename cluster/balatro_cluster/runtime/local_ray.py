@@ -24,7 +24,11 @@ QUIET_RAY = {
     "RAY_worker_niceness": "0",
     # Ray's crash handler takes SIGTERM for a crash, and aborts 3 seconds later.
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+    # Ray would start a spare worker for each CPU. Ours need a runtime environment, so none would be used.
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
 }
+WORKER_SETUP = {"worker_process_setup_hook": "balatro_cluster.runtime.machine.collect_garbage_less_often"}
 # A node gives up if its agents take 15 seconds to start, as they can on a busy machine. That limit is fixed.
 START_ATTEMPTS = 3
 
@@ -64,7 +68,7 @@ def _start(folder: str, on_launch: Callable[[int], None]) -> None:
                 log_to_driver=False,
                 logging_level=logging.ERROR,
                 # Ray starts workers through a shell, and does not quote this path itself.
-                runtime_env={"py_executable": shlex.quote(sys.executable)},
+                runtime_env={"py_executable": shlex.quote(sys.executable), **WORKER_SETUP},
             )
         except Exception as error:
             if not attempts_left or "timed out" not in str(error):

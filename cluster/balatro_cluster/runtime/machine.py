@@ -1,5 +1,6 @@
-"""Facts about this machine and this installation, for run folders and benchmarks."""
+"""Facts about this machine and this installation, and what our own processes do to spare its CPUs."""
 
+import gc
 import os
 import platform
 import subprocess
@@ -9,6 +10,11 @@ from pathlib import Path
 _PACKAGES = ("balatro-rl", "ray", "torch", "gymnasium", "numpy")
 # On a busy machine, torch's threads would spend most of their time spinning for one another.
 BRIEF_SPINNING = {"GOMP_SPINCOUNT": "2000"}
+
+
+def collect_garbage_less_often() -> None:
+    """At Python's own threshold, collecting takes a quarter of the time of importing torch and RLlib."""
+    gc.set_threshold(20_000)
 
 
 def usable_cpus() -> int:

@@ -26,6 +26,11 @@ def keeping_our_sigterm() -> AbstractContextManager[object]:
     return patch("ray._private.utils.set_sigterm_handler")
 
 
+def without_tracker_imports() -> AbstractContextManager[object]:
+    """Around `Tuner.fit`, which would import MLflow and W&B for a usage report that is never sent."""
+    return patch("ray.air._internal.usage.tag_callbacks")
+
+
 @contextmanager
 def settings_read_again() -> Iterator[None]:
     """Ray reads these variables once, at import, which a user's module or notebook may have done already."""
@@ -62,6 +67,9 @@ def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: A
     with (
         # Even without a dashboard, this server would ask cloud metadata addresses who we are.
         patch("ray._private.node.Node.start_api_server"),
+        # A Python process each, for an autoscaler and a stream of logs that we do not use.
+        patch("ray._private.node.Node.start_monitor"),
+        patch("ray._private.node.Node.start_log_monitor"),
         patch.object(services, "ConsolePopen", launch_apart),
         # Otherwise the working folder comes first, where a user's tree.py would hide a package of RLlib's.
         patch.object(JobConfig, "_runtime_env_has_working_dir", return_value=True),

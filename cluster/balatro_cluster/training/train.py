@@ -18,6 +18,7 @@ from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.real.gateway import served
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.runtime.gpus import nodes_with_gpus
+from balatro_cluster.runtime.ray_internals import without_tracker_imports
 from balatro_cluster.training.extensions import callback_classes, trackers
 from balatro_cluster.training.interruption import Interruption
 from balatro_cluster.training.launch import Launch
@@ -109,7 +110,11 @@ def _tune(launch: Launch, plan: Plan, scratch: Storage, listener: Listener, call
     filesystem, root = scratch.opened()
     trial = type("Trial", (Trial,), {"plan": plan})
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-    with patch.dict(os.environ, _TUNE_SETTINGS), warnings.catch_warnings(action="ignore"):
+    with (
+        patch.dict(os.environ, _TUNE_SETTINGS),
+        warnings.catch_warnings(action="ignore"),
+        without_tracker_imports(),
+    ):
         tune.Tuner(
             trial,
             param_space=param_space,
