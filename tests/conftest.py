@@ -4,11 +4,13 @@ from typing import NamedTuple
 import pytest
 import redis
 
+from balatro_cluster.runtime.machine import collect_garbage_less_often
 from balatro_rl.cli import main
 from tests.support import RedisServer, shared_game_folder
 
 # A shell's background job ignores SIGINT, and so would the commands to which tests send Ctrl-C.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+collect_garbage_less_often()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -24,7 +26,8 @@ def pytest_collection_modifyitems(items):
 
     for item in items:
         item.add_marker(pytest.mark.xdist_group(lane_of(item)))
-    items.sort(key=lambda item: not item.get_closest_marker("ray"))  # The long lanes start first.
+    # The long lanes start first, so that short files fill the end.
+    items.sort(key=lambda item: (not item.get_closest_marker("ray"), lane_of(item) != "web"))
 
 
 @pytest.fixture(autouse=True)

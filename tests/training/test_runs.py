@@ -277,7 +277,11 @@ def test_a_finished_run_is_extended_through_kill_9_a_dead_runner_and_sigterm(fin
 
 
 def test_bench_reports_training_beside_the_bare_loop():
-    command = [sys.executable, "-m", "balatro_rl", "bench", "--only", "train", "--seconds", "0.01", "--json"]
+    briefly = (
+        "from balatro_cluster.benchmarks import training; from balatro_rl.__main__ import start;"
+        "training._WARM_UP_ITERATIONS = training._LEAST_ITERATIONS = 1; start()"
+    )
+    command = [sys.executable, "-c", briefly, "bench", "--only", "train", "--seconds", "0.01", "--json"]
     report = json.loads(subprocess.run(command, check=True, capture_output=True, timeout=600).stdout)
     assert report["train_steps_per_s"] > 0
     assert report["bare_torch_steps_per_s"] > 0

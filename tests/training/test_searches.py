@@ -63,7 +63,7 @@ def test_what_cannot_be_trained_is_refused_before_anything_is_made(tmp_path, ove
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.ray(lane="cluster")
+@pytest.mark.ray
 def test_the_manuals_study_runs_with_its_own_classes_and_says_why_it_loses(tmp_path):
     for name, code in example_files(ROOT / "docs/extending.md").items():
         (tmp_path / name).write_text(code)
@@ -81,7 +81,7 @@ def test_the_manuals_study_runs_with_its_own_classes_and_says_why_it_loses(tmp_p
     assert last["mine/weight_norm"] > 0 and last["mine/penalty"] > 0 and "reward/custom" in last
 
 
-@pytest.mark.ray(lane="cluster")
+@pytest.mark.ray
 def test_a_killed_optuna_search_resumes_and_reports_to_trackers_offline(tmp_path, monkeypatch):
     def runs():
         listed = tmp_path / "runs/tune-1/search.json"
@@ -114,7 +114,7 @@ def test_a_killed_optuna_search_resumes_and_reports_to_trackers_offline(tmp_path
     assert len(in_wandb) == 2 and all(b"episodes/win_rate" in logged for logged in in_wandb)
 
 
-@pytest.mark.ray(lane="cluster")
+@pytest.mark.ray
 def test_in_a_population_the_weaker_run_takes_over_from_the_stronger(tmp_path):
     """Its callback lies beside the YAML, and the working folder has a file named as a package of RLlib's."""
     (tmp_path / "tree.py").write_text("raise SystemExit")
