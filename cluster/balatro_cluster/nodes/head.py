@@ -16,7 +16,7 @@ import requests
 
 from balatro_cluster.keys import Keys
 from balatro_cluster.nodes.address import Address
-from balatro_cluster.runtime.local_ray import QUIET_RAY, WORKER_SETUP
+from balatro_cluster.runtime.local_ray import QUIET_RAY
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.workers.sockets import Connection, WorkerLost
 
@@ -93,7 +93,6 @@ class Head:
             "py_executable": "python",
             "env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS), **variables},
             "working_dir": str(files),
-            **WORKER_SETUP,
         }
         with self._sdk() as client:
             client.submit_job(entrypoint=entrypoint, submission_id=name, runtime_env=environment)

@@ -4,7 +4,6 @@ The job collects the results of its Ray tasks as lines of JSON in a file, which 
 """
 
 import logging
-import os
 import pkgutil
 import sys
 import tempfile
@@ -20,6 +19,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 from balatro_cluster.nodes.head import ENDED, Head, job_name, last_words
 from balatro_cluster.nodes.job_records import JobRecord, JobsFolder
 from balatro_cluster.runtime.cores import Result, Task
+from balatro_cluster.runtime.local_ray import join_the_jobs_ray
 from balatro_engine import ENGINE_VERSION
 
 _ORDER_FILE = "tasks.json"
@@ -105,8 +105,7 @@ def _main() -> None:
     order = _Order.model_validate_json(Path(_ORDER_FILE).read_bytes())
     if order.engine != ENGINE_VERSION:
         sys.exit(f"the cluster has engine version {ENGINE_VERSION}, not {order.engine}")
-    # The tasks' own output stays out of the log.
-    ray.init(address=os.environ["RAY_ADDRESS"], log_to_driver=False)
+    join_the_jobs_ray()
     run = ray.remote(_run)  # Ray runs a task again if its machine dies.
     full = ray.available_resources().get("CPU", 0) < 1
     waiting = [run.remote(order.work, number, task) for number, task in enumerate(order.tasks)]

@@ -1,4 +1,4 @@
-"""A private Ray on this machine, which listens on and contacts loopback only."""
+"""Connects to Ray: a private one on this machine, which keeps to loopback, or that of a cluster's job."""
 
 import functools
 import logging
@@ -28,7 +28,7 @@ QUIET_RAY = {
     "RAY_enable_worker_prestart": "0",
     "RAY_prestart_worker_first_driver": "0",
 }
-WORKER_SETUP = {"worker_process_setup_hook": "balatro_cluster.runtime.machine.collect_garbage_less_often"}
+_WORKER_SETUP = {"worker_process_setup_hook": "balatro_cluster.runtime.machine.collect_garbage_less_often"}
 # A node gives up if its agents take 15 seconds to start, as they can on a busy machine. That limit is fixed.
 START_ATTEMPTS = 3
 
@@ -47,6 +47,14 @@ def local_ray() -> Iterator[str]:
                 yield folder
             finally:
                 ray.shutdown()
+
+
+def join_the_jobs_ray() -> None:
+    """In a job on a cluster. Its workers' own output stays out of the job's log."""
+    import ray
+
+    address = os.environ["RAY_ADDRESS"]
+    ray.init(address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=dict(_WORKER_SETUP))
 
 
 @functools.cache
@@ -68,7 +76,7 @@ def _start(folder: str, on_launch: Callable[[int], None]) -> None:
                 log_to_driver=False,
                 logging_level=logging.ERROR,
                 # Ray starts workers through a shell, and does not quote this path itself.
-                runtime_env={"py_executable": shlex.quote(sys.executable), **WORKER_SETUP},
+                runtime_env={"py_executable": shlex.quote(sys.executable), **_WORKER_SETUP},
             )
         except Exception as error:
             if not attempts_left or "timed out" not in str(error):

@@ -1,6 +1,5 @@
 """Where runs are trained: on a private Ray on this machine, or as a job on a cluster."""
 
-import logging
 import math
 import os
 import socket
@@ -19,7 +18,7 @@ import balatro_envs
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.keys import Keys
 from balatro_cluster.real.gateway import check_real_games
-from balatro_cluster.runtime.local_ray import local_ray
+from balatro_cluster.runtime.local_ray import join_the_jobs_ray, local_ray
 from balatro_cluster.runtime.machine import BRIEF_SPINNING, usable_cpus
 from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE, keeping_our_sigterm
 from balatro_cluster.sessions.cache import REDIS_SECONDS
@@ -101,7 +100,7 @@ class ThisCluster(Site):
         import ray
 
         with keeping_our_sigterm():
-            ray.init(address=os.environ["RAY_ADDRESS"], log_to_driver=False, logging_level=logging.ERROR)
+            join_the_jobs_ray()
         self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
     def check(self, experiment: Experiment) -> None:
