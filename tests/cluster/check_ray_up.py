@@ -13,8 +13,10 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import yaml
 
 from balatro_cluster.runtime.local_ray import QUIET_RAY
@@ -107,8 +109,8 @@ def test_ray_up_twice_and_the_teardown(network):
     other_ray.kill()
 
     def left():
-        names = {process.name() for machine in hosts for process in machine.processes()}
-        return names - {"sshd", "ssh"}
+        with suppress(psutil.NoSuchProcess):  # One is still ending.
+            return {process.name() for machine in hosts for process in machine.processes()} - {"sshd", "ssh"}
 
     wait_until(lambda: left() == {"redis-server"} and len(head.processes("redis-server")) == 1, "the end")
     assert [machine.attempts_to_leave() for machine in (laptop, *hosts)] == [0] * 4
