@@ -14,7 +14,7 @@ from balatro_cluster.nodes.address import Address
 from balatro_cluster.nodes.head import Head
 from balatro_cluster.nodes.services import NodePlan, Service, stages_of
 from balatro_cluster.nodes.supervisor import NodeState, Running, supervise
-from tests.support import free_port, wait_until
+from tests.support import free_port, is_alive, wait_until
 
 # Each start leaves a child behind, and notes its id. The first few then fail.
 STUMBLING = """
@@ -55,8 +55,7 @@ def test_ray_gets_three_tries_and_what_a_failed_one_left_is_ended(plan, tmp_path
     ray = stumbling_ray(plan, tmp_path, failures=2)
     ray.wait_until_ready(threading.Event())
     children = list(map(int, (tmp_path / "children").read_text().split()))
-    living = [each for each in psutil.process_iter(["status"]) if each.pid in children]
-    living = [each for each in living if each.info["status"] != psutil.STATUS_ZOMBIE]
+    living = [each for each in psutil.process_iter() if each.pid in children and is_alive(each)]
     ray.ask_to_end()
     ray.wait()
     for each in living:

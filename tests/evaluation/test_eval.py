@@ -22,7 +22,7 @@ from balatro_policies import load, loading, play
 from balatro_policies.results import Comparison, wilson_interval
 from balatro_policies.search import SearchAgent
 from tests.envs.support import BestPlayAgent
-from tests.support import ROOT, free_port, wait_until
+from tests.support import ROOT, free_port, is_alive, wait_until
 
 
 class Trained(BestPlayAgent):
@@ -220,13 +220,6 @@ def test_ctrl_c_while_the_workers_start_prints_no_traceback(tmp_path):
         process.kill()
         process.wait()
     assert process.returncode == 130 and "Traceback" not in err
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.usefixtures("evaluate")

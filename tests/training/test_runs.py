@@ -17,7 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from balatro_cluster.runtime.machine import usable_cpus
 from balatro_policies.saved import load_policy
-from tests.support import require_program, unavailable, wait_until
+from tests.support import is_alive, require_program, unavailable, wait_until
 
 pytestmark = pytest.mark.ray
 TRAIN = [sys.executable, "-m", "balatro_rl", "train"]
@@ -56,12 +56,6 @@ def assert_unbroken(run):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 class Training:
