@@ -12,7 +12,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from balatro_cluster.training.interruption import Interruption
+from balatro_cluster.training.launch.interruption import Interruption
 from balatro_cluster.training.notices import warn
 from balatro_cluster.training.runs.recorder import Progress
 from balatro_cluster.training.runs.run import Run

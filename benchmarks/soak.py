@@ -8,7 +8,7 @@ import random
 import sys
 
 from balatro_engine import HAND_NAMES, Game, catalogue
-from balatro_engine.lookahead.tools.playout import play_randomly
+from balatro_engine.benchmark import play_randomly
 
 STEPS_FROM_EACH = 2000
 CONSUMABLES = [key for group in ("tarot", "planet", "spectral") for key in catalogue.keys(group)]

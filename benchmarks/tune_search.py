@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balatro_engine import Game, catalogue
-from balatro_engine.lookahead.heuristic.weights import Weights
-from balatro_engine.lookahead.search.planner import Lookahead
-from balatro_engine.lookahead.tools.candidates import best_of
-from balatro_engine.lookahead.weights._priors import SCALARS, prior_values
+from balatro_engine.lookahead.frozen.heuristic.weights import Weights
+from balatro_engine.lookahead.frozen.search.planner import Lookahead
+from balatro_engine.lookahead.frozen.tools.candidates import best_of
+from balatro_engine.lookahead.frozen.weights._priors import SCALARS, prior_values
 from balatro_envs.files import write_atomically
 from balatro_envs.seeds import seed_list
 

@@ -17,11 +17,11 @@ from balatro_rl.commands.train_job import job_hints, pull_hint, submit_job
 from balatro_rl.terminal import command_line
 
 if TYPE_CHECKING:
-    from balatro_cluster.training.job_report import JobReport
-    from balatro_cluster.training.launch import Launch
+    from balatro_cluster.training.launch.job_report import JobReport
+    from balatro_cluster.training.launch.launch import Launch
+    from balatro_cluster.training.launch.sites import Site
     from balatro_cluster.training.runs.recorder import Progress
     from balatro_cluster.training.runs.run import Run
-    from balatro_cluster.training.sites import Site
 
 _AS_JOB = "--as-job"
 
@@ -49,11 +49,11 @@ def train(
 ) -> None:
     """Train a policy."""
     from balatro_cluster.experiments.files import shipped_experiments
-    from balatro_cluster.training.sites import ThisCluster, ThisMachine
+    from balatro_cluster.training.launch.sites import ThisCluster, ThisMachine
 
     if as_job:
-        from balatro_cluster.training.job_report import JobReport
-        from balatro_cluster.training.submission import Submission
+        from balatro_cluster.training.launch.job_report import JobReport
+        from balatro_cluster.training.launch.submission import Submission
 
         with JobReport(sent := Submission.received()) as report:
             out = sent.out.expanduser().absolute()
@@ -80,8 +80,8 @@ def _train(
     site: "Site",
     job: "JobReport | None" = None,
 ) -> None:
-    from balatro_cluster.training.interruption import catching_signals
-    from balatro_cluster.training.launch import new_launch, resumed_launch
+    from balatro_cluster.training.launch.interruption import catching_signals
+    from balatro_cluster.training.launch.launch import new_launch, resumed_launch
     from balatro_cluster.training.notices import warn
     from balatro_cluster.training.runs.summary import summarise
     from balatro_rl.training_display import TrainingDisplay

@@ -11,8 +11,8 @@ from balatro_rl.terminal import command_line
 
 if TYPE_CHECKING:
     from balatro_cluster.nodes.head import Head
-    from balatro_cluster.training.launch import Launch
-    from balatro_cluster.training.submission import Submission
+    from balatro_cluster.training.launch.launch import Launch
+    from balatro_cluster.training.launch.submission import Submission
 
 
 def submit_job(
@@ -25,7 +25,7 @@ def submit_job(
     detach: bool,
 ) -> None:
     """The job is `train` again, with `flag`."""
-    from balatro_cluster.training.submission import submit
+    from balatro_cluster.training.launch.submission import submit
 
     (program,) = shlex.split(command_line())
     options = ["--address", str(head.address), "--keys", str(head.keys.folder)]

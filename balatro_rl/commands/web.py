@@ -7,7 +7,10 @@ import typer
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
 from balatro_rl.terminal import printable
 
+app = typer.Typer()
 
+
+@app.command()
 def web(
     host: Annotated[
         str, typer.Option("--host", metavar="HOST", help="Any address but loopback needs --token.")

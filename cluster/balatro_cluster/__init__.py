@@ -7,7 +7,7 @@ from typing import Any
 _PUBLIC = {
     "train": "balatro_cluster.training.api:train",
     "evaluate": "balatro_cluster.evaluation.evaluate:evaluate",
-    "MaskedModule": "balatro_cluster.training.rllib.module:MaskedModule",
+    "MaskedModule": "balatro_cluster.training.ppo.module:MaskedModule",
 }
 __all__ = list(_PUBLIC)
 

@@ -16,8 +16,8 @@ from balatro_engine.encodings.candidate_controls import (
 from balatro_engine.encodings.columns import BOUND
 from balatro_engine.encodings.slots_v0 import items, position
 from balatro_engine.episodes.batch import Controls
-from balatro_engine.lookahead.search.planner import MAX_EFFORT, Lookahead
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.search.planner import MAX_EFFORT, Lookahead
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 from balatro_envs.batched import Encoding, Observation, Table
 from balatro_envs.design import Design, live_views
 from balatro_envs.settings import EnvSettings

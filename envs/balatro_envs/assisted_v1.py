@@ -7,8 +7,8 @@ from gymnasium.vector import AutoresetMode
 from balatro_engine.encodings.assisted_v1 import controls, items
 from balatro_engine.encodings.candidate_controls import ACTIONS, CANDIDATE_ROWS, FIRST_CANDIDATE_ACTION
 from balatro_engine.episodes.batch import Controls
-from balatro_engine.lookahead.search.afterstate_planner import AfterstateLookahead
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.search.afterstate_planner import AfterstateLookahead
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 from balatro_envs.assisted import AssistedSettings, candidate_option, feature_space
 from balatro_envs.batched import Encoding, Observation, Table
 from balatro_envs.design import Design, live_views

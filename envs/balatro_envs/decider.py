@@ -5,7 +5,7 @@ from typing import Any
 
 from balatro_engine import Action, Game, IllegalAction
 from balatro_engine.encodings.candidate_controls import CandidateControls
-from balatro_engine.lookahead.tools.candidates import Candidate, best_of
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate, best_of
 from balatro_envs.batched import Observation
 from balatro_envs.design import design_of
 from balatro_envs.settings import EnvSettings

@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from balatro_engine import COMPILED, Action, Game
-from balatro_engine.lookahead.tools import playout
+from balatro_engine import COMPILED, Action, Game, benchmark
 from balatro_envs import make_batch
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.assisted_v1 import ENCODING, FEATURE_NAMES
@@ -59,23 +58,25 @@ def measure_engine(seconds: float) -> dict[str, object]:
     runs = {seed: _searched_run(seed) for seed in seed_list("tuning", _DEEP_RUNS)}
     seed, longest = max(runs.items(), key=lambda run: len(run[1]))
     middle, end = Game(seed), Game(seed)
-    playout.replay(middle, longest[: len(longest) // 2])
-    playout.replay(end, longest)
+    benchmark.replay(middle, longest[: len(longest) // 2])
+    benchmark.replay(end, longest)
     luck = itertools.count()
     steps = 100 * _SCALE
 
     def replay_all() -> None:
         for seed, moves in runs.items():
-            playout.replay(Game(seed), moves)
+            benchmark.replay(Game(seed), moves)
 
     return {
-        "engine_steps_per_s": _rate(seconds, steps, lambda: playout.play_randomly(start, steps, next(luck))),
-        "engine_checksum": f"{playout.play_randomly(start, 10_000, 0):x}",
+        "engine_steps_per_s": _rate(
+            seconds, steps, lambda: benchmark.play_randomly(start, steps, next(luck))
+        ),
+        "engine_checksum": f"{benchmark.play_randomly(start, 10_000, 0):x}",
         "deep_steps_per_s": _rate(seconds, sum(map(len, runs.values())), replay_all),
         "hands_per_s": _rate(
-            seconds, _SCALE * _PLAYS_OF_EIGHT, lambda: playout.preview_all_plays(scoring, _SCALE)
+            seconds, _SCALE * _PLAYS_OF_EIGHT, lambda: benchmark.preview_all_plays(scoring, _SCALE)
         ),
-        "clone_us": 1e6 / _rate(seconds, steps, lambda: playout.clone_repeatedly(middle, steps)),
+        "clone_us": 1e6 / _rate(seconds, steps, lambda: benchmark.clone_repeatedly(middle, steps)),
         "game_kb": _kilobytes_each(end),
     }
 

@@ -4,9 +4,9 @@ import heapq
 from typing import Any
 
 from balatro_engine import Action, Game
-from balatro_engine.lookahead.search.planner import Lookahead
-from balatro_engine.lookahead.tools.candidates import Candidate, best_of
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.search.planner import Lookahead
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate, best_of
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 from balatro_policies.agent import LEADING_OPTIONS
 
 SEARCH_EFFORT = 16

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from balatro_engine import Action, Game
 from balatro_engine.encodings.candidate_controls import FIRST_CANDIDATE_ACTION
 from balatro_engine.game import game_of, state_of
-from balatro_engine.lookahead.tools.fair import fair_future
+from balatro_engine.lookahead.facts.fair import fair_future
 from balatro_envs.batched import Observation
 from balatro_policies.afterstates.network import AfterstateNetwork, reroll_last
 from balatro_policies.afterstates.visits import Visits

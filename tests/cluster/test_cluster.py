@@ -67,8 +67,8 @@ class Mine(Network):
 # All that `train --resume` does before it starts Ray.
 CHECK_RESUME = """
 from pathlib import Path
-from balatro_cluster.training.launch import resumed_launch
-from balatro_cluster.training.sites import ThisMachine
+from balatro_cluster.training.launch.launch import resumed_launch
+from balatro_cluster.training.launch.sites import ThisMachine
 smaller = ["rollout.runners=0", "learner.count=1", "learner.cpus=1"]
 with resumed_launch(Path("my-run-1"), smaller, Path("runs"), None, ThisMachine()) as launch:
     print(launch.template.stages["read"].replays, launch.template.redis)

@@ -24,9 +24,9 @@ from balatro_cluster.nodes.head import Head, NotOnHead
 from balatro_cluster.nodes.health import file_server_answers
 from balatro_cluster.nodes.job_records import JobRecord, JobsFolder
 from balatro_cluster.nodes.pull import fetch, pull
+from balatro_cluster.training.launch.submission import submit
 from balatro_cluster.training.runs import server
 from balatro_cluster.training.runs.folder import RunFolder
-from balatro_cluster.training.submission import submit
 from balatro_envs.files import write_atomically
 from tests.own_modules import working_in
 from tests.support import ROOT, free_port, wait_until

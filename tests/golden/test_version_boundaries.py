@@ -61,12 +61,12 @@ assert balatro_engine.game.state_of(Game.from_bytes(game.to_bytes())).rerolls ==
 
 
 def add_weights(engine):
-    folder = engine / "lookahead/weights"
+    folder = engine / "lookahead/frozen/weights"
     shutil.copy(folder / "v0.json", folder / "v99.json")
     replace(folder / "v99.json", '"dollar": 0.0', '"dollar": 0.9')
     replace(folder / "_priors.py", '"dollar": 0.0', '"dollar": 0.9')
     return """
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 assert shipped_weights("v99").dollar > 0.9 > shipped_weights("v0").dollar
 """
 

@@ -3,13 +3,18 @@
 import random
 
 from balatro_engine import HAND_NAMES, Game, catalogue
-from balatro_engine.lookahead.search.planner import Lookahead
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.search.planner import Lookahead
+from balatro_engine.lookahead.frozen.tools.candidates import best_of
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 
 BOSSES = catalogue.keys("blind")[2:]
 CONSUMABLES = [key for group in ("tarot", "planet", "spectral") for key in catalogue.keys(group)]
 FACES = [f"{suit}_{rank}" for suit in "SHCD" for rank in "23456789TJQKA"]
 ENHANCEMENTS = [key for key in catalogue.MODIFIERS if key.startswith("m_")]
+
+
+def best_move(planner, game):
+    return best_of(planner.candidates(game)).moves[0]
 
 
 def lookahead(effort=1, seed=0):
@@ -39,7 +44,7 @@ def moves_until(game, *last_types, effort=4):
     planner, moves = lookahead(effort), []
     while not moves or moves[-1]["type"] not in last_types:
         assert len(moves) < 30, moves
-        moves.append(planner.best_move(game).to_dict())
+        moves.append(best_move(planner, game).to_dict())
         game.step(moves[-1])
     return moves
 

@@ -5,10 +5,10 @@ import pytest
 
 from balatro_engine import Game
 from balatro_engine.game import state_of
-from balatro_engine.lookahead.search.afterstate_planner import AfterstateLookahead
-from balatro_engine.lookahead.search.afterstates import SETTLED, Afterstate
-from balatro_engine.lookahead.tools.candidates import best_of
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.search.afterstate_planner import AfterstateLookahead
+from balatro_engine.lookahead.frozen.search.afterstates import SETTLED, Afterstate
+from balatro_engine.lookahead.frozen.tools.candidates import best_of
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 from balatro_envs.assisted_v1 import ENCODING, FEATURE_NAMES
 from balatro_envs.local import BalatroEnv
 from balatro_envs.seeds import seed_list

@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from balatro_engine import Game
 from balatro_envs import Decider, make_batch
 from balatro_envs.assisted import FEATURE_NAMES, AssistedSettings
-from tests.lookahead.support import lookahead, rich_game
+from tests.lookahead.support import best_move, lookahead, rich_game
 
 ENV = "balatro_envs:BalatroAssisted-v0"
 COLUMNS = FEATURE_NAMES["candidates"]
@@ -118,7 +118,9 @@ def test_a_build_too_large_to_show_truncates_and_says_so():
 
 def test_a_policy_plays_any_game_through_the_same_encoding():
     game, decider = rich_game(0), Decider("BalatroAssisted-v0", AssistedSettings())
-    assert decider.decide(game, lambda observation: favourite(observation)[0]) == lookahead(0).best_move(game)
+    assert decider.decide(game, lambda observation: favourite(observation)[0]) == best_move(
+        lookahead(0), game
+    )
 
 
 @pytest.mark.parametrize(("setting", "value"), [("effort", -1), ("effort", 65), ("autoplay", "shop")])

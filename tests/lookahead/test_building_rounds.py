@@ -3,9 +3,9 @@
 import pytest
 
 from balatro_engine import Game
-from balatro_engine.lookahead.search.afterstate_planner import AfterstateLookahead
-from balatro_engine.lookahead.tools.candidates import best_of
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.search.afterstate_planner import AfterstateLookahead
+from balatro_engine.lookahead.frozen.tools.candidates import best_of
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 
 # The Flush beats the target, and no three plays of the other cards do.
 FLUSH_AND_JUNK = ["S_A", "S_K", "S_J", "S_9", "S_8", "H_2", "D_3", "C_4"]

@@ -4,8 +4,8 @@ import pytest
 
 from balatro_engine import Game, catalogue
 from balatro_engine.game import state_of
-from balatro_engine.lookahead.search.afterstate_planner import AfterstateLookahead
-from balatro_engine.lookahead.weights import shipped_weights
+from balatro_engine.lookahead.frozen.search.afterstate_planner import AfterstateLookahead
+from balatro_engine.lookahead.frozen.weights import shipped_weights
 from tests.lookahead.support import FACES, described, lookahead
 
 PLANNERS = [lambda: lookahead(0), lambda: AfterstateLookahead(shipped_weights("v1"), 0, 0)]

@@ -5,7 +5,7 @@ import pytest
 from balatro_engine import Game
 from balatro_envs.seeds import seed_list
 from balatro_policies import load
-from tests.lookahead.support import described, lookahead, rich_game
+from tests.lookahead.support import best_move, described, lookahead, rich_game
 
 
 def assert_fair_to_the_end(game, most_moves=2000):
@@ -20,7 +20,7 @@ def assert_fair_to_the_end(game, most_moves=2000):
         assert described(candidates) == described(lookahead(seed=5).candidates(game.redeal(step)))
         view = game.view()
         hidden += any(card.get("face_down") for card in view["hand"] + view["jokers"])
-        game.step(player.best_move(game))
+        game.step(best_move(player, game))
     return hidden
 
 

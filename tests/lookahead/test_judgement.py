@@ -3,11 +3,11 @@
 import pytest
 
 from balatro_engine import Game, catalogue
-from balatro_engine.lookahead.tools.candidates import best_of
-from balatro_engine.lookahead.weights import shipped_values
-from balatro_engine.lookahead.weights._priors import prior_values
+from balatro_engine.lookahead.frozen.tools.candidates import best_of
+from balatro_engine.lookahead.frozen.weights import shipped_values
+from balatro_engine.lookahead.frozen.weights._priors import prior_values
 from balatro_policies import load
-from tests.lookahead.support import lookahead, moves_until, rich_game
+from tests.lookahead.support import best_move, lookahead, moves_until, rich_game
 
 JUNK = ["S_A", "H_Q", "C_9", "D_7", "S_6", "H_4", "C_3", "D_2"]
 BUILD = ["j_joker", "j_sly", "j_jolly", "j_abstract", "j_blue_joker"]
@@ -58,7 +58,7 @@ def test_extreme_positions_are_played_to_the_end(fields, effort):
     planner = lookahead(effort)
     for _ in range(600):
         if not game.over:
-            game.step(planner.best_move(game))
+            game.step(best_move(planner, game))
     assert game.over
 
 

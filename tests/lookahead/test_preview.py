@@ -4,7 +4,7 @@ import pytest
 
 from balatro_engine import Action
 from balatro_engine.game import state_of
-from balatro_engine.lookahead.tools.preview import Previewer, all_plays
+from balatro_engine.lookahead.facts.preview import Previewer, all_plays
 from tests.lookahead.support import rich_game
 
 CHANCY_JOKERS = {"j_misprint", "j_space", "j_bloodstone", "j_business", "j_reserved_parking"}

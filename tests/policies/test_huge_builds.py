@@ -4,7 +4,7 @@ import pytest
 
 from balatro_engine import Game, catalogue
 from balatro_engine.game import state_of
-from balatro_engine.lookahead.tools.ordering import LARGE_ROW, joker_orders
+from balatro_engine.lookahead.frozen.tools.ordering import LARGE_ROW, joker_orders
 from balatro_policies import load
 from tests.lookahead.support import lookahead
 from tests.support import ROOT

@@ -8,8 +8,8 @@ import pytest
 import safetensors
 
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
+from balatro_cluster.training.launch.sources import with_sources
 from balatro_cluster.training.schedule import RunPosition
-from balatro_cluster.training.sources import with_sources
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_policies import load

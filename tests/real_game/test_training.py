@@ -12,7 +12,7 @@ import torch
 import balatro_envs
 from balatro_cluster.experiments.files import find_experiment, load_experiment
 from balatro_cluster.real.gateway import served
-from balatro_cluster.training.real_games import RealFeed
+from balatro_cluster.training.ppo.real_games import RealFeed
 from balatro_engine import HAND_NAMES
 from balatro_envs.seeds import list_of
 from balatro_policies.network import Network

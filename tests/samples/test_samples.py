@@ -16,9 +16,9 @@ from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.training.checkpoint import read_checkpoint, restore_learner
-from balatro_cluster.training.launch import resumed_launch
+from balatro_cluster.training.launch.launch import resumed_launch
+from balatro_cluster.training.launch.sites import ThisMachine
 from balatro_cluster.training.runs.folder import RunFolder
-from balatro_cluster.training.sites import ThisMachine
 from balatro_engine import Game
 from balatro_envs.design import encoding_named
 from balatro_envs.replays.format import read_run

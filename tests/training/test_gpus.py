@@ -6,7 +6,7 @@ import torch
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.gpus import gpu_trouble
 from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE
-from balatro_cluster.training.plan import Plan
+from balatro_cluster.training.launch.plan import Plan
 
 HEAD, OTHER = {"GPU": 1, HEAD_RESOURCE: 1}, {"GPU": 1}
 

@@ -8,13 +8,13 @@ from ray.rllib.core.learner.training_data import TrainingData
 
 from balatro_cluster.experiments.schema import Experiment, Ppo
 from balatro_cluster.training.checkpoint import read_checkpoint, write_checkpoint
-from balatro_cluster.training.plan import Resources
+from balatro_cluster.training.launch.plan import Resources
+from balatro_cluster.training.ppo.algorithm import algorithm_config
+from balatro_cluster.training.ppo.rollout import Collector, estimate_advantages, make_env
+from balatro_cluster.training.ppo.stage_kinds import stage_kind
+from balatro_cluster.training.ppo.stages import CLONE, LOSS, TARGETS
 from balatro_cluster.training.reports import RunFailure
-from balatro_cluster.training.rllib.algorithm import algorithm_config
-from balatro_cluster.training.rollout import Collector, estimate_advantages, make_env
 from balatro_cluster.training.schedule import Hyperparameters, RunPosition
-from balatro_cluster.training.stage_kinds import stage_kind
-from balatro_cluster.training.stages import CLONE, LOSS, TARGETS
 from balatro_envs.assisted import AssistedSettings
 
 IMITATE, CRITIC, PPO = "imitate", "critic", "ppo"

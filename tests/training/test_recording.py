@@ -12,9 +12,10 @@ import safetensors.numpy
 from balatro_cluster.experiments.schema import Checkpoint, Experiment
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
-from balatro_cluster.training import interruption
 from balatro_cluster.training.checkpoint import write_checkpoint
-from balatro_cluster.training.launch import resumed_launch
+from balatro_cluster.training.launch import interruption
+from balatro_cluster.training.launch.launch import resumed_launch
+from balatro_cluster.training.launch.sites import ThisMachine
 from balatro_cluster.training.reports import Report
 from balatro_cluster.training.runs.folder import RunFolder, Strength
 from balatro_cluster.training.runs.recorder import Recorder
@@ -22,7 +23,6 @@ from balatro_cluster.training.runs.replays import WinKeeper, keep_loss
 from balatro_cluster.training.runs.run import Run
 from balatro_cluster.training.runs.storage import Storage
 from balatro_cluster.training.schedule import RunPosition
-from balatro_cluster.training.sites import ThisMachine
 from balatro_cluster.training.stats import EpisodeStats
 from tests.envs.support import first_blinds
 

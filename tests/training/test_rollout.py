@@ -7,7 +7,7 @@ import torch
 
 import balatro_envs
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
-from balatro_cluster.training.rollout import (
+from balatro_cluster.training.ppo.rollout import (
     Collector,
     Fragment,
     PackedFragment,
@@ -15,7 +15,7 @@ from balatro_cluster.training.rollout import (
     joined,
     make_env,
 )
-from balatro_cluster.training.stage_kinds import stage_kind
+from balatro_cluster.training.ppo.stage_kinds import stage_kind
 from balatro_cluster.training.stats import EpisodeStats, LossExplainer
 from balatro_policies.network import Network
 from tests.envs.support import first_blinds

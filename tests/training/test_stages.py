@@ -8,11 +8,11 @@ import torch
 import balatro_envs
 from balatro_cluster.experiments.files import dump_experiment, load_experiment, load_study
 from balatro_cluster.store import open_store
+from balatro_cluster.training.launch.sources import with_sources
 from balatro_cluster.training.reports import Report
 from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.training.runs.recorder import Recorder
 from balatro_cluster.training.schedule import RunPosition, Schedule
-from balatro_cluster.training.sources import with_sources
 from balatro_cluster.training.stats import EpisodeStats
 from balatro_cluster.training.validation import play_seeds
 from balatro_engine import Game

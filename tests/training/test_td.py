@@ -5,11 +5,11 @@ import torch
 from ray.rllib.core.learner.training_data import TrainingData
 
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
-from balatro_cluster.training.plan import Resources
-from balatro_cluster.training.rllib.algorithm import algorithm_config
-from balatro_cluster.training.rollout import Collector, make_env
+from balatro_cluster.training.launch.plan import Resources
+from balatro_cluster.training.ppo.algorithm import algorithm_config
+from balatro_cluster.training.ppo.rollout import Collector, make_env
+from balatro_cluster.training.ppo.stage_kinds import stage_kind
 from balatro_cluster.training.schedule import Hyperparameters
-from balatro_cluster.training.stage_kinds import stage_kind
 from balatro_engine import Game
 from balatro_envs.local import LocalBatch
 from balatro_policies.network import build_network

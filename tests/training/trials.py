@@ -7,10 +7,10 @@ from pathlib import Path
 
 from balatro_cluster.experiments.files import load_experiment
 from balatro_cluster.runtime.local_ray import local_ray
-from balatro_cluster.training.plan import Plan
+from balatro_cluster.training.launch.plan import Plan
+from balatro_cluster.training.launch.sources import with_sources
 from balatro_cluster.training.reports import REPORT
 from balatro_cluster.training.schedule import RunPosition
-from balatro_cluster.training.sources import with_sources
 from balatro_cluster.training.train import Trial
 
 

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from balatro_cluster.experiments.files import load_study, shipped_experiments
-from balatro_cluster.training.rollout import Collector, make_env
-from balatro_cluster.training.stage_kinds import stage_kind
+from balatro_cluster.training.ppo.rollout import Collector, make_env
+from balatro_cluster.training.ppo.stage_kinds import stage_kind
 from balatro_policies.network import build_network
 from tests.workers.test_remote_batch import assert_same
 

@@ -11,13 +11,13 @@ import torch
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.cpu_meter import CpuMeter
-from balatro_cluster.training.interruption import Interruption
-from balatro_cluster.training.launch import new_launch
-from balatro_cluster.training.rollout import Collector, make_env
+from balatro_cluster.training.launch.interruption import Interruption
+from balatro_cluster.training.launch.launch import new_launch
+from balatro_cluster.training.launch.sites import ThisMachine
+from balatro_cluster.training.ppo.rollout import Collector, make_env
+from balatro_cluster.training.ppo.stages import Reinforce
 from balatro_cluster.training.runs.recorder import Progress
 from balatro_cluster.training.runs.run import Run
-from balatro_cluster.training.sites import ThisMachine
-from balatro_cluster.training.stages import Reinforce
 from balatro_cluster.training.train import train
 from balatro_policies.network import BaseNetwork, build_network, entropy, torch_threads
 from balatro_policies.trained import trained_v1

@@ -8,10 +8,10 @@ from pathlib import Path
 from balatro_cluster.experiments.schema import flattened
 from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_cluster.training import train as training
-from balatro_cluster.training.interruption import catching_signals
-from balatro_cluster.training.launch import new_launch, resumed_launch
+from balatro_cluster.training.launch.interruption import catching_signals
+from balatro_cluster.training.launch.launch import new_launch, resumed_launch
+from balatro_cluster.training.launch.sites import ThisMachine
 from balatro_cluster.training.runs.summary import RunSummary, summarise
-from balatro_cluster.training.sites import ThisMachine
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 from ray import tune
 
-from balatro_cluster.training.interruption import Interruption
-from balatro_cluster.training.launch import Launch
+from balatro_cluster.training.launch.interruption import Interruption
+from balatro_cluster.training.launch.launch import Launch
+from balatro_cluster.training.launch.tuning import OBJECTIVE
 from balatro_cluster.training.reports import REPORT, Report, RunFailure
 from balatro_cluster.training.runs.recorder import Progress
 from balatro_cluster.training.runs.run import Run
-from balatro_cluster.training.search import OBJECTIVE
 
 OnProgress = Callable[[Run, Progress], None]
 

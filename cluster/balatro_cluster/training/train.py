@@ -19,20 +19,20 @@ from balatro_cluster.real.gateway import served
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.runtime.gpus import nodes_with_gpus
 from balatro_cluster.runtime.ray_internals import without_tracker_imports
-from balatro_cluster.training.extensions import callback_classes, trackers
-from balatro_cluster.training.interruption import Interruption
-from balatro_cluster.training.launch import Launch
+from balatro_cluster.training.launch.extensions import callback_classes, trackers
+from balatro_cluster.training.launch.interruption import Interruption
+from balatro_cluster.training.launch.launch import Launch
+from balatro_cluster.training.launch.plan import Plan, Start, learner_cpus
+from balatro_cluster.training.launch.sites import Site
+from balatro_cluster.training.launch.tuning import OBJECTIVE, tuning_of
 from balatro_cluster.training.listener import Listener, OnProgress
 from balatro_cluster.training.notices import warn
-from balatro_cluster.training.plan import Plan, Start, learner_cpus
 from balatro_cluster.training.reports import REPORT
 from balatro_cluster.training.runs.storage import Storage
-from balatro_cluster.training.search import OBJECTIVE, tuning_of
-from balatro_cluster.training.sites import Site
 from balatro_cluster.training.stats import figures_among
 
 if TYPE_CHECKING:
-    from balatro_cluster.training.rllib.algorithm import Staged
+    from balatro_cluster.training.ppo.algorithm import Staged
 
 _TRIAL_RESTARTS = 2
 # Population-based training may still want a checkpoint that is not a trial's latest.
@@ -215,7 +215,7 @@ class Trial(tune.Trainable):
             self._algorithm.stop()
 
     def _build(self, checkpoint: Path | None, first_stream: int | None) -> "Staged":
-        from balatro_cluster.training.rllib.algorithm import algorithm_config
+        from balatro_cluster.training.ppo.algorithm import algorithm_config
 
         experiment = self._start.experiment
         config = algorithm_config(experiment, self.plan.resources(experiment), self.plan.callbacks)

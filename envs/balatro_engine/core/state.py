@@ -29,7 +29,6 @@ PHASE_NAMES: Final[tuple[str, ...]] = (
 )
 
 SMALL: Final = 0
-BIG: Final = 1
 BOSS: Final = 2
 BLIND_NAMES: Final[tuple[str, ...]] = ("Small", "Big", "Boss")
 

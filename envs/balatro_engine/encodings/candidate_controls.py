@@ -9,8 +9,8 @@ from balatro_engine.actions import CASH_OUT, RESTART_RUN, Action
 from balatro_engine.core.state import ROUND_EVAL, SELECTING_HAND
 from balatro_engine.episodes.batch import Controls
 from balatro_engine.game import Game, state_of
-from balatro_engine.lookahead.search.planner import Lookahead
-from balatro_engine.lookahead.tools.candidates import Candidate, best_of
+from balatro_engine.lookahead.frozen.search.planner import Lookahead
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate, best_of
 from balatro_engine.rules.legality import refusal
 
 CANDIDATE_ROWS: Final = 32

@@ -8,8 +8,8 @@ from balatro_engine.core.cards import Card
 from balatro_engine.core.row import Row
 from balatro_engine.foresight.guide import scratch_copy
 from balatro_engine.foresight.line import Line
-from balatro_engine.lookahead.tools.ordering import hand_order, in_order, is_unchanged, joker_orders
-from balatro_engine.lookahead.tools.preview import Previewer
+from balatro_engine.lookahead.facts.preview import Previewer
+from balatro_engine.lookahead.frozen.tools.ordering import hand_order, in_order, is_unchanged, joker_orders
 
 
 def play_arranged(line: Line, played: i64) -> None:

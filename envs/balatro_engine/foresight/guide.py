@@ -4,10 +4,10 @@ from typing import Final, final
 
 from balatro_engine.core.rng import fresh_streams
 from balatro_engine.core.state import State
-from balatro_engine.lookahead.heuristic.outlook import Outlook
-from balatro_engine.lookahead.heuristic.weights import Weights
-from balatro_engine.lookahead.tools.fair import fair_copy
-from balatro_engine.lookahead.tools.samples import SampleCache
+from balatro_engine.lookahead.facts.fair import fair_copy
+from balatro_engine.lookahead.frozen.heuristic.outlook import Outlook
+from balatro_engine.lookahead.frozen.heuristic.weights import Weights
+from balatro_engine.lookahead.frozen.tools.samples import SampleCache
 
 # An endless run is always valued as if it had as far to go as an ordinary one has from this ante.
 _ENDLESS_ANTE: Final = 4

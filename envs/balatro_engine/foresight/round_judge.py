@@ -10,9 +10,9 @@ from balatro_engine.core.kinds import NO_BOSS
 from balatro_engine.core.poker import HAND_TYPES
 from balatro_engine.core.state import State
 from balatro_engine.foresight.guide import Guide, scratch_copy
-from balatro_engine.lookahead.search.rollout import round_end_gain
-from balatro_engine.lookahead.tools.gauge import Gauge, favourite_hand
-from balatro_engine.lookahead.tools.shapes import Shapes
+from balatro_engine.lookahead.frozen.search.rollout import round_end_gain
+from balatro_engine.lookahead.frozen.tools.gauge import Gauge, favourite_hand
+from balatro_engine.lookahead.frozen.tools.shapes import Shapes
 
 _LOST_JOKER: Final = 0.3
 

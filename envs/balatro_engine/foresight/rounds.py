@@ -27,7 +27,7 @@ from balatro_engine.foresight.arranging import play_arranged
 from balatro_engine.foresight.guide import Guide, scratch_copy
 from balatro_engine.foresight.line import Line
 from balatro_engine.foresight.round_judge import RoundJudge
-from balatro_engine.lookahead.tools.preview import Previewer, all_plays
+from balatro_engine.lookahead.facts.preview import Previewer, all_plays
 from balatro_engine.rules.legality import forced_mask
 
 _MOST_CARDS_IN_FULL: Final = 9  # Larger hands have too many plays to try them all.

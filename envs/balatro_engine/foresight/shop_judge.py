@@ -15,9 +15,9 @@ from balatro_engine.core.settings import FINAL_ANTE
 from balatro_engine.core.state import State
 from balatro_engine.foresight.guide import Guide, scratch_copy
 from balatro_engine.foresight.line import Line
-from balatro_engine.lookahead.heuristic.appraisal import Appraiser
-from balatro_engine.lookahead.heuristic.offers import Valuer
-from balatro_engine.lookahead.tools.ordering import is_copier
+from balatro_engine.lookahead.frozen.heuristic.appraisal import Appraiser
+from balatro_engine.lookahead.frozen.heuristic.offers import Valuer
+from balatro_engine.lookahead.frozen.tools.ordering import is_copier
 
 WISH_WORTH: Final = 20.0
 # For Perkeo and each copier of it, if every consumable held is the planet to build on.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from balatro_engine import Game
 from balatro_engine.encodings.assisted_v1.controls import AfterstateControls
-from balatro_engine.lookahead.tools.candidates import Candidate
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_envs import EnvSettings
 from balatro_envs.assisted_v1 import DESIGN
 from balatro_envs.batched import Observation

@@ -13,8 +13,8 @@ from balatro_engine.foresight.hunt import still_offered
 from balatro_engine.foresight.line import Line, best_lines
 from balatro_engine.foresight.shop_judge import WISH_WORTH
 from balatro_engine.foresight.shops import ShopSearch
-from balatro_engine.lookahead.heuristic.weights import Weights
-from balatro_engine.lookahead.tools.samples import SampleCache
+from balatro_engine.lookahead.frozen.heuristic.weights import Weights
+from balatro_engine.lookahead.frozen.tools.samples import SampleCache
 from balatro_policies.foresight.blinds import best_round, leave_shop
 
 _SAMPLES = 3

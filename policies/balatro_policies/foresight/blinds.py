@@ -14,7 +14,7 @@ from balatro_engine.foresight.line import Line
 from balatro_engine.foresight.rounds import RoundSearch
 from balatro_engine.foresight.shop_judge import has_perkeo
 from balatro_engine.foresight.shops import ShopSearch
-from balatro_engine.lookahead.tools.ordering import is_copier, joker_orders
+from balatro_engine.lookahead.frozen.tools.ordering import is_copier, joker_orders
 
 _NEAR_MISS = 0.7  # A round lost with this share of the target is searched again, more broadly.
 _BROAD = 4

@@ -1,7 +1,7 @@
 """How the solver's opinions differ from those of the fair agent that guides it."""
 
-from balatro_engine.lookahead.heuristic.weights import Weights
-from balatro_engine.lookahead.weights import shipped_values
+from balatro_engine.lookahead.frozen.heuristic.weights import Weights
+from balatro_engine.lookahead.frozen.weights import shipped_values
 
 # A player who knows the draws scores more than sample rounds say, and a beam can afford to lose a line. So
 # the solver is bolder, looks further ahead and spends more.

@@ -12,8 +12,8 @@ from balatro_engine.encodings.candidate_controls import ACTIONS, CANDIDATE_ROWS,
 from balatro_engine.encodings.slots_v0 import items, position
 from balatro_engine.encodings.slots_v0.layout import CONSUMABLE_AREA, JOKER_AREA, wipe
 from balatro_engine.game import Game, state_of
-from balatro_engine.lookahead.search.planner import Lookahead
-from balatro_engine.lookahead.tools.candidates import best_of
+from balatro_engine.lookahead.frozen.search.planner import Lookahead
+from balatro_engine.lookahead.frozen.tools.candidates import best_of
 
 BUILD_ROWS: Final = 32
 IDS_A_CANDIDATE: Final = 2  # Its item, and the joker sold to make room.

@@ -13,11 +13,11 @@ from balatro_engine.core.poker import HAND_TYPES, NO_HAND
 from balatro_engine.core.state import BOSS, SELECTING_HAND, State
 from balatro_engine.encodings.columns import Columns, bounded, softened
 from balatro_engine.encodings.slots_v0.items import VOCABULARY
-from balatro_engine.lookahead.heuristic.estimates import log_of, log_usual_boss
-from balatro_engine.lookahead.heuristic.offers import Valuer
-from balatro_engine.lookahead.tools.candidates import Candidate, best_of
-from balatro_engine.lookahead.tools.fair import trial_copy
-from balatro_engine.lookahead.tools.gauge import Gauge
+from balatro_engine.lookahead.facts.fair import trial_copy
+from balatro_engine.lookahead.frozen.heuristic.estimates import log_of, log_usual_boss
+from balatro_engine.lookahead.frozen.heuristic.offers import Valuer
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate, best_of
+from balatro_engine.lookahead.frozen.tools.gauge import Gauge
 from balatro_engine.rules.antes import blind_target
 from balatro_engine.rules.rounds import interest_on
 

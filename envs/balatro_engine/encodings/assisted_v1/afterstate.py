@@ -11,10 +11,15 @@ from balatro_engine.core.items import NOT_PERISHABLE
 from balatro_engine.core.poker import HAND_TYPES
 from balatro_engine.core.state import BOSS, State
 from balatro_engine.encodings.columns import Columns, bounded
-from balatro_engine.lookahead.heuristic.estimates import joker_income, log_of, log_target, log_usual_boss
-from balatro_engine.lookahead.heuristic.forecast import Forecast
-from balatro_engine.lookahead.heuristic.outlook import Outlook
-from balatro_engine.lookahead.search.afterstates import Afterstate
+from balatro_engine.lookahead.frozen.heuristic.estimates import (
+    joker_income,
+    log_of,
+    log_target,
+    log_usual_boss,
+)
+from balatro_engine.lookahead.frozen.heuristic.forecast import Forecast
+from balatro_engine.lookahead.frozen.heuristic.outlook import Outlook
+from balatro_engine.lookahead.frozen.search.afterstates import Afterstate
 from balatro_engine.rules.prices import sell_value
 from balatro_engine.rules.rounds import RENT, interest_on
 

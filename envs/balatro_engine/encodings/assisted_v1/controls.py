@@ -14,10 +14,10 @@ from balatro_engine.encodings.assisted_v1.items import ITEM, ITEM_WIDTH, VOCABUL
 from balatro_engine.encodings.candidate_controls import ACTIONS, CANDIDATE_ROWS, CandidateControls
 from balatro_engine.encodings.columns import Columns, bounded, softened
 from balatro_engine.game import Game, state_of
-from balatro_engine.lookahead.heuristic.first_guess import first_voucher
-from balatro_engine.lookahead.search.afterstate_planner import AfterstateLookahead
-from balatro_engine.lookahead.search.afterstates import SETTLED, Afterstate
-from balatro_engine.lookahead.tools.candidates import Candidate, best_of
+from balatro_engine.lookahead.frozen.heuristic.first_guess import first_voucher
+from balatro_engine.lookahead.frozen.search.afterstate_planner import AfterstateLookahead
+from balatro_engine.lookahead.frozen.search.afterstates import SETTLED, Afterstate
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate, best_of
 
 HOLDING_ROWS: Final = 48
 IDS_A_CANDIDATE: Final = 3  # What it gains, what it loses, and what it leaves open.

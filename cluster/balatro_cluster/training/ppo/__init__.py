@@ -1,0 +1,1 @@
+"""PPO, APPO, IMPALA and imitation, with their runner and their learner."""

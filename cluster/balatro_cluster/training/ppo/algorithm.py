@@ -1,0 +1,278 @@
+"""An experiment as an RLlib `AlgorithmConfig`, and RLlib's three algorithms taken through its stages."""
+
+import math
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, TypeVar
+
+import ray
+from ray.rllib.algorithms import APPO, IMPALA, PPO, Algorithm, AlgorithmConfig
+from ray.rllib.callbacks.callbacks import RLlibCallback
+from ray.rllib.core import COMPONENT_RL_MODULE
+from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.utils import force_list
+from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, WEIGHTS_SEQ_NO
+
+from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.runtime.ray_internals import learners_on_rays_network
+from balatro_cluster.training.checkpoint import read_checkpoint, write_checkpoint
+from balatro_cluster.training.launch.plan import Resources
+from balatro_cluster.training.launch.sources import starting_policy
+from balatro_cluster.training.ppo.learner import (
+    APPOLearner,
+    FragmentConnector,
+    IMPALALearner,
+    PPOLearner,
+    StagedLearner,
+    StagedModule,
+)
+from balatro_cluster.training.ppo.runner import ORDERS, SAMPLE_REPORTS, BatchedRunner, Orders
+from balatro_cluster.training.reports import Report, RunFailure, SampleReport
+from balatro_cluster.training.schedule import RunPosition, Schedule
+from balatro_cluster.training.stats import EpisodeStats, Figures, LossExplainer, figures_among
+from balatro_cluster.training.validation import play_seeds
+from balatro_envs.plugins import load_class
+from balatro_envs.seeds import seed_list
+from balatro_policies.saved import policy_bytes
+
+_T = TypeVar("_T")
+_SAMPLE_SECONDS = 600
+_POLL_SECONDS = 0.1
+
+
+def algorithm_config(
+    experiment: Experiment, resources: Resources, callbacks: Sequence[type] = ()
+) -> AlgorithmConfig:
+    algorithm, learner = _STAGED[experiment.base_algorithm]
+    if experiment.algorithm not in _STAGED:
+        algorithm = _extended(algorithm, load_class(experiment.algorithm, Algorithm))
+    rollout, count = experiment.rollout, experiment.learner.count
+    config = algorithm.get_default_config()
+    config.algo_class = algorithm
+    config = (
+        config.environment(env_config={"experiment": experiment})
+        .rl_module(
+            rl_module_spec=RLModuleSpec(
+                StagedModule, model_config={"network": experiment.network.model_dump()}
+            )
+        )
+        .env_runners(
+            env_runner_cls=BatchedRunner,
+            num_env_runners=rollout.runners,
+            num_envs_per_env_runner=rollout.envs,
+            sample_timeout_s=_SAMPLE_SECONDS,
+            max_requests_in_flight_per_env_runner=1,
+            # The runners have no connector state, and merging it would wait on the slowest.
+            merge_env_runner_states=False,
+            broadcast_env_runner_states=experiment.asynchronous,
+        )
+        .learners(
+            learner_class=_extended(learner, config.learner_class),
+            learner_connector=lambda *spaces: FragmentConnector(),
+            add_default_connectors_to_learner_pipeline=False,
+            num_learners=0 if count == 1 else count,  # A single learner needs no process of its own.
+            num_cpus_per_learner=resources.cpus,
+            num_gpus_per_learner=resources.gpus,
+        )
+        .framework(torch_ddp_kwargs={"find_unused_parameters": True})  # Which are used depends on the stage.
+        .callbacks(list(callbacks) or RLlibCallback)
+        .fault_tolerance(delay_between_env_runner_restarts_s=0)
+        .reporting(log_gradients=False, min_time_s_per_iteration=None)
+    )
+    # Each stage gives the learner its own epochs and minibatches.
+    config.training(minibatch_size=None)
+    if not experiment.asynchronous:
+        return config.training(train_batch_size_per_learner=experiment.batch // count, use_kl_loss=False)
+    rows = rollout.steps + 1  # See `VTrace`.
+    if experiment.base_algorithm == "appo":
+        config.training(target_network_update_freq=0)  # After every update.
+    return config.env_runners(rollout_fragment_length=rows, use_env_runner_state_server=False).training(
+        train_batch_size_per_learner=_fragments_per_learner(experiment) * rollout.envs * rows,
+        broadcast_interval=0,  # The runners get new weights after every update.
+        timeout_s_sampler_manager=_POLL_SECONDS,
+        num_gpu_loader_threads=1,
+    )
+
+
+def _fragments_per_learner(experiment: Experiment) -> int:
+    """APPO and IMPALA give each learner whole fragments."""
+    return math.ceil(max(experiment.rollout.runners, 1) / experiment.learner.count)
+
+
+def _extended(ours: type, own: type) -> Any:
+    """A user's subclass of RLlib's class goes on top of ours, so that its `super()` reaches us."""
+    return ours if issubclass(ours, own) else type(own.__name__, (own, ours), {})
+
+
+class Staged(Algorithm):
+    """What a run adds around RLlib's training step: stages, validation, flat figures and our checkpoints.
+
+    Call `start` before the first iteration. After each, `report` holds what is not a number.
+    """
+
+    report: Report
+
+    def setup(self, config: AlgorithmConfig) -> None:
+        self.experiment: Experiment = config.env_config["experiment"]
+        with learners_on_rays_network(Path(self.logdir, f"learners-{secrets.token_hex(8)}")):
+            super().setup(config)
+        self.schedule, self.position = Schedule(self.experiment), RunPosition()
+        self._orders: Orders | None = None
+        self._explainer = LossExplainer()
+
+    def start(self, checkpoint: Path | None, first_stream: int | None) -> None:
+        self._first_stream, self._needs_baseline = first_stream, False
+        if checkpoint is not None:
+            self.load_checkpoint(str(checkpoint))
+        elif self.experiment.start_from is not None:
+            weights = starting_policy(self.experiment).network.state_dict()
+            self._on_learners(lambda learner: learner.start_from(weights))
+            self._needs_baseline = True
+        self._clock = time.monotonic()
+
+    def step(self) -> dict[str, Any]:
+        before = self.position
+        self.report = report = Report(before.steps, before)
+        try:
+            figures = {} if self._needs_baseline else self._learn(report)
+        except RunFailure as failure:
+            report.failure = str(failure)
+            return {"steps": before.steps, "done": True}
+        if self._needs_baseline or self.schedule.validates(before, report.position):
+            self._needs_baseline, report.validation = False, self._validate()
+            report.position = report.position.after(0, seconds := self._lap())
+            figures |= report.validation.means("validation") | {"throughput/validation_seconds": seconds}
+        position = self.position = report.position
+        name, env = self.experiment.name, self.experiment.env
+        report.policy = self._on_first_learner(
+            lambda learner: policy_bytes(learner.network, env, experiment=name, steps=position.steps)
+        )
+        done = self.schedule.ending(position) is not None
+        figures |= self._explainer.figures(report.stats, done) | {"throughput/seconds": position.seconds}
+        return {"steps": position.steps, "done": done} | figures
+
+    def save_checkpoint(self, checkpoint_dir: str) -> None:
+        write_checkpoint(Path(checkpoint_dir), self._on_first_learner(StagedLearner.saved), self.position)
+
+    def load_checkpoint(self, checkpoint_dir: str) -> None:
+        saved, self.position = read_checkpoint(Path(checkpoint_dir))
+        self._on_learners(lambda learner: learner.restore(saved))
+        self._orders = None
+        for callback in self.callbacks:
+            callback.on_checkpoint_loaded(algorithm=self)
+
+    def _learn(self, report: Report) -> Figures:
+        """One iteration of sampling and learning."""
+        previous, position = self.position.stage, self.schedule.onward(self.position)
+        if (orders := Orders(position.stage, self._first_stream)) != self._orders:
+            self._on_learners(lambda learner: learner.enter(orders.stage, previous))
+            self._on_runners(lambda runner: runner.set_state({ORDERS: orders}))
+            self._orders = orders
+        now = self.schedule.hyperparameters(position)
+        self._on_learners(lambda learner: learner.begin(now))
+        samples, figures = self._run_rllib(position.stage)
+        learned = self._on_learners(StagedLearner.conclude)
+        figures |= {name: fmean(each[name] for each in learned) for name in learned[0]}
+
+        for sample in sorted(samples, key=lambda sample: sample.runner):
+            report.stats.merge(sample.stats)
+            if sample.real is not None:
+                report.real.merge(sample.real)
+        steps, seconds = sum(sample.steps for sample in samples), self._lap()
+        report.position = position.after(steps, seconds)
+        figures["throughput/steps_per_s"] = steps / seconds
+        figures["throughput/sampling_seconds"] = fmean(sample.seconds for sample in samples)
+        if position.stage is not None:
+            figures["stage/number"] = self.schedule.number(position)
+        return (
+            figures
+            | report.stats.figures()
+            | (report.real.figures() if self.experiment.real_games.games else {})
+        )
+
+    def _run_rllib(self, stage: str | None) -> tuple[list[SampleReport], Figures]:
+        """Calls RLlib's `step` until it has learned from a batch. The figures are those of a user's code."""
+        experiment, deadline = self.experiment, time.monotonic() + _SAMPLE_SECONDS
+        wanted = (
+            _fragments_per_learner(experiment) * experiment.learner.count if experiment.asynchronous else 1
+        )
+        samples: list[SampleReport] = []
+        figures: Figures = {}
+        while len(samples) < wanted:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"the runners have not played a batch in {_SAMPLE_SECONDS} seconds")
+            results = super().step()
+            sampled = results.get(ENV_RUNNER_RESULTS, {})
+            figures |= figures_among(results | sampled | results.get(LEARNER_RESULTS, {}))
+            samples += [each for each in force_list(sampled.get(SAMPLE_REPORTS)) if each.stage == stage]
+            if failure := next((each.failure for each in samples if each.failure), None):
+                raise RunFailure(failure)
+            if experiment.rollout.runners and not self.env_runner_group.num_healthy_remote_workers():
+                time.sleep(_POLL_SECONDS)  # Dead runners are being replaced.
+        return samples, figures
+
+    def _validate(self) -> EpisodeStats:
+        """Plays each of the first validation seeds once, shared out among the runners."""
+        seeds, env = seed_list("validation", self.experiment.validation.games or 0), self.experiment.env
+        runners = self.env_runner_group.healthy_worker_ids() or [0]
+        shares = {runner: seeds[place :: len(runners)] for place, runner in enumerate(runners)}
+
+        def play(runner: BatchedRunner) -> tuple[int, EpisodeStats]:
+            return runner.worker_index, play_seeds(
+                runner.module.network, env, shares.get(runner.worker_index, [])
+            )
+
+        played, total = dict(self._on_runners(play)), EpisodeStats()
+        for number, share in shares.items():
+            # This process plays in place of a runner that has died.
+            total.merge(played.get(number) or play_seeds(self.env_runner.module.network, env, share))
+        return total
+
+    def _on_runners(self, task: Callable[[BatchedRunner], _T]) -> list[_T]:
+        """With the learner's present weights. RLlib's `sync_weights` would skip a runner that is busy."""
+        state = self._on_first_learner(lambda learner: learner.get_state(COMPONENT_RL_MODULE))
+        del state[WEIGHTS_SEQ_NO]  # A runner ignores weights whose number it has seen.
+        shared = ray.put(state)
+
+        def run(runner: BatchedRunner) -> _T:
+            runner.set_state(ray.get(shared))
+            return task(runner)
+
+        return list(self.env_runner_group.foreach_env_runner(run))
+
+    def _on_learners(self, task: Callable[[StagedLearner], _T], **options: Any) -> list[_T]:
+        answers = list(self.learner_group.foreach_learner(task, healthy_only=False, **options))
+        for answer in answers:
+            if not answer.ok:
+                cause = getattr(answer.get(), "cause", None)
+                raise cause if isinstance(cause, RunFailure) else answer.get()
+        return [answer.get() for answer in answers]
+
+    def _on_first_learner(self, task: Callable[[StagedLearner], _T]) -> _T:
+        return self._on_learners(task, remote_actor_ids=[0])[0]
+
+    def _lap(self) -> float:
+        before, self._clock = self._clock, time.monotonic()
+        return self._clock - before
+
+
+class StagedPPO(Staged, PPO):
+    pass
+
+
+class StagedAPPO(Staged, APPO):
+    pass
+
+
+class StagedIMPALA(Staged, IMPALA):
+    pass
+
+
+_STAGED: dict[str, tuple[Any, type]] = {
+    "ppo": (StagedPPO, PPOLearner),
+    "appo": (StagedAPPO, APPOLearner),
+    "impala": (StagedIMPALA, IMPALALearner),
+}

@@ -1,1 +1,0 @@
-"""Our parts of an RLlib algorithm, each at one of RLlib's own seams."""

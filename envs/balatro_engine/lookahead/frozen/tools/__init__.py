@@ -1,0 +1,1 @@
+"""Candidates, sample rounds and the routine that plays them."""

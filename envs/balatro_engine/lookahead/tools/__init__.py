@@ -1,1 +1,0 @@
-"""Facts with no opinion: fair copies, previews and sample rounds."""
