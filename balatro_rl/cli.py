@@ -33,6 +33,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command("train")(train.train)
 app.add_typer(runs.app, name="runs")
 app.command("eval")(evaluate.evaluate)
+app.command("compare")(evaluate.compare)
 app.command("worker")(worker.worker)
 app.command("keys")(worker.keys)
 app.add_typer(cluster.app, name="cluster")

@@ -3,26 +3,76 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from balatro_cluster.evaluation.match import Match
 from balatro_cluster.evaluation.report import Cell, Report
 from balatro_engine import catalogue
 from balatro_envs.replays.words import number, stake_name
 from balatro_envs.seeds import list_of
-from balatro_policies.results import Summary
+from balatro_policies.results import Player, Summary
 from balatro_rl.terminal import print_table, printable
 
 _SHOWN_CAUSES = 8
 _SHOWN_GAMES = 10
+_WHO = ("agent", "effort", "weights")
 
 
 def print_report(report: Report) -> None:
     first = report.cells[0]
     where = f", {first.title}" if len(report.cells) == 1 else ""
-    effort = "" if first.effort is None else f", effort {first.effort}"
-    print(f"{first.settings.goal}{where}{effort}, on {_seeds_in_words(list(first.agents[0].results))}")
+    seeds = {seed for cell in report.cells for seed in cell.agents[0].results}
+    print(f"{first.settings.goal}{where}, on {_seeds_in_words(list(seeds))}")
     if len(report.cells) == 1:
         _print_cell(first)
     else:
         _print_grids(report.cells)
+        _print_means(report)
+
+
+def print_match(match: Match) -> None:
+    test, result = match.test, match.as_dict()
+    decks, stakes = result["decks"], result["stakes"]
+    deck = catalogue.name_of(decks[0]) if len(decks) == 1 else f"{len(decks)} decks"
+    stake = stake_name(stakes[0]) if len(stakes) == 1 else f"{len(stakes)} stakes"
+    seeds = _seeds_in_words([deal.seed for deal in match.deals[: test.games]])
+    print(f"{match.goal}, {deck}, {stake}, on {seeds}\n")
+    rows = [
+        [
+            *_who(player),
+            test.games,
+            each["wins"],
+            f"{each['win_rate']:.1%}",
+            f"{each['cpu_seconds_per_game']:.3g}",
+        ]
+        for player, each in zip(match.players, (result["first"], result["second"]), strict=True)
+    ]
+    print_table([*_WHO, "games", "wins", "win rate", "CPU s/game"], rows, left=("agent",))
+    first, second = (printable(each.label) for each in match.entrants)
+    print(f"\nDifference: {difference_in_words(test.difference, test.interval)}")
+    verdicts = {
+        "first": f"{first} is stronger.",
+        "second": f"{second} is stronger.",
+        "equal": f"They are within {match.margin:g} points of each other.",
+        "undecided": "Undecided: it takes more games to tell them apart.",
+    }
+    print(verdicts[test.verdict])
+
+
+def difference_in_words(difference: float, interval: tuple[float, float]) -> str:
+    low, high = (100 * end for end in interval)
+    return f"{100 * difference:+.1f} points (95% interval {low:+.1f} to {high:+.1f})"
+
+
+def _who(player: Player) -> list[object]:
+    return [player.agent, "-" if player.effort is None else player.effort, player.weights_hash or "-"]
+
+
+def _print_means(report: Report) -> None:
+    rows = [
+        [*_who(player), mean.games, f"{mean.win_rate:.1%}", "{:.1%} to {:.1%}".format(*mean.interval)]
+        for player, mean in zip(report.cells[0].summaries, report.means, strict=True)
+    ]
+    print()
+    print_table([*_WHO, "games", "win rate", "95% interval"], rows, left=("agent",))
 
 
 def _seeds_in_words(seeds: list[str]) -> str:
@@ -39,7 +89,7 @@ def _seeds_in_words(seeds: list[str]) -> str:
 def _print_cell(cell: Cell) -> None:
     print()
     print_table(
-        ["agent", "games", "wins", "win rate", "95% interval", "mean ante", "CPU s/game"],
+        [*_WHO, "games", "wins", "win rate", "95% interval", "mean ante", "CPU s/game"],
         [_row(summary) for summary in cell.summaries],
         left=("agent",),
     )
@@ -51,20 +101,17 @@ def _print_cell(cell: Cell) -> None:
         elif summary.losses:
             print("  lost runs    ", _commonest(summary.losses))
     if (comparison := cell.comparison) is not None:
-        low, high = (100 * end for end in comparison.interval)
         names = [printable(summary.agent) for summary in cell.agents]
         print(f"\nSeeds won only by {names[0]}: {comparison.only_first}")
         print(f"Seeds won only by {names[1]}: {comparison.only_second}")
-        print(
-            f"Difference: {100 * comparison.difference:+.1f} points",
-            f"(95% interval {low:+.1f} to {high:+.1f}), p = {comparison.p_value:.2g}",
-        )
+        difference = difference_in_words(comparison.difference, comparison.interval)
+        print(f"Difference: {difference}, p = {comparison.p_value:.2g}")
 
 
 def _row(summary: Summary) -> list[object]:
     low, high = summary.interval
     return [
-        summary.agent,
+        *_who(summary),
         summary.games,
         summary.wins,
         f"{summary.win_rate:.1%}",

@@ -1,15 +1,16 @@
-"""`eval`: how well agents play."""
+"""`eval` and `compare`: how well agents play."""
 
 import json
 import sys
+import time
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis
-from balatro_rl.terminal import printable
+from balatro_rl.commands.options import DEFAULT_OUT, ClusterAddress, Json, KeysFolder, Out, Processes, Redis
+from balatro_rl.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
     from balatro_cluster.evaluation.evaluation import Evaluation
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from balatro_envs.replays.format import Origin
 
 _TRAINED = "Default: what a saved policy was trained for, else"
-_SEVERAL = "Repeat it, use commas or say `all` for a table."
+_SEVERAL = "Repeat it, use commas or say `all`."
 Decks = Annotated[
     list[str] | None,
     typer.Option("--deck", metavar="DECK", help=f"A deck's name. {_SEVERAL} {_TRAINED} red."),
@@ -26,6 +27,29 @@ Stakes = Annotated[
     list[str] | None,
     typer.Option("--stake", metavar="STAKE", help=f"1 to 8, or a stake's name. {_SEVERAL} {_TRAINED} white."),
 ]
+Goal = Annotated[
+    str | None,
+    typer.Option("--goal", metavar="GOAL", help=f"first_blind, ante:N, run or endless. {_TRAINED} run."),
+]
+Seeds = Annotated[
+    str,
+    typer.Option(
+        "--seeds",
+        metavar="LIST|FILE|SEEDS",
+        help="evaluation, validation, tuning, training, your own file, or seeds such as A,B.",
+    ),
+]
+Effort = Annotated[
+    int | None,
+    typer.Option(
+        "--effort", min=0, metavar="N", help="How hard look-ahead works. Default: the agents' highest."
+    ),
+]
+Save = Annotated[
+    Path | None, typer.Option("--save", metavar="DIR", help="Keep a replay of every game, won or lost.")
+]
+_AN_AGENT = "An agent's name, a saved policy, a run, or your own as module:Class."
+_SECONDS_BETWEEN_LINES = 10
 
 
 def evaluate(
@@ -33,8 +57,7 @@ def evaluate(
         list[str],
         typer.Argument(
             metavar="AGENT...",
-            help="Agents' names, saved policies, runs, or your own as module:Class. All play the same seeds, "
-            "and the first is compared with the second.",
+            help=f"{_AN_AGENT} All play the same seeds, and the first is compared with the second.",
         ),
     ],
     games: Annotated[
@@ -43,32 +66,17 @@ def evaluate(
             min=1, metavar="N", help="For each deck and stake. Default: 1000, or all of your own seeds."
         ),
     ] = None,
-    goal: Annotated[
-        str | None,
-        typer.Option("--goal", metavar="GOAL", help=f"first_blind, ante:N, run or endless. {_TRAINED} run."),
-    ] = None,
+    goal: Goal = None,
     deck: Decks = None,
     stake: Stakes = None,
-    seeds: Annotated[
-        str,
-        typer.Option(
-            metavar="LIST|FILE|SEEDS",
-            help="evaluation, validation, tuning, training, your own file, or seeds such as A,B.",
-        ),
-    ] = "evaluation",
-    effort: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="How hard look-ahead works. Default: each agent's own."),
-    ] = None,
-    save: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep a replay of every game, won or lost.")
-    ] = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes. Default: one per core.")
-    ] = None,
-    address: Annotated[
-        str | None, typer.Option(metavar="HOST[:PORT]", help="Play the games on this cluster.")
-    ] = None,
+    seeds: Seeds = "evaluation",
+    split_seeds: Annotated[
+        bool, typer.Option("--split-seeds", help="Give each deck and stake seeds of its own.")
+    ] = False,
+    effort: Effort = None,
+    save: Save = None,
+    workers: Processes = None,
+    address: ClusterAddress = None,
     keys: KeysFolder = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
@@ -77,12 +85,83 @@ def evaluate(
     """Measure an agent's win rate on seeds that training never sees."""
     from balatro_cluster.evaluation.evaluation import Evaluation
     from balatro_cluster.evaluation.runners import agent_at, runner_for
-    from balatro_envs.seed_choice import chosen_seeds
 
-    chosen, named = chosen_seeds(seeds, games), [agent_at(agent, out, address) for agent in agents]
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil --json.
-        evaluation = Evaluation(named, chosen, goal=goal, deck=deck, stake=stake, effort=effort, save=save)
-    run_and_print(evaluation, runner_for(evaluation, workers, address), out, redis, as_json, save)
+        evaluation = Evaluation(
+            [agent_at(agent, out, address) for agent in agents],
+            seeds,
+            games=games,
+            split_seeds=split_seeds,
+            goal=goal,
+            deck=deck,
+            stake=stake,
+            effort=effort,
+            save=save,
+        )
+    run_and_print(evaluation, runner_for(evaluation, workers, address), out, redis, as_json)
+
+
+def compare(
+    first: Annotated[str, typer.Argument(metavar="FIRST", help=_AN_AGENT)],
+    second: Annotated[str, typer.Argument(metavar="SECOND", help="The agent to compare it with.")],
+    margin: Annotated[
+        float, typer.Option(metavar="POINTS", help="Win rates that are closer than this count as equal.")
+    ] = 2,
+    games: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="The most for each agent, on all decks and stakes. Default: 20000."
+        ),
+    ] = None,
+    goal: Goal = None,
+    deck: Decks = None,
+    stake: Stakes = None,
+    seeds: Seeds = "evaluation",
+    effort: Effort = None,
+    save: Save = None,
+    workers: Processes = None,
+    address: ClusterAddress = None,
+    keys: KeysFolder = None,
+    out: Out = DEFAULT_OUT,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Play two agents on the same seeds until it is clear which is stronger."""
+    from balatro_cluster.evaluation.match import Match
+    from balatro_cluster.evaluation.runners import agent_at, runner_for
+    from balatro_cluster.store import open_store
+    from balatro_cluster.store.leaderboard import Leaderboard
+    from balatro_rl.evaluation_display import difference_in_words, print_match
+
+    def show() -> None:
+        nonlocal printed
+        estimate = difference_in_words(match.test.difference, match.test.interval)
+        update(match.test.games, estimate)
+        if not sys.stderr.isatty() and time.monotonic() > printed + _SECONDS_BETWEEN_LINES:
+            print(f"{match.test.games:,} games: {estimate}", file=sys.stderr, flush=True)
+            printed = time.monotonic()
+
+    printed = time.monotonic()
+    with redirect_stdout(sys.stderr):
+        match = Match(
+            agent_at(first, out, address),
+            agent_at(second, out, address),
+            seeds,
+            games=games,
+            margin=margin,
+            goal=goal,
+            deck=deck,
+            stake=stake,
+            effort=effort,
+            save=save,
+        )
+        with progress_bar("playing", len(match.deals)) as update:
+            match.run(runner_for(match, workers, address), Leaderboard(open_store(out, redis)), show)
+    if as_json:
+        print(json.dumps(match.as_dict(), indent=2))
+    else:
+        print_match(match)
+    _conclude(match.problems(), None if as_json else save)
 
 
 def run_and_print(
@@ -91,31 +170,25 @@ def run_and_print(
     out: Path,
     redis: str | None,
     as_json: bool,
-    save: Path | None = None,
     origin: "Origin" = "engine",
 ) -> None:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from balatro_cluster.store import open_store
     from balatro_cluster.store.leaderboard import Leaderboard
     from balatro_rl.evaluation_display import print_report
 
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with redirect_stdout(sys.stderr), progress:
-        task = progress.add_task("playing", total=evaluation.total_games)
-        report = evaluation.run(
-            runner, Leaderboard(open_store(out, redis)), lambda n: progress.advance(task, n), origin
-        )
+    with redirect_stdout(sys.stderr), progress_bar("playing", evaluation.total_games) as update:
+        leaderboard = Leaderboard(open_store(out, redis))
+        report = evaluation.run(runner, leaderboard, lambda games: update(games, "playing"), origin)
     if as_json:
         print(json.dumps(report.as_dict(), indent=2))
     else:
         print_report(report)
-        if save is not None:
-            print(printable(f"The replays are in {save}"))
-    problems = report.problems()
+    _conclude(report.problems(), None if as_json else evaluation.save)
+
+
+def _conclude(problems: list[str], replays: Path | None) -> None:
+    if replays is not None:
+        print(printable(f"The replays are in {replays}"))
     for problem in problems:
         print(printable(f"error: {problem}"), file=sys.stderr)
     if problems:

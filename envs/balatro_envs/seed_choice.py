@@ -15,17 +15,19 @@ DEFAULT_GAMES = 1000
 SeedSource = str | os.PathLike[str] | Iterable[str]
 
 
-def chosen_seeds(source: SeedSource, games: int | None = None) -> list[str]:
-    """The first `games` of them. Without it, 1,000 of a fixed list, or all of a user's own."""
+def chosen_seeds(source: SeedSource, games: int | None = None, default: int = DEFAULT_GAMES) -> list[str]:
+    """The first `games` of them. Without it, `default` of a fixed list, or all of a user's own."""
     if games is not None and games < 1:
         raise ValueError(f"games must be at least 1, not {games}")
     if isinstance(source, str) and source in (*get_args(SeedList), "training"):
-        return _fixed(source, games or DEFAULT_GAMES)
+        return _fixed(source, games or default)
     own = _own(source)
     if not own:
         raise ValueError("name at least one seed")
     if games is not None and games > len(own):
-        raise ValueError(f"--games is {games}, but your list holds only {len(own)} different seeds")
+        raise ValueError(
+            f"--games asks for {games} seeds, but your list holds only {len(own)} different seeds"
+        )
     return own[:games]
 
 
@@ -33,7 +35,9 @@ def _fixed(name: str, count: int) -> list[str]:
     if name != "training":
         return seed_list(cast(SeedList, name), count)
     if count > LIST_LENGTH:
-        raise ValueError(f"--games is {count:,}, but one evaluation takes at most {LIST_LENGTH:,} seeds")
+        raise ValueError(
+            f"--games asks for {count:,} seeds, but one evaluation takes at most {LIST_LENGTH:,} seeds"
+        )
     return list(islice(TrainingSeeds(0), count))
 
 

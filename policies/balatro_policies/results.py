@@ -1,9 +1,9 @@
 """What a list of played games says about an agent."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import NormalDist, fmean
 from typing import cast
 
@@ -14,7 +14,7 @@ from balatro_policies.play import PlayedGame
 _Z = NormalDist().inv_cdf(0.975)
 
 
-def wilson_interval(wins: int, games: int) -> tuple[float, float]:
+def wilson_interval(wins: float, games: float) -> tuple[float, float]:
     """The 95% score interval, which stays honest at 0% and 100%."""
     centre = (wins + _Z**2 / 2) / (games + _Z**2)
     margin = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4) / (games + _Z**2)
@@ -39,8 +39,14 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Player:
     agent: str
+    effort: int | None
+    weights_hash: str | None
+
+
+@dataclass(frozen=True)
+class Summary(Player):
     games: int
     wins: int
     win_rate: float
@@ -56,11 +62,11 @@ class Summary:
     results: dict[str, Outcome]  # By seed, in the order of play.
 
     @staticmethod
-    def of(agent: str, games: Sequence[PlayedGame]) -> "Summary":
+    def of(player: Player, games: Sequence[PlayedGame]) -> "Summary":
         wins = sum(game.won for game in games)
         scores = sorted((game.score for game in games), key=lambda score: (math.isnan(score), score))
         return Summary(
-            agent=agent,
+            **asdict(player),
             games=len(games),
             wins=wins,
             win_rate=wins / len(games),
@@ -75,6 +81,29 @@ class Summary:
             failures={game.config["seed"]: game.failure for game in games if game.failure},
             results={game.config["seed"]: Outcome.of(game) for game in games},
         )
+
+
+@dataclass(frozen=True)
+class Mean:
+    """An agent's win rate over several decks and stakes."""
+
+    agent: str
+    games: int
+    win_rate: float
+    interval: tuple[float, float]
+
+    @staticmethod
+    def of(summaries: Sequence[Summary]) -> "Mean":
+        by_seed: dict[str, list[bool]] = defaultdict(list)
+        for summary in summaries:
+            for seed, outcome in summary.results.items():
+                by_seed[seed].append(outcome.won)
+        games = sum(summary.games for summary in summaries)
+        rate = sum(summary.wins for summary in summaries) / games
+        # Games on one seed tend to end alike, so they count as fewer: Kish's effective sample size.
+        variance = sum((sum(wins) - rate * len(wins)) ** 2 for wins in by_seed.values()) / games**2
+        effective = min(games, rate * (1 - rate) / variance) if variance else len(by_seed)
+        return Mean(summaries[0].agent, games, rate, wilson_interval(rate * effective, effective))
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,25 @@
-"""`eval` as a Python function."""
+"""`eval` and `compare` as Python functions."""
 
 import os
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from balatro_cluster.evaluation.evaluation import AgentOrName, Choices, Evaluation
+from balatro_cluster.evaluation.contest import Choices
+from balatro_cluster.evaluation.entrants import AgentOrName
+from balatro_cluster.evaluation.evaluation import Evaluation
+from balatro_cluster.evaluation.match import DEFAULT_MARGIN, Match
 from balatro_cluster.evaluation.runners import agent_at, runner_for
 from balatro_cluster.keys import KEYS_VARIABLE
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.store.redis import REDIS_VARIABLE
-from balatro_envs.seed_choice import SeedSource, chosen_seeds
+from balatro_envs.seed_choice import SeedSource
 
 
 def evaluate(
@@ -27,6 +30,7 @@ def evaluate(
     deck: Choices | None = None,
     stake: Choices | None = None,
     seeds: SeedSource = "evaluation",
+    split_seeds: bool = False,
     effort: int | None = None,
     save: str | PathLike[str] | None = None,
     workers: int | None = None,
@@ -42,19 +46,70 @@ def evaluate(
     """
     root = Path(out).expanduser()
     listed = agents if isinstance(agents, Sequence) and not isinstance(agents, str) else [agents]
-    # The store looks for the keys in the environment too.
-    with patch.dict(os.environ, {KEYS_VARIABLE: os.fspath(keys)}) if keys else nullcontext():
+    with _using(keys):
         evaluation = Evaluation(
             [agent_at(agent, root, address) for agent in listed],
-            chosen_seeds(seeds, games),
+            seeds,
+            games=games,
+            split_seeds=split_seeds,
             goal=goal,
             deck=deck,
             stake=stake,
             effort=effort,
             save=None if save is None else Path(save).expanduser(),
         )
-        leaderboard = Leaderboard(open_store(root, redis or os.environ.get(REDIS_VARIABLE)))
-        report = evaluation.run(runner_for(evaluation, workers, address), leaderboard)
-    for problem in report.problems():
-        warnings.warn(problem, RuntimeWarning, stacklevel=2)
+        report = evaluation.run(runner_for(evaluation, workers, address), _leaderboard(root, redis))
+    _warn_of(report.problems())
     return report.as_dict(as_cells=not all(isinstance(each, str | Integral | None) for each in (deck, stake)))
+
+
+def compare(
+    first: AgentOrName,
+    second: AgentOrName,
+    *,
+    margin: float = DEFAULT_MARGIN,
+    games: int | None = None,
+    goal: str | None = None,
+    deck: Choices | None = None,
+    stake: Choices | None = None,
+    seeds: SeedSource = "evaluation",
+    effort: int | None = None,
+    save: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    address: str | None = None,
+    keys: str | PathLike[str] | None = None,
+    out: str | PathLike[str] = "runs",
+    redis: str | None = None,
+) -> dict[str, Any]:
+    """Does what `balatro-rl compare` does with the same options, and returns the fields of its `--json`."""
+    root = Path(out).expanduser()
+    with _using(keys):
+        match = Match(
+            agent_at(first, root, address),
+            agent_at(second, root, address),
+            seeds,
+            games=games,
+            margin=margin,
+            goal=goal,
+            deck=deck,
+            stake=stake,
+            effort=effort,
+            save=None if save is None else Path(save).expanduser(),
+        )
+        match.run(runner_for(match, workers, address), _leaderboard(root, redis))
+    _warn_of(match.problems())
+    return match.as_dict()
+
+
+def _using(keys: str | PathLike[str] | None) -> AbstractContextManager[Any]:
+    """The store looks for the keys in the environment too."""
+    return patch.dict(os.environ, {KEYS_VARIABLE: os.fspath(keys)}) if keys else nullcontext()
+
+
+def _leaderboard(root: Path, redis: str | None) -> Leaderboard:
+    return Leaderboard(open_store(root, redis or os.environ.get(REDIS_VARIABLE)))
+
+
+def _warn_of(problems: list[str]) -> None:
+    for problem in problems:
+        warnings.warn(problem, RuntimeWarning, stacklevel=3)

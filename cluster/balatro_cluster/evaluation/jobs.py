@@ -4,35 +4,36 @@ import sys
 from collections.abc import Callable, Generator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
-from balatro_envs import EnvSettings
 from balatro_policies import Agent, load
-from balatro_policies.play import PlayedGame, play
+from balatro_policies.arena import Deal, play_deals
+from balatro_policies.play import PlayedGame
 
 
 @dataclass(frozen=True)
 class Job:
     """A few games for one agent, as plain data."""
 
-    agent: str  # As the user named it.
-    settings: EnvSettings
-    seeds: tuple[str, ...]
-    with_replays: bool
+    entrant: int  # The agent's place in the evaluation.
+    agent: str  # Its name, or its policy's copy inside `folder`.
+    is_policy: bool
     effort: int | None
+    goal: str
+    deals: tuple[Deal, ...]
+    with_replays: bool
     folder: Path  # Of the whole evaluation.
-    policy: Path | None  # A saved policy's copy, inside `folder`.
 
     def load_agent(self) -> Agent:
         return load(self.source, self.effort)
 
     @property
     def source(self) -> str | Path:
-        return self.agent if self.policy is None else self.folder / self.policy
+        return self.folder / self.agent if self.is_policy else self.agent
 
     def play(self, agent: Agent) -> list[PlayedGame]:
-        return [play(agent, seed, self.settings, with_replay=self.with_replays) for seed in self.seeds]
+        return list(play_deals(agent, self.deals, self.goal, with_replays=self.with_replays))
 
 
 PlayedJobs = Generator[tuple[Job, list[PlayedGame]], None, None]
@@ -46,4 +47,4 @@ def play_job(job: Job) -> list[PlayedGame]:
         return job.play(_loaded(job.source, job.effort))
 
 
-_loaded = lru_cache(maxsize=4)(load)
+_loaded = cache(load)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from balatro_cluster.evaluation.jobs import Job
 from balatro_cluster.real.client import RealGame
-from balatro_policies.play import PlayedGame, play
+from balatro_policies.arena import play_deals
+from balatro_policies.play import PlayedGame
 
 _Result = tuple[Job, list[PlayedGame]] | Exception
 
@@ -44,11 +45,11 @@ def _work(game: RealGame, waiting: list[Job], results: "queue.SimpleQueue[_Resul
                     job = waiting.pop()
                 except IndexError:
                     return
-                results.put((job, [_play(job, seed, game) for seed in job.seeds]))
+                results.put((job, _play(job, game)))
     except Exception as error:
         results.put(error)
 
 
-def _play(job: Job, seed: str, game: RealGame) -> PlayedGame:
-    played = play(job.load_agent(), seed, job.settings, table=game)
-    return replace(played, config=game.as_played(played.config))
+def _play(job: Job, game: RealGame) -> list[PlayedGame]:
+    games = play_deals(job.load_agent(), job.deals, job.goal, table=game)
+    return [replace(played, config=game.as_played(played.config)) for played in games]

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from balatro_cluster.evaluation.evaluation import AgentOrName, Evaluation, or_run
+from balatro_cluster.evaluation.contest import Contest
+from balatro_cluster.evaluation.entrants import AgentOrName
 from balatro_cluster.evaluation.jobs import Job, PlayedJobs, Runner, play_job
 from balatro_cluster.nodes.finding import head_at
 from balatro_cluster.nodes.head import Head
@@ -19,28 +20,29 @@ from balatro_policies.loading import AGENTS, names_a_class
 
 
 def agent_at(agent: AgentOrName, out: Path, address: str | None) -> AgentOrName:
-    """With an `address`, a name may also be that of a run on the cluster, which is pulled into `out`."""
+    """A run may go by its name under `out`. With an `address`, one on the cluster is pulled into `out`."""
     unknown = isinstance(agent, str) and not (agent in AGENTS or names_a_class(agent) or Path(agent).exists())
     if address is not None and unknown and (run := pulled_run(head_at(address, None), str(agent), out)):
         return run
-    return or_run(agent, out)
+    return out / str(agent) if unknown and (out / str(agent)).is_dir() else agent
 
 
-def runner_for(evaluation: Evaluation, workers: int | None, address: str | None) -> Runner:
+def runner_for(contest: Contest, workers: int | None, address: str | None) -> Runner:
     if workers is not None and workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}")
-    if evaluation.objects and (address is not None or (workers or 1) > 1):
+    objects = [each.label for each in contest.entrants if not each.travels]
+    if objects and (address is not None or (workers or 1) > 1):
         raise ValueError(
-            f"{evaluation.objects[0]} is an object, so only this process can play it; "
+            f"{objects[0]} is an object, so only this process can play it; "
             "put its class in a file and name it as module:Class"
         )
     if address is not None:
         if workers is not None:
             raise ValueError("--workers counts this machine's processes, so it does not go with --address")
         return partial(_play_on_cluster, head_at(address, None))
-    workers = min(workers or usable_cpus(), evaluation.total_games)
-    if evaluation.objects or workers == 1:
-        return evaluation.play_here
+    workers = min(workers or usable_cpus(), contest.total_games)
+    if objects or workers == 1:
+        return contest.play_here
     return partial(on_cores, play_job, workers=workers)
 
 
@@ -49,7 +51,7 @@ def _play_on_cluster(head: Head, jobs: Sequence[Job]) -> PlayedJobs:
     folder = jobs[0].folder
     parcel = Parcel(folder)
     for job in {job.agent: job for job in jobs}.values():
-        if job.policy is not None:
+        if job.is_policy:
             parcel.add_classes(classes_of(job.load_agent()))
         elif names_a_class(job.agent):
             parcel.add_classes([job.agent])

@@ -1,0 +1,128 @@
+"""What `eval` and `compare` share: agents play the same deals, and their wins are kept."""
+
+import re
+import tempfile
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+from balatro_cluster.evaluation.entrants import AgentOrName, entrants
+from balatro_cluster.evaluation.jobs import Job, PlayedJobs, Runner
+from balatro_cluster.store.leaderboard import Leaderboard
+from balatro_engine import catalogue
+from balatro_engine.core.settings import STAKE_NAMES
+from balatro_envs import EnvSettings
+from balatro_envs.files import write_atomically
+from balatro_envs.replays.format import Origin, replay_file_name
+from balatro_policies.arena import Deal, DeckAndStake
+from balatro_policies.play import PlayedGame
+from balatro_policies.results import Player
+
+Choices = str | int | Iterable[str | int]
+
+
+def grid(decks: Choices, stakes: Choices) -> list[DeckAndStake]:
+    """Each deck with each stake. Either may be one, a list, a text with commas, or `all`."""
+
+    def listed(what: str, choices: Choices, every: Iterable[object]) -> list[str]:
+        given = [choices] if isinstance(choices, str) or not isinstance(choices, Iterable) else choices
+        words = [word.strip() for choice in given for word in str(choice).split(",") if word.strip()]
+        if not words:
+            raise ValueError(f"name a {what}, or all")
+        return [str(each) for word in words for each in (every if word.lower() == "all" else [word])]
+
+    keys = map(catalogue.deck_key, listed("deck", decks, catalogue.keys("deck")))
+    numbers = map(catalogue.stake_number, listed("stake", stakes, STAKE_NAMES))
+    return list(dict.fromkeys(product(keys, numbers)))
+
+
+class Contest:
+    """`goal`, `deck` and `stake` default to those of the first saved policy among `agents`.
+
+    A subclass sets `deals`, and may add entrants whose games are not kept.
+    """
+
+    deals: list[Deal]
+
+    def __init__(
+        self,
+        agents: Sequence[AgentOrName],
+        goal: str | None,
+        deck: Choices | None,
+        stake: Choices | None,
+        effort: int | None,
+        save: Path | None,
+    ) -> None:
+        if not agents:
+            raise ValueError("name at least one agent")
+        self.entrants = entrants(agents, effort)
+        self.named, self.save = len(agents), save
+        settings = (getattr(each.agent, "settings", None) for each in self.entrants)
+        self.trained_for = next((each for each in settings if isinstance(each, EnvSettings)), None)
+        default = self.trained_for or EnvSettings()
+        self.goal = EnvSettings.of({"goal": default.goal if goal is None else goal}).goal
+        self.cells = grid(default.deck if deck is None else deck, default.stake if stake is None else stake)
+        self.store_failure: str | None = None  # The results stand even if the store goes away meanwhile.
+        self._playing = self.entrants
+
+    @property
+    def total_games(self) -> int:
+        return len(self.entrants) * len(self.deals)
+
+    @property
+    def players(self) -> list[Player]:
+        return [copy.player(each.label) for each, copy in zip(self.entrants, self._playing, strict=True)]
+
+    def play_here(self, jobs: Sequence[Job]) -> PlayedJobs:
+        return ((job, job.play(self._playing[job.entrant].agent)) for job in jobs)
+
+    def games(
+        self, runner: Runner, leaderboard: Leaderboard | None, games_a_job: int, origin: Origin = "engine"
+    ) -> Generator[tuple[int, Deal, PlayedGame], None, None]:
+        """Each game with its entrant's place, roughly in the order of the deals. Closing it ends the play."""
+        # A wrong store or folder is refused before any game is played.
+        if leaderboard is not None:
+            leaderboard.store.boards()
+        if self.save is not None:
+            self.save.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="balatro-rl-eval-") as name:
+            folder = Path(name)
+            self._playing = [each.copied(folder / str(place)) for place, each in enumerate(self.entrants)]
+            with closing(runner(self._jobs(folder, games_a_job))) as results:
+                for job, games in results:
+                    self._save_replays(job, games)
+                    if leaderboard is not None and job.entrant < self.named and self.store_failure is None:
+                        try:
+                            leaderboard.submit_episodes(games, self.entrants[job.entrant].agent.name, origin)
+                        except OSError as error:
+                            self.store_failure = str(error)
+                    for deal, game in zip(job.deals, games, strict=True):
+                        yield job.entrant, deal, game
+
+    def _jobs(self, folder: Path, size: int) -> list[Job]:
+        models = [
+            Job(
+                entrant=place,
+                agent=str(Path(each.label).relative_to(folder)) if each.is_policy else each.label,
+                is_policy=each.is_policy,
+                effort=each.effort,
+                goal=self.goal,
+                deals=(),
+                with_replays=self.save is not None and place < self.named,
+                folder=folder,
+            )
+            for place, each in enumerate(self._playing)
+        ]
+        pieces = (tuple(self.deals[first : first + size]) for first in range(0, len(self.deals), size))
+        return [replace(model, deals=piece) for piece in pieces for model in models]
+
+    def _save_replays(self, job: Job, games: list[PlayedGame]) -> None:
+        label = re.sub(r"[^\w+]+", "_", self.entrants[job.entrant].agent.name)[:40]
+        if self.named > 1:  # Two saved policies may share a name.
+            label = f"{job.entrant + 1}-{label}"
+        for deal, game in zip(job.deals, games, strict=True):
+            if self.save is not None and game.replay is not None:
+                name = replay_file_name(game.goal, deal.deck, deal.stake, deal.seed)
+                write_atomically(self.save / f"{label}-{'won' if game.won else 'lost'}-{name}", game.replay)

@@ -1,0 +1,113 @@
+"""Plays two agents on the same deals until a sequential test has decided between them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from balatro_cluster.evaluation.contest import Choices, Contest
+from balatro_cluster.evaluation.entrants import AgentOrName
+from balatro_cluster.evaluation.jobs import Runner
+from balatro_cluster.evaluation.report import VERSIONS, problems_in
+from balatro_cluster.store.leaderboard import Leaderboard
+from balatro_envs.seed_choice import SeedSource, chosen_seeds
+from balatro_policies.arena import Deal, split_deals
+from balatro_policies.play import PlayedGame
+from balatro_policies.sequential import SequentialTest
+
+DEFAULT_MARGIN = 2.0
+MOST_GAMES = 20_000
+_GAMES_A_JOB = 3
+
+
+@dataclass
+class Tally:
+    wins: int = 0
+    cpu_seconds: float = 0.0
+    failures: dict[str, str] = field(default_factory=dict)  # By seed.
+
+
+class Match(Contest):
+    """`games` caps the pairs, on all decks and stakes together. `margin` is in points."""
+
+    def __init__(
+        self,
+        first: AgentOrName,
+        second: AgentOrName,
+        seeds: SeedSource,
+        *,
+        games: int | None = None,
+        margin: float = DEFAULT_MARGIN,
+        goal: str | None = None,
+        deck: Choices | None = None,
+        stake: Choices | None = None,
+        effort: int | None = None,
+        save: Path | None = None,
+    ) -> None:
+        if not 0 <= margin <= 100:
+            raise ValueError(f"the margin is from 0 to 100 points, not {margin}")
+        if games is not None and games < 1:
+            raise ValueError(f"games must be at least 1, not {games}")
+        super().__init__([first, second], goal, deck, stake, effort, save)
+        self.deals = split_deals(chosen_seeds(seeds, default=games or MOST_GAMES)[:games], self.cells)
+        self.margin = margin
+        self.test = SequentialTest(margin / 100, len(self.deals))
+        self.tallies = Tally(), Tally()
+
+    def run(
+        self, runner: Runner, leaderboard: Leaderboard, on_progress: Callable[[], None] = lambda: None
+    ) -> None:
+        """Pairs count in the order of their deals. Lost games end sooner, so they must not count first."""
+        early: dict[Deal, dict[int, PlayedGame]] = defaultdict(dict)
+        test = self.test
+        with closing(self.games(runner, leaderboard, _GAMES_A_JOB)) as games:
+            for place, deal, game in games:
+                early[deal][place] = game.without_moves()
+                while len(early[self.deals[test.games]]) == 2:
+                    pair = early.pop(self.deals[test.games])
+                    self._count(pair[0], pair[1])
+                    on_progress()
+                    # Until the last deal, it ends only when every deck and stake has had as many games.
+                    if test.games == len(self.deals) or (test.games % len(self.cells) == 0 and test.over):
+                        return
+
+    def _count(self, first: PlayedGame, second: PlayedGame) -> None:
+        self.test.add(first.won - second.won)
+        for tally, game in zip(self.tallies, (first, second), strict=True):
+            tally.wins += game.won
+            tally.cpu_seconds += game.cpu_seconds
+            if game.failure:
+                tally.failures[game.config["seed"]] = game.failure
+
+    def problems(self) -> list[str]:
+        failures = [
+            [f"{each.label} on seed {seed}: {failure}" for seed, failure in tally.failures.items()]
+            for each, tally in zip(self.entrants, self.tallies, strict=True)
+        ]
+        return problems_in(failures, self.store_failure)
+
+    def as_dict(self) -> dict[str, Any]:
+        test = self.test
+        first, second = (
+            asdict(player)
+            | {
+                "wins": tally.wins,
+                "win_rate": tally.wins / test.games,
+                "cpu_seconds_per_game": tally.cpu_seconds / test.games,
+                "failures": tally.failures,
+            }
+            for player, tally in zip(self.players, self.tallies, strict=True)
+        )
+        return VERSIONS | {
+            "goal": self.goal,
+            "decks": list(dict.fromkeys(deck for deck, _ in self.cells)),
+            "stakes": list(dict.fromkeys(stake for _, stake in self.cells)),
+            "verdict": test.verdict,
+            "games": test.games,
+            "difference": test.difference,
+            "interval": test.interval,
+            "first": first,
+            "second": second,
+        }
