@@ -18,10 +18,6 @@ def analysis_routes(overview: Overview) -> APIRouter:
     def review_replay(file: Text) -> Response:
         return StreamedReply(review_lines(overview.replay(file)))
 
-    @router.post("/table/review")
-    def review_table(session: str, at: Annotated[int, Body(embed=True)]) -> Response:
-        return StreamedReply(review_lines(overview.tables.history(session, at)))
-
     @router.post("/solve")
     def solve(seed: Text, deck: Text, stake: Text, goal: Text) -> Response:
         return StreamedReply(overview.solver.lines(seed, deck, stake, goal))

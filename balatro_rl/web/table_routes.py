@@ -1,13 +1,14 @@
-"""The requests of a game that is played by hand. `at` is the session's, as the page last saw it."""
+"""The requests of a game that is played by hand. `id` and `at` are the session's, as the page saw them."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Depends, Response
 
 from balatro_cluster.dashboard.overview import Overview
+from balatro_cluster.dashboard.reviews import review_lines
 from balatro_cluster.dashboard.tables import HandSort
 from balatro_cluster.sessions.protocol import Json
-from balatro_rl.web.replies import reply
+from balatro_rl.web.replies import StreamedReply, reply
 
 LISTED_GAMES = 8
 At = Annotated[int, Body(embed=True)]
@@ -25,37 +26,48 @@ def table_routes(overview: Overview) -> APIRouter:
         return reply(tables.open(config, moves))
 
     @router.get("/table")
-    def look(session: str, known: int | None = None) -> Response:
-        return reply(tables.look(session, known))
+    def look(session: str, id: str = "", known: int | None = None) -> Response:
+        return reply(tables.look(session, None if known is None else (id, known)))
 
-    @router.post("/table/move")
+    def same_session(session: str, id: str | None = None) -> None:
+        if id is not None:
+            tables.check_id(session, id)
+
+    table = APIRouter(prefix="/table", dependencies=[Depends(same_session)])
+
+    @table.post("/move")
     def move(
         session: str, at: At, action: Annotated[Json, Body()], sort: Annotated[HandSort | None, Body()] = None
     ) -> Response:
         return reply(tables.move(session, at, action, sort))
 
-    @router.post("/table/sort")
+    @table.post("/sort")
     def sort_hand(session: str, at: At, sort: Annotated[HandSort, Body()]) -> Response:
         return reply(tables.sort(session, at, sort))
 
-    @router.post("/table/undo")
+    @table.post("/undo")
     def undo(session: str, at: At) -> Response:
         return reply(tables.undo(session, at))
 
-    @router.post("/table/branch")
+    @table.post("/branch")
     def branch(session: str, at: At, kept: Annotated[int, Body(ge=0)]) -> Response:
         return reply(tables.branch(session, at, kept))
 
-    @router.post("/table/hand")
+    @table.post("/hand")
     def hand_type(session: str, at: At, cards: Annotated[list[int], Body()]) -> Response:
         return reply(tables.hand_type(session, at, cards))
 
-    @router.post("/table/hint")
+    @table.post("/hint")
     def hint(session: str, at: At, agent: Annotated[str, Body()]) -> Response:
         return reply(hints.hint(tables.game_at(session, at), agent, seed=at))
 
-    @router.get("/table/replay")
+    @table.post("/review")
+    def review(session: str, at: At) -> Response:
+        return StreamedReply(review_lines(tables.history(session, at)))
+
+    @table.get("/replay")
     def replay(session: str) -> Response:
         return Response(tables.replay(session).to_bytes(), media_type="application/gzip")
 
+    router.include_router(table)
     return router

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-from balatro_cluster.dashboard.kept_games import KeptGame, KeptGames
+from balatro_cluster.sessions.kept_games import KeptGame, KeptGames
 from balatro_cluster.sessions.session import Header
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard

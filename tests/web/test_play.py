@@ -176,6 +176,22 @@ def test_a_move_from_a_tab_that_has_fallen_behind_is_not_made(page, sit_down):
     expect_move(page, 2)
 
 
+def test_a_page_follows_the_new_session_that_takes_its_sessions_name(page, site):
+    def create(seed):
+        page.request.post(f"{site}api/sessions", data={"session": "again", "config": {"seed": seed}})
+
+    create("FIRST")
+    page.goto(f"{site}play?session=again")
+    expect(page.locator("body")).to_contain_text("FIRST")
+    page.request.delete(f"{site}api/sessions/again")
+    create("SECOND")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("body")).to_contain_text("SECOND")
+    press(page, "Skip")
+    expect_move(page, 2)
+    page.request.delete(f"{site}api/sessions/again")
+
+
 def test_a_game_outlives_the_server(page, serving, tmp_path):
     with serving("--out", tmp_path) as url:
         page.goto(f"{url}play?seed={SEED}")

@@ -9,12 +9,14 @@ from balatro_cluster.dashboard import files
 from balatro_cluster.dashboard.overview import Overview
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.cache import session_keys
+from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.sessions.session import Header
 from balatro_cluster.store.redis import connect
 from balatro_engine import Game
 from tests.saves.writer import readable_real_saves, real_save
 from tests.support import ROOT
-from tests.web.requesting import SELECT, refusal
+from tests.web.requesting import SELECT, client_of, refusal
+from tests.workers.support import ask
 
 DISCARD = {"type": "discard", "cards": [0]}
 
@@ -91,6 +93,58 @@ def test_the_history_has_a_programs_moves_too_and_begins_again_at_a_reset(tmp_pa
     handle(protocol.Reset(session="s"))
     table = tables.look("s")
     assert (moves_shown(table), table["about"]["rewound"]) == ([], False)
+
+
+def deal_on_the_page(api):
+    return api.post("/page/tables", json={"config": {"seed": "A"}, "moves": []}).json()["session"]
+
+
+def test_a_programs_moves_and_resets_in_a_game_from_the_page_outlive_the_server(api, tmp_path):
+    path = f"/api/sessions/{deal_on_the_page(api)}"
+    moved = api.post(f"{path}/act", json={"action": SELECT, "at": 0}).json()
+    assert client_of(tmp_path).post(f"{path}/act", json={"action": SELECT, "at": 0}).json() == moved
+    reset = api.post(f"{path}/reset", json={"config": {"seed": "B"}}).json()
+    assert client_of(tmp_path).get(path).json()["hash"] == reset["hash"] == Game("B").hash()
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_deleted_session_stays_deleted_and_frees_its_name(api, tmp_path, restarted):
+    api.post("/api/sessions", json={"session": "s", "config": {"seed": "A"}})
+    api.post("/page/table/move?session=s", json={"at": 0, "action": SELECT})
+    assert len(api.get("/page/tables").json()) == 1
+    api = client_of(tmp_path) if restarted else api
+    assert api.delete("/api/sessions/s").json()["ok"]
+    assert refusal(api.get("/page/table?session=s&known=1")) == (404, "unknown_session")
+    assert api.get("/page/tables").json() == []
+    assert api.post("/api/sessions", json={"session": "s", "config": {"seed": "B"}}).json()["at"] == 0
+
+
+def test_a_page_does_not_take_a_new_session_for_the_one_that_had_its_name(api):
+    api.post("/api/sessions", json={"session": "s", "config": {"seed": "A"}})
+    seen = {"session": "s", "id": api.get("/page/table?session=s").json()["id"]}
+    assert api.get("/page/table", params=seen | {"known": 0}).json() == {"at": 0}
+    api.delete("/api/sessions/s")
+    api.post("/api/sessions", json={"session": "s", "config": {"seed": "B"}})
+    assert refusal(api.post("/page/table/move", params=seen, json={"at": 0, "action": SELECT})) == (
+        409,
+        "stale",
+    )
+    assert api.get("/page/table", params=seen | {"known": 0}).json()["about"]["seed"] == "B"
+
+
+def test_what_a_worker_does_to_a_game_from_the_page_lasts_too(tmp_path, redis_url):
+    api, redis = client_of(tmp_path, redis_url), connect(redis_url)
+    worker, name = SessionService(redis), deal_on_the_page(api)
+    assert redis.ttl(session_keys(name)[0]) > 0
+    moved = ask(worker, "step", name, at=0, action=SELECT)
+    ask(worker, "state", name)
+    assert [redis.ttl(key) for key in session_keys(name)] == [-1, -1]
+    api.get(f"/api/sessions/{name}")
+    redis.flushall()
+    assert api.get(f"/api/sessions/{name}").json()["hash"] == moved["hash"]
+    ask(worker, "destroy", name)
+    assert api.get("/page/tables").json() == []
+    assert refusal(api.get("/page/table", params={"session": name})) == (404, "unknown_session")
 
 
 def test_a_damaged_session_that_began_from_a_save_is_played_again_from_there(tmp_path, redis_url):

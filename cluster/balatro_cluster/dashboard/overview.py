@@ -11,6 +11,7 @@ from balatro_cluster.dashboard.tables import Tables
 from balatro_cluster.keys import Keys
 from balatro_cluster.nodes.status import worker_statuses
 from balatro_cluster.sessions.cache import REDIS_SECONDS, redis_or_unavailable
+from balatro_cluster.sessions.kept_games import KeptGames
 from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
@@ -28,8 +29,8 @@ class Overview:
         self._leaderboard = Leaderboard(open_store(out, redis_url))
         self._leaderboard.store.boards()  # A wrong store is refused at once.
         self._redis = connect(redis_url, REDIS_SECONDS) if redis_url else None
-        self.sessions = SessionService(self._redis)
-        self.tables = Tables(self.sessions, out / "web" / "games")
+        self.sessions = SessionService(self._redis, disk=KeptGames(out / "web" / "games"))
+        self.tables = Tables(self.sessions)
         self.opened = OpenedReplays(out / "web" / "opened")
         self.hints = Hints(out)
         self.solver = Solver(self._leaderboard, self.opened)

@@ -1,19 +1,15 @@
 """Sessions that a person plays by hand: their moves as scenes, taking moves back, and their replays."""
 
 import secrets
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
-from balatro_cluster.dashboard.kept_games import KeptGame, KeptGames
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.sessions.service import SessionService
-from balatro_cluster.sessions.session import Header, new_game
+from balatro_cluster.sessions.session import Header, goal_of, new_game
 from balatro_engine import Game, IllegalAction
-from balatro_engine.core.settings import FINAL_ANTE
 from balatro_envs.replays.format import Run
 from balatro_envs.replays.record import record
 from balatro_envs.replays.scenes import ante_of, played_scenes, setting
@@ -23,12 +19,10 @@ _SUITS, _RANKS = "SHCD", "AKQJT98765432"
 
 
 class Tables:
-    """Each game is also kept in `folder`, from which a session that has gone is brought back."""
+    """A session that is dealt or changed here becomes a kept one."""
 
-    def __init__(self, service: SessionService, folder: Path) -> None:
+    def __init__(self, service: SessionService) -> None:
         self._service = service
-        self._kept = KeptGames(folder)
-        self._keeping = threading.Lock()
 
     def open(self, config: Json, moves: Sequence[Json] = ()) -> Json:
         """A new game, after `moves`."""
@@ -45,10 +39,10 @@ class Tables:
         header, moves = self.history(name, at)
         return self._start(header.model_copy(update={"rewound": True}), moves[:kept])
 
-    def look(self, name: str, known: int | None = None, first: int = 0) -> Json:
-        """The game's scenes from `first` on. Only its `at`, if that is still the `known` one."""
+    def look(self, name: str, known: tuple[str, int] | None = None, first: int = 0) -> Json:
+        """The game's scenes from `first` on. Only its `at`, if its `id` and `at` are the `known` ones."""
         header, moves = self.history(name)
-        if header.at == known:
+        if (header.id, header.at) == known:
             return {"at": header.at}
         game = header.game_after(moves[:first])
         scenes = played_scenes(game, moves[first:])
@@ -92,7 +86,7 @@ class Tables:
     def replay(self, name: str) -> Run:
         header, moves = self.history(name)
         game = header.game_after(moves)
-        if _is_secret(header, game):
+        if header.hides_seed(game):
             raise ValueError("a replay would give away the secret seed, so it waits until the game is over")
         if header.start:
             raise ValueError("a replay starts from a seed, and this game started from a save")
@@ -103,7 +97,7 @@ class Tables:
     def listing(self, most: int) -> list[Json]:
         """The games last played."""
         found = []
-        for kept in self._kept.latest(most):
+        for kept in self._service.kept_games(most):
             with suppress(ValueError):
                 game = kept.header.game_after(kept.moves)
                 status = "won" if game.won else "lost" if game.over else "open"
@@ -117,21 +111,19 @@ class Tables:
 
     def history(self, name: str, at: int | None = None) -> tuple[Header, list[Json]]:
         """With `at`, a game that has moved on from there is refused."""
-        with self._keeping:
-            try:
-                header, moves = self._service.history(name)
-            except SessionError as error:
-                if error.code != Code.UNKNOWN_SESSION or (kept := self._kept.find(name)) is None:
-                    raise
-                header, moves = kept.header, kept.moves
-                self._service.restore(name, header, moves)
+        header, moves = self._service.history(name)
         if at not in (None, header.at):
             raise protocol.stale(at, header.at)
         return header, moves
 
+    def check_id(self, name: str, id: str) -> None:
+        header, _ = self._service.copy_of(name)
+        if header.id != id:
+            raise SessionError(Code.STALE, "another session has taken this one's name", at=header.at)
+
     def _start(self, header: Header, moves: list[Json]) -> Json:
         name = f"web-{secrets.token_hex(6)}"
-        self._service.restore(name, header.model_copy(update={"at": len(moves)}), moves)
+        self._service.restore(name, header.model_copy(update={"at": len(moves), "id": name}), moves)
         return self._changed(name, 0)
 
     def _sort(self, name: str, at: int, sort: HandSort) -> None:
@@ -140,27 +132,13 @@ class Tables:
             self._service.handle(protocol.Step(session=name, at=at, action=move))
 
     def _changed(self, name: str, first: int) -> Json:
-        shown = self.look(name, first=first)
-        try:
-            with self._keeping:
-                header, moves = self._service.history(name)
-                self._kept.keep(KeptGame(session=name, header=header, moves=moves))
-        except OSError as error:
-            shown["warning"] = (
-                f"this game will not outlive the server, since it cannot be saved: {error.strerror}"
-            )
-        return shown
-
-
-def goal_of(config: Json) -> str:
-    if config["endless"]:
-        return "endless"
-    return "run" if config["ante_end"] == FINAL_ANTE else f"ante:{config['ante_end']}"
+        warning = self._service.keep(name)
+        return self.look(name, first=first) | ({"warning": warning} if warning else {})
 
 
 def _facts(name: str, header: Header, game: Game) -> Json:
     """`config` deals the seed again."""
-    secret, config = _is_secret(header, game), game.config()
+    secret, config = header.hides_seed(game), game.config()
     about = {
         "seed": None if secret else header.seed,
         **setting(config["deck"], config["stake"]),
@@ -169,13 +147,10 @@ def _facts(name: str, header: Header, game: Game) -> Json:
     }
     return {
         "session": name,
+        "id": header.id,
         "about": about,
         "config": None if secret else header.config | {"seed": header.seed},
     }
-
-
-def _is_secret(header: Header, game: Game) -> bool:
-    return "seed" not in header.config and not game.over
 
 
 def _sorting(hand: list[Json], sort: HandSort) -> Json:

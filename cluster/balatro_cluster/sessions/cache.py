@@ -18,8 +18,9 @@ REDIS_SECONDS = 2
 
 _TOUCH = """
 local function touch()
-  redis.call('PEXPIRE', KEYS[1], ARGV[1])
-  redis.call('PEXPIRE', KEYS[2], ARGV[1])
+  for _, key in ipairs(KEYS) do
+    if ARGV[1] == '0' then redis.call('PERSIST', key) else redis.call('PEXPIRE', key, ARGV[1]) end
+  end
 end
 local stamp = redis.call('HGET', KEYS[1], 'stamp') or ''
 """
@@ -36,9 +37,17 @@ return 1
 # Renewing the expiry is a write, which Redis flushes to disk. So a read skips it if it was renewed just now.
 _READ = """
 if stamp == '' then return false end
-if redis.call('PTTL', KEYS[1]) < ARGV[1] * 0.95 then touch() end
+local left = redis.call('PTTL', KEYS[1])
+if left >= 0 and left < ARGV[1] * 0.95 then touch() end
 if stamp == ARGV[2] then return 1 end
 return redis.call('HMGET', KEYS[1], 'stamp', 'header', 'state', 'hash')
+"""
+# The web server that has a kept session on disk must learn that it was destroyed, and has not just expired.
+_DESTROYED = f"{PREFIX}:destroyed"
+_DELETE = """
+local readable, header = pcall(cjson.decode, redis.call('HGET', KEYS[1], 'header'))
+if readable and type(header) == 'table' and header.kept then redis.call('SADD', KEYS[3], header.id) end
+return redis.call('DEL', KEYS[1], KEYS[2])
 """
 
 
@@ -71,10 +80,14 @@ class SessionCache:
         self._idle_ms = max(1, round(idle_seconds * 1000))
         self._save = client.register_script(_TOUCH + _SAVE)
         self._read = client.register_script(_TOUCH + _READ)
+        self._delete = client.register_script(_DELETE)
 
-    def save(self, name: str, expected: bytes, record: Record, moves: bytes, new_game: bool) -> bool:
+    def save(
+        self, name: str, expected: bytes, record: Record, moves: bytes, new_game: bool, expires: bool = True
+    ) -> bool:
         """Writes the record and logs `moves`, if the stored stamp is `expected` (empty for no session)."""
-        arguments: list[Any] = [self._idle_ms, expected, int(new_game), moves, *record, time.time()]
+        idle_ms = self._idle_ms if expires else 0
+        arguments: list[Any] = [idle_ms, expected, int(new_game), moves, *record, time.time()]
         return bool(self._run(self._save, name, arguments))
 
     def read(self, name: str, known: bytes) -> Record | bool:
@@ -109,4 +122,9 @@ class SessionCache:
 
     def delete(self, name: str) -> bool:
         with redis_or_unavailable():
-            return bool(self._client.delete(*session_keys(name)))
+            return bool(self._delete([*session_keys(name), _DESTROYED]))
+
+    def was_destroyed(self, header_id: str) -> bool:
+        """It is known only of kept sessions."""
+        with redis_or_unavailable():
+            return bool(self._client.sismember(_DESTROYED, header_id))

@@ -17,6 +17,7 @@ from pydantic_core import to_json
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.api_names import Position, to_api, to_engine
 from balatro_cluster.sessions.cache import Record, SessionCache
+from balatro_cluster.sessions.kept_games import KeptGame, KeptGames
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Create, Json, Request, Reset, SessionError, Step
 from balatro_cluster.sessions.session import (
@@ -41,7 +42,10 @@ class _Overtaken(Exception):
 
 
 class SessionService:
-    """With Redis, memory holds only copies, and several services share the sessions. Thread-safe."""
+    """With Redis, memory holds only copies, and several services share the sessions. Thread-safe.
+
+    Every change to a kept session is also written to `disk`, from which it comes back when it is asked for.
+    """
 
     def __init__(
         self,
@@ -50,7 +54,9 @@ class SessionService:
         max_sessions: int = MAX_SESSIONS,
         idle_seconds: float = IDLE_SECONDS,
         metrics: Metrics | None = None,
+        disk: KeptGames | None = None,
     ) -> None:
+        self._disk = disk
         self.metrics = metrics or Metrics()
         self._cache = None if client is None else SessionCache(client, idle_seconds)
         self._max_sessions = max_sessions
@@ -95,16 +101,27 @@ class SessionService:
         """The moves of the session's game. The header holds what a player may not see."""
         with self._lock:
             header, _ = self.copy_of(name)
-            steps = header.at - header.first_at
-            return header, logged_moves(
-                self._cache.log(name, steps) if self._cache else self._sessions[name].log
-            )
+            return header, self._moves(name, self._sessions[name])
+
+    def keep(self, name: str) -> str:
+        """Makes it a kept session. Returns a warning if it could not be written."""
+        with self._lock:
+            while True:
+                with suppress(_Overtaken):
+                    session = self._existing(name)
+                    if not session.header.kept:
+                        header = session.header.model_copy(update={"kept": True})
+                        session = self._commit(name, session.stamp, replace(session, header=header))
+                    return session.warning
+
+    def kept_games(self, most: int) -> list[KeptGame]:
+        """The latest first."""
+        games = self._disk.latest(most) if self._disk else []
+        return [game for game in games if not self._was_destroyed(game)]
 
     def restore(self, name: str, header: Header, moves: list[Json], replaces: int | None = None) -> None:
         """Makes a session with a past, in place of the one at `replaces` or of none."""
-        # The moves go into the log as one step.
-        fresh = {"first_at": header.at - bool(moves), "retry_count": 0, "latest": "", "moves": None}
-        session = Session.of(header.model_copy(update=fresh), header.game_after(moves))
+        header = header.model_copy(update={"retry_count": 0, "latest": "", "moves": None})
         with self._lock:
             try:
                 current = self._current(name)
@@ -112,8 +129,7 @@ class SessionService:
                     self._check_room()
                 elif current.header.at != replaces:
                     raise protocol.stale(replaces, current.header.at)
-                logged = to_json(moves) if moves else b""
-                self._commit(name, current.stamp if current else b"", session, logged, new_game=True)
+                self._commit_past(name, current.stamp if current else b"", header, moves)
             except _Overtaken:
                 raise SessionError(Code.STALE, "another worker has just changed this session") from None
 
@@ -157,8 +173,9 @@ class SessionService:
                 actions = [_spell(move, session.position, request) for move in session.game.legal_actions()]
                 return {"ok": True, "session": name, "at": session.header.at, "actions": actions}
             case protocol.Destroy():
+                on_disk = self._disk is not None and self._disk.delete(name)
                 held = self._sessions.pop(name, None) is not None
-                if not (self._cache.delete(name) if self._cache else held):
+                if not (self._cache.delete(name) if self._cache else held) and not on_disk:
                     raise protocol.unknown_session(name)
                 return {"ok": True, "session": name}
         raise TypeError(f"{type(request).__name__} is not a request about a session")
@@ -228,21 +245,48 @@ class SessionService:
             at=at,
             first_at=at,
             latest=gist,
+            id=session.header.id,
+            kept=session.header.kept,
         )
         return self._commit(request.session, session.stamp, Session.of(header, game), new_game=True)
+
+    def _commit_past(self, name: str, expected: bytes, header: Header, moves: list[Json]) -> Session:
+        """The moves go into the log as one step."""
+        game = header.game_after(moves)
+        session = Session.of(header.model_copy(update={"first_at": header.at - bool(moves)}), game)
+        return self._commit(name, expected, session, to_json(moves) if moves else b"", new_game=True)
 
     def _commit(
         self, name: str, expected: bytes, session: Session, moves: bytes = b"", new_game: bool = False
     ) -> Session:
         began = time.perf_counter()
         record = session.seal()
+        # A worker cannot write to the web server's disk, so its moves wait in Redis for as long as it takes.
+        expires = self._disk is not None or not session.header.kept
         if self._cache is None:
             session.log = [] if new_game else self._sessions[name].log
             session.log += [moves] if moves else []
-        elif not self._cache.save(name, expected, record, moves, new_game):
+        elif not self._cache.save(name, expected, record, moves, new_game, expires):
             raise _Overtaken
         self.metrics.sync_ms.observe((time.perf_counter() - began) * 1e3)
-        return self._hold(name, session)
+        return self._hold(name, self._written(name, session))
+
+    def _written(self, name: str, session: Session) -> Session:
+        if self._disk and session.header.kept:
+            try:
+                self._disk.keep(
+                    KeptGame(session=name, header=session.header, moves=self._moves(name, session))
+                )
+                session.warning = ""
+            except OSError as error:
+                session.warning = (
+                    f"this game will not outlive the server, since it cannot be saved: {error.strerror}"
+                )
+        return session
+
+    def _moves(self, name: str, session: Session) -> list[Json]:
+        steps = session.header.at - session.header.first_at
+        return logged_moves(self._cache.log(name, steps) if self._cache else session.log)
 
     def _existing(self, name: str) -> Session:
         session = self._current(name)
@@ -256,7 +300,19 @@ class SessionService:
         if found is not True:
             self._sessions.pop(name, None)
             session = self._load(name, found) if found else None
-        return session and self._hold(name, session)
+        return self._hold(name, session) if session else self._from_disk(name)
+
+    def _from_disk(self, name: str) -> Session | None:
+        if self._disk is None or (kept := self._disk.find(name)) is None:
+            return None
+        if self._was_destroyed(kept):
+            self._disk.delete(name)
+            return None
+        self._check_room()
+        return self._commit_past(name, b"", kept.header, kept.moves)
+
+    def _was_destroyed(self, kept: KeptGame) -> bool:
+        return self._cache is not None and self._cache.was_destroyed(kept.header.id)
 
     def _load(self, name: str, record: Record) -> Session:
         assert self._cache
@@ -267,7 +323,8 @@ class SessionService:
         except ValidationError:
             raise SessionError(Code.DAMAGED_SESSION, damaged) from None
         if game := stored_game(record):
-            return replace(Session.of(header, game), hash=record.hash.decode(), stamp=record.stamp)
+            session = replace(Session.of(header, game), hash=record.hash.decode(), stamp=record.stamp)
+            return self._written(name, session)
         game = replayed_game(header, self._cache.log(name, header.at - header.first_at), record)
         if game is None:
             if self._cache.read(name, record.stamp) is not True:
@@ -298,4 +355,4 @@ def _state_reply(name: str, session: Session) -> Json:
         "state": session.view,
         "hash": session.hash,
         "retry_count": session.header.retry_count,
-    }
+    } | ({"warning": session.warning} if session.warning else {})

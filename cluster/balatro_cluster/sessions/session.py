@@ -14,6 +14,7 @@ from balatro_cluster.sessions.api_names import Position
 from balatro_cluster.sessions.cache import Record
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_engine import Game, InvalidGame
+from balatro_engine.core.settings import FINAL_ANTE
 from balatro_envs.seeds import TrainingSeeds
 
 # The JSON types that each of `Game`'s arguments takes.
@@ -51,10 +52,15 @@ class Header(BaseModel):
     """For a game that began from a save, not from its seed: that position's bytes, in base 64."""
     rewound: bool = False
     """Whether a move was taken back, or the game was taken over from another."""
+    id: str = ""
+    """Tells the session from an earlier or later one of the same name."""
+    kept: bool = False
+    """Whether a web server also has it on disk, because a person has played it on the page."""
 
     @classmethod
     def of(cls, config: Json, game: Game, **more: Any) -> Self:
-        return cls(created_with=config, config=config, seed=game.config()["seed"], **more)
+        seed = game.config()["seed"]
+        return cls(created_with=config, config=config, seed=seed, id=secrets.token_hex(8), **more)
 
     @classmethod
     def starting_at(cls, game: Game) -> Self:
@@ -70,6 +76,10 @@ class Header(BaseModel):
             game.step(move)
         return game
 
+    def hides_seed(self, game: Game) -> bool:
+        """A seed that the client did not choose stays secret until the game is over."""
+        return "seed" not in self.config and not game.over
+
 
 @dataclass(slots=True)
 class Session:
@@ -82,6 +92,8 @@ class Session:
     used_at: float = 0.0
     log: list[bytes] = field(default_factory=list)
     """The log that Redis would keep, where there is no Redis."""
+    warning: str = ""
+    """Why it could not be written to disk."""
 
     @classmethod
     def of(cls, header: Header, game: Game, view: Json | None = None) -> Self:
@@ -117,6 +129,12 @@ def new_game(config: Json) -> Game:
         return Game(**arguments | config)
     except InvalidGame as error:
         raise SessionError(Code.INVALID_CONFIG, str(error)) from None
+
+
+def goal_of(config: Json) -> str:
+    if config["endless"]:
+        return "endless"
+    return "run" if config["ante_end"] == FINAL_ANTE else f"ante:{config['ante_end']}"
 
 
 def stored_game(record: Record) -> Game | None:

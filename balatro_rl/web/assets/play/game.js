@@ -2,6 +2,7 @@
 
 const game = {
   session: null,
+  id: null, // Another session may take the name, but has another id.
   at: null,
   config: null, // What deals its seed again, unless that is secret.
   waiting: 0,
@@ -12,7 +13,7 @@ const game = {
   },
 
   path(verb) {
-    return address(`/page/table/${verb}`, { session: this.session });
+    return address(`/page/table/${verb}`, { session: this.session, id: this.id });
   },
 
   ask(verb, body) {
@@ -39,9 +40,9 @@ const game = {
 
   // Catches up with the server, and tells whether there was anything new.
   async refresh() {
-    const { session, at } = this;
-    const table = await ask(address("/page/table", at === null ? { session } : { session, known: at }));
-    if (table.scenes && this.at === at) this.show(table);
+    const { session, id, at } = this;
+    const table = await ask(address("/page/table", at === null ? { session } : { session, id, known: at }));
+    if (table.scenes && this.id === id && this.at === at) this.show(table);
     return Boolean(table.scenes);
   },
 
@@ -55,11 +56,11 @@ const game = {
   },
 
   // `table` has the scenes from its `first` on. If that one's move was made here, its score is built up.
-  show({ session, at, config, about, first, scenes, warning }, madeHere = false) {
+  show({ session, id, at, config, about, first, scenes, warning }, madeHere = false) {
     const [made] = scenes;
     const story = { about, scenes: [...(viewer.story?.scenes.slice(0, first) ?? []), ...scenes] };
     const scores = madeHere && Boolean(made.scoring);
-    Object.assign(this, { session, at, config });
+    Object.assign(this, { session, id, at, config });
     selection.reset(scenes.at(-1).state);
     hints.follow(madeHere && made.action);
     if (!viewer.story || review.key(viewer.story) !== review.key(story)) review.load(story);

@@ -1,10 +1,10 @@
-"""Games played by hand, on disk, so that they outlive their sessions and the server."""
+"""Kept sessions on disk, where they outlive the server and any time of idleness."""
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.sessions.session import Header, digest
@@ -16,6 +16,12 @@ class KeptGame(BaseModel):
     session: str
     header: Header
     moves: list[Json]
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        """Files from release 0.2.0 have neither field."""
+        self.header = self.header.model_copy(update={"kept": True, "id": self.header.id or self.session})
+        return self
 
 
 class KeptGames:
@@ -32,6 +38,12 @@ class KeptGames:
         except ValidationError:
             problem = f"{file} is damaged, or is from a later release of balatro-rl"
             raise SessionError(Code.DAMAGED_SESSION, problem) from None
+
+    def delete(self, session: str) -> bool:
+        file = self._file(session)
+        if found := file.is_file():
+            file.unlink()
+        return found
 
     def latest(self, most: int) -> list[KeptGame]:
         games = []
