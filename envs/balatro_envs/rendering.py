@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from balatro_engine.catalogue import name_of
 from balatro_envs.replays.words import card_in_words, number
+from balatro_envs.text import position_in_words
 
 _ROWS = ("jokers", "consumables", "shop", "vouchers", "packs", "pack_cards", "hand")
 _ON_SALE = ("shop", "vouchers", "packs")
@@ -25,12 +26,11 @@ _SUITS = {
 
 
 def render_view(view: dict[str, Any]) -> str:
-    rows = [f"{row}: {(' ' if row == 'hand' else ', ').join(cards)}" for row, cards in _rows(view).items()]
-    return "\n".join(_status(view) + rows)
+    return position_in_words(view)
 
 
 def draw_view(view: dict[str, Any]) -> NDArray[np.uint8]:
-    """The same words as `render_view`, on a tile for each card."""
+    """A tile with the name of each card."""
     from PIL import Image, ImageDraw
 
     image = Image.new("RGB", _FRAME, "darkslategray")

@@ -182,11 +182,11 @@ def test_outgrowing_the_slots_truncates_and_says_so():
 
 def test_render_shows_the_table():
     env, _ = started(in_round("S_A H_T", jokers=[{"key": "j_duo", "edition": "foil"}]), render_mode="ansi")
-    assert env.render().splitlines()[1:] == [
-        "0 of 300 chips, 4 hands and 4 discards left",
-        "jokers: The Duo (foil)",
-        "hand: A♠ 10♥",
-    ]
+    assert {
+        "Playing: Small Blind, 0 of 300 chips. Hands left: 4. Discards left: 4.",
+        "  The Duo (foil) #1, sells for $5: ×2 Mult with a Pair.",
+        "Hand: A♠ #1, 10♥ #2",
+    } <= set(env.render().splitlines())
 
 
 def test_a_summary_says_how_things_stood_at_the_end():

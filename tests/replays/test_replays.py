@@ -87,7 +87,7 @@ def test_show_tells_each_move_even_from_another_engine(path, cli):
     assert cli("replays", "show", path).out.splitlines() == [
         "Seed OOOO155, Red Deck, White Stake",
         "Goal first_blind, played by me\\x07: won, ante 1, 700 chips in the last round",
-        "Keep the hand sorted by rank. #n is a card's place from the left.",
+        "Start with the hand sorted by rank. #n is a card's place from the left.",
         "",
         "Ante 1",
         "   1. select the blind  -> Small Blind, 300 to beat",

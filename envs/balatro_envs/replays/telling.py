@@ -3,22 +3,30 @@
 It reads only the file's own states, so a replay from another engine version can still be told.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from balatro_engine.catalogue import name_of
-from balatro_envs.replays.format import AnyRun, ReplayHeader, is_score
+from balatro_envs.replays.format import AnyRun, ReplayHeader, Run, is_score
+from balatro_envs.replays.verify import compare_steps, game_of
 from balatro_envs.replays.words import (
     DOES_NOT_FIT,
     HAND_ORDER_WARNING,
     MISFITS,
+    ROWS,
     State,
     blind_name,
+    card_in_words,
     move_in_words,
     number,
     stake_name,
 )
+from balatro_envs.text import position_in_words
+
+_OWNED = ("jokers", "consumables", "tags")
+_DECK = ("hand", "draw_pile", "discard_pile")
 
 
 class _ImpossibleFigure(ValueError):
@@ -37,22 +45,45 @@ def tell(run: AnyRun) -> Iterator[str]:
         )
         if header.foresight:
             yield "Found with foresight: the moves were chosen knowing every draw and shop to come."
+        if getattr(header, "edited", False):
+            yield "A bot changed this game by other means than moves, so its seed does not lead to it."
         if header.depends_on_hand_order:
             yield HAND_ORDER_WARNING
     hand_sort = getattr(header, "hand_sort", "rank")
-    yield f"Keep the hand sorted by {hand_sort}. #n is a card's place from the left."
+    yield f"Start with the hand sorted by {hand_sort}. #n is a card's place from the left."
     ante = None
     for index, (previous, step) in enumerate(pairwise(run.steps), 1):
         before = previous.after
-        if before.get("ante", ante) != ante and before.get("phase") == "blind_select":
-            ante = before["ante"]
-            yield from ("", f"Ante {ante}")
+        action = step.action or {}
         try:
-            yield f"{index:>4}. {move_in_words(step.action or {}, before)}{_outcome(step.action, step.after)}"
+            if before.get("ante", ante) != ante and before.get("phase") == "blind_select":
+                ante = before["ante"]
+                held = _listed(_holdings(before, [field for field in _OWNED if field in before]))
+                yield from ("", f"Ante {ante}" + (f", with {held}" if held else ""))
+            words = move_in_words(action, before)
+            results = "; ".join(
+                filter(None, (_outcome(action, before, step.after), *_changes(action, before, step.after)))
+            )
+            yield f"{index:>4}. {words}" + (f"  -> {results}" if results else "")
         except _ImpossibleFigure as field:
             raise ValueError(f"line {run.line_of(index)}: `{field}` is not a possible score") from None
         except MISFITS:
             raise ValueError(f"line {run.line_of(index)}: {DOES_NOT_FIT}") from None
+
+
+def position_after(run: Run, move: int) -> str:
+    """A recording holds only parts of each position, so the engine plays it up to there."""
+    if move >= len(run.steps):
+        raise ValueError(f"there is no move {move}; the last is {len(run.steps) - 1}")
+    if "unseen" in (view := run.steps[move].after):
+        try:
+            return position_in_words(view)
+        except MISFITS:
+            raise ValueError(f"line {run.line_of(move)}: `after` is not a whole position") from None
+    game = game_of(run)
+    if mismatch := compare_steps(Run(run.header, run.steps[: move + 1], run.lines), game):
+        raise ValueError(str(mismatch))
+    return position_in_words(game.view())
 
 
 def _figure(after: State, *path: str) -> str:
@@ -64,14 +95,45 @@ def _figure(after: State, *path: str) -> str:
     return number(value)
 
 
-def _outcome(action: dict[str, Any] | None, after: State) -> str:
-    kind = action and action["type"]
+def _outcome(action: dict[str, Any], before: State, after: State) -> str:
+    kind = action["type"]
     if kind == "select_blind" and "target" in after:
         blind = f"{blind_name(after)}, " if after.get("blind") else ""
-        return f"  -> {blind}{_figure(after, 'target')} to beat"
+        return f"{blind}{_figure(after, 'target')} to beat"
     if kind == "play" and after.get("last_hand"):
         total = f", {_figure(after, 'chips')} in all" if "chips" in after else ""
-        return f"  -> {after['last_hand']['type']} for {_figure(after, 'last_hand', 'score')}{total}"
-    if kind in ("cash_out", "buy", "sell", "reroll") and "money" in after:
-        return f"  -> ${after['money']}"
-    return ""
+        return f"{after['last_hand']['type']} for {_figure(after, 'last_hand', 'score')}{total}"
+    if kind == "reroll_boss" and after.get("boss"):
+        return name_of(after["boss"])
+    paid = kind in ("cash_out", "buy", "sell", "reroll") or before.get("money") != after.get("money")
+    return f"${after['money']}" if paid and "money" in after else ""
+
+
+def _changes(action: dict[str, Any], before: State, after: State) -> Iterator[str]:
+    """The items and cards that come and go, but for the one that the move names."""
+    fields = [field for field in _OWNED if field in before and field in after]
+    if all(field in before and field in after for field in _DECK):
+        fields += _DECK
+    had, has = _holdings(before, fields), _holdings(after, fields)
+    kind = action["type"]
+    row = {"use": "consumables", "pick": "pack_cards"}.get(kind) or ROWS.get(action.get("area", ""))
+    if "index" in action and row in before:
+        named = Counter([card_in_words(before[row][action["index"]], stickers=True)])
+        had, has = (had - named, has) if kind in ("sell", "use") else (had, has - (named & (has - had)))
+    gained, lost = has - had, had - has
+    if kind == "skip_blind":  # A tag that acts at once is never held.
+        offered = dict(zip(("Small", "Big"), before.get("skip_tags", ()), strict=False))
+        gained |= Counter([name_of(tag)] if (tag := offered.get(before.get("blind", ""))) else [])
+    yield from (f"{verb} {_listed(names)}" for verb, names in (("gain", gained), ("lose", lost)) if names)
+
+
+def _holdings(state: State, fields: list[str]) -> Counter[str]:
+    return Counter(
+        name_of(card) if field == "tags" else card_in_words(card, stickers=True)
+        for field in fields
+        for card in state[field]
+    )
+
+
+def _listed(names: Counter[str]) -> str:
+    return ", ".join(names.elements())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from balatro_engine import Action
 from balatro_engine.catalogue import name_of
 from balatro_engine.core.kinds import BY_KEY, ConsumableKind
 from balatro_engine.core.settings import STAKE_NAMES
@@ -19,7 +20,7 @@ HAND_ORDER_WARNING = (
 
 _SUITS = {"S": "♠", "H": "♥", "C": "♣", "D": "♦"}
 _STICKERS = ("eternal", "perishable", "rental")
-_LISTS = {
+ROWS = {
     "hand": "hand",
     "joker": "jokers",
     "consumable": "consumables",
@@ -27,7 +28,7 @@ _LISTS = {
     "voucher": "vouchers",
     "pack": "packs",
 }
-_PLAIN_MOVES = {
+PLAIN_MOVES = {
     "select_blind": "select the blind",
     "skip_blind": "skip the blind",
     "reroll_boss": "reroll the boss",
@@ -39,16 +40,19 @@ _PLAIN_MOVES = {
 }
 
 
-def move_in_words(action: dict[str, Any], before: State) -> str:
+def move_in_words(move: Action | dict[str, Any], before: State) -> str:
+    action = move.to_dict() if isinstance(move, Action) else move
     kind = action["type"]
-    if kind in _PLAIN_MOVES:
-        return _PLAIN_MOVES[kind]
+    if kind in PLAIN_MOVES:
+        return PLAIN_MOVES[kind]
     if kind in ("play", "discard"):
         return f"{kind} {_selection(action, before)}"
+    if kind == "sort":
+        return f"sort the hand by {action['by']}"
     if kind == "move":
-        field = _LISTS[action["area"]]
+        field = ROWS[action["area"]]
         return f"reorder the {field}: {', '.join(_card_at(before, field, i) for i in action['order'])}"
-    field = {"use": "consumables", "pick": "pack_cards"}.get(kind) or _LISTS[action["area"]]
+    field = {"use": "consumables", "pick": "pack_cards"}.get(kind) or ROWS[action["area"]]
     verb = "buy and use" if action.get("use") else kind
     told = f"{verb} {_card_at(before, field, action['index'])}"
     item = BY_KEY.get(before[field][action["index"]].get("key")) if field in before else None
@@ -65,13 +69,13 @@ def moves_in_words(moves: Sequence[dict[str, Any]], before: State) -> str:
     state, told = dict(before), []
     for move in moves:
         if move["type"] == "move":
-            field = _LISTS[move["area"]]
+            field = ROWS[move["area"]]
             told.append(f"reorder the {field}")
             state[field] = [state[field][index] for index in move["order"]]
             continue
         told.append(move_in_words(move, state))
         if move["type"] == "sell":
-            field = _LISTS[move["area"]]
+            field = ROWS[move["area"]]
             state[field] = [card for index, card in enumerate(state[field]) if index != move["index"]]
     return ", then ".join(told)
 
@@ -88,7 +92,7 @@ def card_in_words(card: dict[str, Any], stickers: bool = False) -> str:
         card.get("edition"),
         card.get("enhancement") and face != "Stone" and card["enhancement"].removeprefix("m_"),
         card.get("seal") and f"{card['seal'].lower()} seal",
-        *(name for name in _STICKERS if stickers and name in card),
+        *(name for name in _STICKERS if stickers and card.get(name, False) is not False),
     ]
     return f"{face} ({', '.join(filter(None, traits))})" if any(traits) else face
 
@@ -107,7 +111,7 @@ def _card_at(state: State, field: str, index: int) -> str:
     """Adds the place where the name alone would not find the card."""
     if field not in state:
         return f"#{index + 1}"
-    names = [card_in_words(card) for card in state[field]]
+    names = [card_in_words(card, stickers=True) for card in state[field]]
     unclear = state[field][index].get("face_down") or names.count(names[index]) > 1
     return f"{names[index]} #{index + 1}" if unclear else names[index]
 
