@@ -24,6 +24,7 @@ REROLL: Final = 11
 SKIP_PACK: Final = 12
 NEXT_ROUND: Final = 13
 RESTART_RUN: Final = 14
+SORT: Final = 15
 # Each type's name and its arguments.
 _SPELLINGS: Final[list[tuple[str, list[str]]]] = [
     ("select_blind", []),
@@ -41,9 +42,13 @@ _SPELLINGS: Final[list[tuple[str, list[str]]]] = [
     ("skip_pack", []),
     ("next_round", []),
     ("restart_run", []),
+    ("sort", ["by"]),
 ]
-ACTION_NAMES: Final[tuple[str, ...]] = tuple([name for name, _ in _SPELLINGS])
-_CODES: Final = {name: code for code, name in enumerate(ACTION_NAMES)}
+ALL_ACTION_NAMES: Final[tuple[str, ...]] = tuple([name for name, _ in _SPELLINGS])
+# The types that `legal_actions` lists, and that encodings have a column for.
+ACTION_NAMES: Final[tuple[str, ...]] = ALL_ACTION_NAMES[:SORT]
+_CODES: Final = {name: code for code, name in enumerate(ALL_ACTION_NAMES)}
+HAND_SORTS: Final[tuple[str, ...]] = ("rank", "suit")
 
 
 def _types_with(argument: str) -> i64:
@@ -76,6 +81,7 @@ class Action:
     """A move. Get one from `Game.legal_actions` or `Action.from_dict`.
 
     `code` and `place` are the type and the area as numbers, and `mask` has one bit for each hand position.
+    A sort's `index` is its place in HAND_SORTS.
     """
 
     def __init__(
@@ -96,18 +102,22 @@ class Action:
 
     @property
     def type(self) -> str:
-        return ACTION_NAMES[self.code]
+        return ALL_ACTION_NAMES[self.code]
 
     @property
     def area(self) -> str:
         return AREA_NAMES[self.place]
 
     @property
+    def by(self) -> str:
+        return HAND_SORTS[self.index] if self.code == SORT else ""
+
+    @property
     def cards(self) -> list[int]:
         return positions_in(self.mask)
 
     def to_dict(self) -> dict[str, Any]:
-        spelled: dict[str, Any] = {"type": ACTION_NAMES[self.code]}
+        spelled: dict[str, Any] = {"type": self.type}
         if _WITH_AREA >> self.code & 1:
             spelled["area"] = self.area
         if _WITH_INDEX >> self.code & 1:
@@ -118,6 +128,8 @@ class Action:
             spelled["order"] = list(self.order)
         if self.use:
             spelled["use"] = True
+        if self.code == SORT:
+            spelled["by"] = self.by
         return spelled
 
     @staticmethod
@@ -187,7 +199,9 @@ def _parse(spelled: object) -> Action:
         raise IllegalAction(f"an action is a dict with a `type`, not {_shown(spelled)}")
     name = spelled.get("type")
     if not isinstance(name, str) or name not in _CODES:
-        raise IllegalAction(f"unknown action type {_shown(name)}; the types are {', '.join(ACTION_NAMES)}")
+        raise IllegalAction(
+            f"unknown action type {_shown(name)}; the types are {', '.join(ALL_ACTION_NAMES)}"
+        )
     code = _CODES[name]
     arguments = _SPELLINGS[code][1]
     for key in spelled:
@@ -202,6 +216,11 @@ def _parse(spelled: object) -> Action:
         place = AREA_NAMES.index(area)
     if "index" in arguments:
         index = _position(spelled.get("index"), "index")
+    if code == SORT:
+        by = spelled.get("by")
+        if not isinstance(by, str) or by not in HAND_SORTS:
+            raise IllegalAction(f"`by` of sort must be rank or suit, not {_shown(by)}")
+        index = HAND_SORTS.index(by)
     if "cards" in spelled:
         for position in _positions(spelled["cards"], "cards"):
             if position >= MAX_HAND:

@@ -166,6 +166,7 @@ def state_view(state: State, reveal: bool) -> Json:
         "phase": PHASE_NAMES[phase],
         "won": state.won,
         **spell_settings(state.settings),
+        "hand_sort": "suit" if state.sorts_by_suit() else "rank",
         "ante": state.ante,
         "round": state.round,
         "money": state.money,

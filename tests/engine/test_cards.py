@@ -2,6 +2,7 @@
 
 import pytest
 
+from balatro_engine import Action, Game, IllegalAction
 from tests.engine.luck import Luck, seed_rolling, seed_where, seed_with
 from tests.engine.table import (
     against,
@@ -53,6 +54,34 @@ def test_a_draw_sorts_the_hand_with_stones_last(order, expected):
     deck = cards("SA:stone H2 D2 SQ CA DK:stone C2 HT S2 DK")
     table = choosing(unseen=deck, hand_size=10, hand_sort=order).select()
     assert table.keys("hand") == keys_of(cards(expected))
+
+
+def test_sorting_orders_the_hand_now_and_at_each_later_draw():
+    table = deal("SA HK SQ H3", draw_pile=cards("H4 S2"), hand_size=4)
+    untouched = table.game.clone()
+    assert table.do("sort", by="suit").hand == cards("SA SQ HK H3")
+    assert table.discard(0).hand == cards("SQ S2 HK H3")
+    assert (table.hand_sort, table.game.config()["hand_sort"]) == ("suit", "rank")
+    assert table.game.redeal(0).view() == table.game.view()
+    assert table.do("sort", by="rank").discard(0).hand == cards("SQ H4 H3 S2")
+    assert untouched.view()["hand"] == cards("SA HK SQ H3")
+
+
+def test_a_sort_is_spelled_checked_and_left_out_of_the_listed_moves():
+    game, move = Game("A", hand_sort="suit"), {"type": "sort", "by": "rank"}
+    with pytest.raises(IllegalAction, match="no cards are held"):
+        game.step(move)
+    game.step({"type": "select_blind"})
+    for wrong in {"type": "sort"}, move | {"by": "colour"}, move | {"by": ["rank"]}:
+        with pytest.raises(IllegalAction, match="must be rank or suit"):
+            game.step(wrong)
+    assert Action.from_dict(move).to_dict() == move
+    assert "sort" not in {action.type for action in game.legal_actions()}
+    before = game.hash()
+    game.step(move)
+    assert game.hash() != before
+    game.step(move | {"by": "suit"})
+    assert game.hash() == before
 
 
 def test_manual_order_lasts_until_the_next_draw():

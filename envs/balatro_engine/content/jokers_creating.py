@@ -82,7 +82,7 @@ class Certificate(JokerKind):
         if len(state.hand) < MAX_HAND:
             card = draw_face(state, _CERTIFICATE_FACE, PLAIN)
             add_to_hand(state, card.changed(seal=sure_seal(state, _CERTIFICATE_SEAL)))
-            sort_in_place(state.hand, state.settings.sort_by_suit)
+            sort_in_place(state.hand, state.sorts_by_suit())
 
 
 define(

@@ -79,6 +79,7 @@ class State:
         self.round: i64 = 0
         self.money: i64 = 4
         self.next_id: i64 = 52
+        self.sort_switched = False  # The hand is sorted the other way than the settings say.
 
         # What the player owns.
         self.deck = vec[Card]()  # Every playing card, by rising id.
@@ -189,6 +190,7 @@ class State:
         twin.round = self.round
         twin.money = self.money
         twin.next_id = self.next_id
+        twin.sort_switched = self.sort_switched
         twin.deck = self.deck
         twin.census = self.census
         twin.row = self.row
@@ -271,6 +273,9 @@ class State:
 
     def hand_size(self) -> i64:
         return max(0, self.base_hand_size + self.row.hand_size + self.round_hand_size)
+
+    def sorts_by_suit(self) -> bool:
+        return self.settings.sort_by_suit != self.sort_switched
 
     def whole_hand(self) -> i64:
         """Every position in the hand."""

@@ -26,6 +26,7 @@ from balatro_engine.actions import (
     SHELF,
     SKIP_BLIND,
     SKIP_PACK,
+    SORT,
     USE,
     VOUCHERS,
     Action,
@@ -112,6 +113,8 @@ def refusal(state: State, action: Action) -> str:
         return "the boss cannot be skipped"
     elif code == REROLL_BOSS:
         return reroll_boss_refusal(state)
+    elif code == SORT and not len(state.hand):
+        return "no cards are held"
     return ""
 
 

@@ -21,6 +21,7 @@ from balatro_engine.actions import (
     SHELF,
     SKIP_BLIND,
     SKIP_PACK,
+    SORT,
     USE,
     VOUCHERS,
     Action,
@@ -51,6 +52,7 @@ from balatro_engine.rules.shop import (
     sell_consumable,
     sell_joker,
 )
+from balatro_engine.rules.table import sort_hand
 
 
 def apply(state: State, action: Action, log: list[Event] | None = None) -> None:
@@ -95,6 +97,8 @@ def apply(state: State, action: Action, log: list[Event] | None = None) -> None:
         skip_pack(state)
     elif code == NEXT_ROUND:
         leave_shop(state)
+    elif code == SORT:
+        sort_hand(state, action.by == "suit")
     elif code == RESTART_RUN:
         state.phase = GAME_OVER
         state.won = False

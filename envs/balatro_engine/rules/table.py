@@ -97,6 +97,13 @@ def sort_in_place(hand: vec[Card], by_suit: bool) -> None:
         end += 1
 
 
+def sort_hand(state: State, by_suit: bool) -> None:
+    """Later draws keep to this order."""
+    state.sort_switched = by_suit != state.settings.sort_by_suit
+    state.hand = state.hand[:]
+    sort_in_place(state.hand, by_suit)
+
+
 def draw(state: State, count: i64, cause: i64) -> None:
     held: i64 = len(state.hand)
     count = min(count, min(state.pile_size, MAX_HAND - held))
@@ -111,7 +118,7 @@ def draw(state: State, count: i64, cause: i64) -> None:
         if boss is not NO_BOSS:
             card = card.flagged(boss.debuffs(state, card), boss.hides(state, card, cause))
         hand = append(hand, card)
-    sort_in_place(hand, state.settings.sort_by_suit)
+    sort_in_place(hand, state.sorts_by_suit())
     state.hand = hand
 
 

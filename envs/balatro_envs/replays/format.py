@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from balatro_engine.actions import ACTION_NAMES
+from balatro_engine.actions import ALL_ACTION_NAMES
 from balatro_envs.files import write_atomically
 from balatro_envs.replays.words import DOES_NOT_FIT, MISFITS, move_in_words
 
@@ -143,7 +143,7 @@ class StreamedRun:
         return Run(self.header, steps, self.lines)
 
     def _check_move(self, number: int, action: dict[str, Any], before: dict[str, Any]) -> None:
-        if action.get("type") not in ACTION_NAMES:
+        if action.get("type") not in ALL_ACTION_NAMES:
             raise ValueError("`action.type` is not a type of move")
         if isinstance(self.header, ReplayHeader) and number > self.header.result.moves:
             raise ValueError(f"this is move {number}, but the header has {self.header.result.moves} moves")
