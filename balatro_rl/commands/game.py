@@ -13,6 +13,7 @@ import typer
 
 from balatro_rl.commands.evaluate import Decks, Stakes
 from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis, command_group
+from balatro_rl.commands.seeds import as_typed
 from balatro_rl.terminal import printable
 
 if TYPE_CHECKING:
@@ -138,14 +139,13 @@ def selftest(
     """Check everything that the mod relies on in your copy of the game, and write a report."""
     from balatro_cluster.real.gateway import FOLDER_NAME, open_tables
     from balatro_cluster.real.selftest import Check, SelfTest
-    from balatro_engine.catalogue import normal_seed
     from balatro_envs.files import write_atomically
     from balatro_policies import load
 
     def show(check: Check) -> None:
         print(printable(f"{'ok' if check.ok else 'FAIL':<6}{check.name}: {check.detail}"), flush=True)
 
-    player, seed = load(agent), normal_seed(seed)
+    player, seed = load(agent), as_typed(seed)
     with (
         _real_games(transport=transport, steamodded=steamodded, attach=attach, mods=mods) as settings,
         open_tables(settings, out) as (table,),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 app = command_group("Show what a seed offers, and find seeds that offer what you want.")
 
 _WIDTH = 110
+_TELESCOPE_PLANET = "your most played hand's Planet"
 _WHAT_CHANGES_IT = """\
 This is what a player meets who has everything unlocked, plays every blind, opens every pack and takes only
 The Soul. These choices change it:
@@ -38,7 +39,10 @@ The Soul. These choices change it:
             card, and Hone and Glow Up their editions.
   Packs     A skipped blind has no shop, so the ante's next shop gets its packs. Packs of one kind deal from
             one queue, tags' packs included, so an unopened pack leaves its cards to the next. Cards that you
-            hold are replaced, as in the shop, and Omen Globe and Telescope change what is inside.
+            hold are replaced, as in the shop, and Omen Globe changes what is inside.
+  Telescope A Celestial Pack's first card is then the Planet of your most played hand. Where that Planet is
+            listed after it, another takes its place. The Nebula Deck starts with Telescope: name the hand
+            with --most-played to see its packs exactly.
   Souls     Legendary jokers come in one order for the whole run, whichever Soul you take."""
 
 
@@ -51,19 +55,28 @@ def show(
     rerolls: Annotated[
         int, typer.Option(min=0, max=100, metavar="N", help="Rerolls to show in each shop. Default: 2.")
     ] = 2,
+    most_played: Annotated[
+        str | None, typer.Option(metavar="HAND", help="Your most played hand, which Telescope follows.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """List each ante's boss, tags, voucher, shop queue and packs."""
-    from balatro_engine import catalogue
+    from balatro_engine import Game, catalogue
+    from balatro_envs.replays.verify import hand_named
     from balatro_envs.replays.words import stake_name
     from balatro_policies.foresight.survey import survey
 
-    seed, deck, number = catalogue.normal_seed(seed), catalogue.deck_key(deck), catalogue.stake_number(stake)
-    listed = survey(seed, deck, number, antes, rerolls)
+    seed, deck, number = as_typed(seed), catalogue.deck_key(deck), catalogue.stake_number(stake)
+    game = Game(seed, deck, number, endless=True)
+    listed = survey(game, antes, rerolls, most_played and hand_named(most_played, "--most-played"))
+    cards = [card["key"] for card in game.view()["unseen"]]
     if as_json:
-        print(json.dumps({"version": 1, "seed": seed, "deck": deck, "stake": number, "antes": listed}))
+        about = {"version": 1, "seed": seed, "deck": deck, "stake": number}
+        print(json.dumps(about | {"starting_cards": cards, "antes": listed}))
         return
     print(f"Seed {seed}, {catalogue.name_of(deck)}, {stake_name(number)}")
+    if deck == "b_erratic":
+        _print_deck(cards)
     for ante in listed:
         print(f"\nAnte {ante['ante']}")
         _print_row("Boss", catalogue.name_of(ante["boss"]))
@@ -74,6 +87,27 @@ def show(
         for pack in ante["packs"]:
             _print_row(f"Before {pack['before']}", _offer_in_words(pack))
     print(f"\n{_WHAT_CHANGES_IT}")
+
+
+def as_typed(text: str) -> str:
+    """The seed that typing this into the game gives, with a note if that is another."""
+    from balatro_engine.catalogue import normal_seed, typed_seed
+
+    seed = typed_seed(text)
+    if seed != normal_seed(text):
+        print(
+            f"{normal_seed(text)} is read as {seed}, as the game's seed box turns 0 into O.", file=sys.stderr
+        )
+    return seed
+
+
+def _print_deck(keys: list[str]) -> None:
+    from balatro_engine.core.cards import RANK_LETTERS, SUIT_NAMES
+
+    print("\nStarting deck")
+    for suit in SUIT_NAMES:
+        ranks = sorted((key[2] for key in keys if key[0] == suit[0]), key=RANK_LETTERS.index, reverse=True)
+        _print_row(f"{len(ranks):2} {suit}", " ".join(ranks).replace("T", "10"))
 
 
 def _print_row(label: str, text: str) -> None:
@@ -89,7 +123,8 @@ def _offer_in_words(offer: dict[str, Any]) -> str:
 def _items_in_words(items: list[dict[str, Any]]) -> str:
     from balatro_envs.replays.words import card_in_words
 
-    return ", ".join(card_in_words(item, stickers=True) for item in items).replace("The Soul,", "The Soul ->")
+    names = (card_in_words(item, stickers=True) if item["key"] else _TELESCOPE_PLANET for item in items)
+    return ", ".join(names).replace("The Soul,", "The Soul ->")
 
 
 @app.command()
@@ -98,8 +133,8 @@ def find(
         list[str],
         typer.Option(
             metavar="ITEM[@ANTE]",
-            help='A joker, voucher, tag or boss, and the ante to have it by (default: 8), as in "Negative '
-            'Blueprint@2". Repeat it for more.',
+            help="A joker, consumable, voucher, tag or boss, and the ante to have it by (default: 8), as in "
+            '"Negative Blueprint@2"; or cards of the Erratic Deck, as in "10 Aces". Repeat it for more.',
         ),
     ],
     deck: Deck = "red",
@@ -150,10 +185,10 @@ def _hit_in_words(hit: "Hit", sweep: "Sweep") -> str:
     from balatro_envs.replays.words import move_in_words, stake_name
 
     lines = [f"{hit.seed}  # {name_of(sweep.deck)}, {stake_name(sweep.stake)}"]
-    if not hit.moves:
+    if hit.moves is None:
         lines.append("# Only offered: the solver found no way to survive and pay for it all.")
     game = Game(hit.seed, sweep.deck, sweep.stake, endless=True)
-    for move in hit.moves:
+    for move in hit.moves or ():
         lines.append(f"#   {move_in_words(move, game.view())}")
         game.step(move)
     return "\n".join(lines) + "\n"
@@ -167,5 +202,8 @@ def _report(sweep: "Sweep", total: "Findings") -> dict[str, Any]:
         "searched": total.searched,
         "cpu_seconds": round(total.cpu_seconds, 3),
         "seeds_per_second": round(total.searched / total.search_seconds) if total.search_seconds else None,
-        "seeds": [{"seed": hit.seed, "proved": bool(hit.moves), "moves": hit.moves} for hit in total.hits],
+        "seeds": [
+            {"seed": hit.seed, "proved": hit.moves is not None, "moves": hit.moves or []}
+            for hit in total.hits
+        ],
     }

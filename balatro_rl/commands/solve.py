@@ -20,6 +20,7 @@ from balatro_rl.commands.options import (
     Redis,
     Stake,
 )
+from balatro_rl.commands.seeds import as_typed
 from balatro_rl.terminal import command_line, printable, progress_bar
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def solve(
     from balatro_policies.foresight.solver import Schedule
 
     chosen = [seed for source in seeds for seed in chosen_seeds(source, games if len(seeds) == 1 else None)]
-    puzzles = [Puzzle.of(seed, deck, stake, goal) for seed in dict.fromkeys(chosen)][:games]
+    puzzles = [Puzzle.of(seed, deck, stake, goal) for seed in dict.fromkeys(map(as_typed, chosen))][:games]
     schedule, pool = Schedule(puzzles, seconds), Workers(workers, address)
     keeper = SolutionKeeper(save or out / "solved", Leaderboard(open_store(out, redis)))
 

@@ -105,6 +105,11 @@ def normal_seed(text: str) -> str:
     return seed.upper()
 
 
+def typed_seed(text: str) -> str:
+    """The seed that a player gets by typing this into the game, whose seed box turns a zero into an O."""
+    return normal_seed(text).replace("0", "O")
+
+
 def _hand_order(names: Sequence[str] | None) -> vec[i64]:
     if names is None:
         return _WINDOWS_ORDER

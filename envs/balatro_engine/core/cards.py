@@ -20,6 +20,9 @@ QUEEN: Final = 12
 KING: Final = 13
 ACE: Final = 14
 RANK_LETTERS: Final = "  23456789TJQKA"
+RANK_NAMES: Final[tuple[str, ...]] = (
+    "2", "3", "4", "5", "6", "7", "8", "9", "10", "Jack", "Queen", "King", "Ace",
+)  # fmt: skip
 FACE_RANKS: Final = 0b11100000000000
 
 PLAIN: Final = 0

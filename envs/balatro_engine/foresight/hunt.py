@@ -11,6 +11,7 @@ from balatro_engine.core.joker_kind import LEGENDARY, JokerKind
 from balatro_engine.core.kinds import (
     BLIND,
     JOKER,
+    PLANET,
     SPECTRAL,
     TAROT,
     VOUCHER,
@@ -24,7 +25,7 @@ from balatro_engine.core.rng import fresh_streams
 from balatro_engine.core.settings import Settings
 from balatro_engine.core.state import BOSS, SHOP, State
 from balatro_engine.foresight.tour import Tour, beat_blind
-from balatro_engine.foresight.wishes import Wish
+from balatro_engine.foresight.wishes import DeckWish, Wish
 from balatro_engine.rules.antes import draw_ante_voucher, draw_boss, draw_skip_tags
 from balatro_engine.rules.legality import refusal
 from balatro_engine.rules.moves import apply
@@ -36,6 +37,21 @@ MOST_REROLLS: Final = 3
 # Its extinction brings Cavendish into the shops.
 _GROS_MICHEL: Final = "j_gros_michel"
 _CAVENDISH: Final = "j_cavendish"
+
+
+def _pack_groups(kind: Kind) -> i64:
+    """One bit for each group whose packs can bring it."""
+    if kind.key == "c_soul" or (isinstance(kind, JokerKind) and kind.rarity == LEGENDARY):
+        return 1 << TAROT | 1 << SPECTRAL
+    if kind.key == "c_black_hole":
+        return 1 << PLANET | 1 << SPECTRAL
+    return 1 << kind.group
+
+
+def _comes_on_shelf(kind: Kind, state: State) -> bool:
+    if kind.group > SPECTRAL or _pack_groups(kind) != 1 << kind.group:
+        return False
+    return kind.group != SPECTRAL or state.settings.deck.spectral_weight > 0.0
 
 
 @final
@@ -50,11 +66,11 @@ class Hunt(Tour):
     def finds_all(self) -> bool:
         state = self.state
         while True:
-            self._note(state.boss, 0, state.ante)
+            self._note(state.boss)
             for blind in range(state.blind, BOSS):
-                self._note(state.skip_tags[blind], 0, state.ante)
+                self._note(state.skip_tags[blind])
             if state.voucher is not None:
-                self._note(state.voucher, 0, state.ante)
+                self._note(state.voucher)
             if self._is_settled(False):
                 break
             self.walk_to_boss()
@@ -71,30 +87,23 @@ class Hunt(Tour):
         for wish in self.wishes:
             if not self.offered & bit:
                 settled = False
-                if wish.ante <= self.state.ante and (shops_seen or wish.kind.group != JOKER):
+                if wish.ante <= self.state.ante and (shops_seen or wish.kind.group > SPECTRAL):
                     return True
             bit <<= 1
         return settled
 
-    def _note(self, kind: Kind, edition: i64, ante: i64) -> None:
+    def _note(self, kind: Kind) -> None:
+        self.see(Item(kind, 0), self.state.ante, False)
+
+    def see(self, item: Item, ante: i64, on_shelf: bool) -> None:
         bit: i64 = 1
         for wish in self.wishes:
-            if wish.fits(kind, edition) and ante <= wish.ante:
+            if wish.fits(item) and ante <= wish.ante:
                 self.offered |= bit
             bit <<= 1
 
-    def _wants_joker(self, legendary: bool) -> bool:
-        bit: i64 = 1
-        for wish in self.wishes:
-            kind = wish.kind
-            if (
-                not self.offered & bit
-                and isinstance(kind, JokerKind)
-                and (kind.rarity == LEGENDARY) == legendary
-            ):
-                return True
-            bit <<= 1
-        return False
+    def _awaited(self) -> list[Kind]:
+        return [wish.kind for place, wish in enumerate(self.wishes) if not self.offered >> place & 1]
 
     def _locked_joker(self, state: State) -> Kind | None:
         for wish in self.wishes:
@@ -103,18 +112,17 @@ class Hunt(Tour):
         return None
 
     def rerolls(self) -> i64:
-        return min(MOST_REROLLS, self.state.ante - 1) if self._wants_joker(False) else 0
+        for kind in self._awaited():
+            if _comes_on_shelf(kind, self.state):
+                return min(MOST_REROLLS, self.state.ante - 1)
+        return 0
 
     def opens(self, pack: PackKind) -> bool:
         group = pack.holds()
-        if group == JOKER:
-            return self._wants_joker(False)
-        return ((group == TAROT or group == SPECTRAL) and self._wants_joker(True)) or self._locked_joker(
-            self.state
-        ) is not None
-
-    def see(self, item: Item, ante: i64, on_shelf: bool) -> None:
-        self._note(item.kind, item.edition, ante)
+        for kind in self._awaited():
+            if _pack_groups(kind) >> group & 1:
+                return True
+        return group != JOKER and self._locked_joker(self.state) is not None
 
     def buy_from_shop(self, state: State) -> None:
         for wish in self.wishes:
@@ -155,20 +163,28 @@ def still_offered(state: State, wishes: list[Wish], met: i64) -> bool:
     return Hunt(state, wishes, met).finds_all()
 
 
-def seeds_offering(settings: Settings, wishes: list[Wish], prefix: str, endings: list[str]) -> list[str]:
+def seeds_offering(
+    settings: Settings, wishes: list[Wish], cards: list[DeckWish], prefix: str, endings: list[str]
+) -> list[str]:
     """`settings` must be those of an endless run."""
     before_draws = start_run(settings, prefix)
     before_draws.bosses_drawn = vec[BlindKind]()
-    at_once = [wish.kind for wish in wishes if wish.ante == 1 and wish.kind.group != JOKER]
+    at_once = [wish.kind for wish in wishes if wish.ante == 1 and wish.kind.group > SPECTRAL]
     seeds: list[str] = []
     for ending in endings:
         seed = prefix + ending
         if (
             _opens_with(before_draws, seed, at_once)
+            and (not cards or _deck_holds(before_draws.clone_with(fresh_streams(seed)), cards))
             and Hunt(start_run(settings, seed), wishes, 0).finds_all()
         ):
             seeds.append(seed)
     return seeds
+
+
+def _deck_holds(state: State, cards: list[DeckWish]) -> bool:
+    deck = state.settings.deck.starting_cards(state)
+    return all(wish.is_met(deck) for wish in cards)
 
 
 def _opens_with(before_draws: State, seed: str, kinds: list[Kind]) -> bool:

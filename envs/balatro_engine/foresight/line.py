@@ -4,7 +4,8 @@ from typing import final
 
 from mypy_extensions import i64, mypyc_attr
 
-from balatro_engine.actions import SELECT_BLIND, Action
+from balatro_engine.actions import BUY, PICK, SELECT_BLIND, SHELF, Action
+from balatro_engine.core.items import Item
 from balatro_engine.core.state import State
 from balatro_engine.foresight.wishes import Wish
 from balatro_engine.rules.legality import refusal
@@ -34,17 +35,25 @@ class Line:
     def allows(self, move: Action) -> bool:
         return not refusal(self.state, move)
 
+    def wishes_for(self, item: Item) -> bool:
+        return any(wish.fits(item) for wish in self.wishes)
+
     def make(self, move: Action) -> None:
         """Extends this very line by a legal move."""
         if move.code == SELECT_BLIND:
             self.ante = max(self.ante, self.state.ante)
             self.earlier, self.recent = self.moves(), []
+        taken: Item | None = None
+        if move.code == PICK:
+            taken = self.state.pack_cards[move.index]
+        elif move.code == BUY and move.place == SHELF:
+            taken = self.state.shop[move.index]
         apply(self.state, move)
         self.recent.append(move)
         met: i64 = 0
         bit: i64 = 1
         for wish in self.wishes:
-            if wish.is_met(self.state, move, self.met & bit != 0):
+            if wish.is_met(self.state, move, taken, self.met & bit != 0):
                 met |= bit
             bit <<= 1
         self.met = met

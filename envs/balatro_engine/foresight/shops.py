@@ -108,8 +108,10 @@ class ShopSearch:
         state = line.state
         options: list[Line] = []
         for index in range(len(state.shop)):
-            options += self._takings(line, BUY, SHELF, index, state.shop[index])
-            if state.shop[index].kind.group == PLANET and (has_perkeo(state) or state.planet_xmult > 1.0):
+            item = state.shop[index]
+            options += self._takings(line, BUY, SHELF, index, item)
+            hoards = item.kind.group == PLANET and (has_perkeo(state) or state.planet_xmult > 1.0)
+            if hoards or (isinstance(item.kind, ConsumableKind) and line.wishes_for(item)):
                 options += self._tried(line, [Action(BUY, SHELF, index)], NO_HAND)
         if whole_shop:
             for index in range(len(state.vouchers)):
@@ -146,6 +148,8 @@ class ShopSearch:
             goal = kind.hand
             if kind.targets and code != BUY:
                 aimed = self.judge.aim(line.state, code, index, item) if len(line.state.hand) else []
+                if not aimed and code == PICK and line.wishes_for(item):
+                    aimed = [Action(PICK, NO_AREA, index, (1 << kind.min_targets) - 1)]
                 return self._tried(line, aimed, goal) if aimed else []
             if not kind.targets and code == BUY:
                 move = Action(code, place, index, 0, True)

@@ -114,6 +114,7 @@ class Tour:
 def beat_blind(state: State) -> None:
     """From the choice of blind to the next shop."""
     state.chips = state.target = 0.0
+    state.hands_played += 1  # Telescope acts only once a hand has been played.
     end_round(state)
     apply(state, Action(CASH_OUT))
 

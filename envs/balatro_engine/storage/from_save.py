@@ -7,7 +7,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u8
 
 from balatro_engine.catalogue import MAX_ANTE, make_settings, normal_seed
-from balatro_engine.core.cards import SUIT_NAMES
+from balatro_engine.core.cards import RANK_NAMES, SUIT_NAMES
 from balatro_engine.core.kinds import KINDS, SPECTRAL
 from balatro_engine.core.poker import HAND_NAMES
 from balatro_engine.core.rng import MAX_RESAMPLE, STREAMS, Stream
@@ -18,7 +18,7 @@ from balatro_engine.rules.rounds import open_blind_select, settle_payout, target
 from balatro_engine.rules.shop import buy_pack
 from balatro_engine.storage.from_view import state_from_view
 from balatro_engine.storage.lua_table import read_table
-from balatro_engine.storage.save_schema import RANK_NAMES, Save, parse_save
+from balatro_engine.storage.save_schema import Save, parse_save
 from balatro_engine.storage.save_view import view_of_save
 from balatro_engine.storage.view_schema import MIN_ANTE
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
 from balatro_engine.catalogue import keys
-from balatro_engine.core.cards import EDITION_KEYS, ENHANCEMENT_KEYS, FACES, SEAL_KEYS, SUIT_NAMES
+from balatro_engine.core.cards import EDITION_KEYS, ENHANCEMENT_KEYS, FACES, RANK_NAMES, SEAL_KEYS, SUIT_NAMES
 from balatro_engine.core.kinds import BY_KEY
 from balatro_engine.core.poker import HAND_NAMES
 from balatro_engine.core.rng import checked_stream_value
@@ -15,7 +15,6 @@ from balatro_engine.storage.view_schema import MAX_CARDS, MAX_ITEMS, Ante, Count
 
 GAME_VERSION = "1.0.1"
 MAX_STREAMS = 20_000
-RANK_NAMES = (*map(str, range(2, 11)), "Jack", "Queen", "King", "Ace")
 
 T = TypeVar("T")
 

@@ -100,12 +100,7 @@ def _verify_replay(run: AnyRun, header: ReplayHeader, game: Game) -> Mismatch | 
 
 def parse_hand_order(text: str) -> list[str]:
     """Twelve hand names with commas, or the one name from which the best-to-worst cycle starts."""
-    known = {_letters(name): name for name in HAND_NAMES}
-    words = [word.strip() for word in text.split(",") if word.strip()]
-    for word in words:
-        if _letters(word) not in known:
-            raise ValueError(f"--hand-order: {word!r} is not one of {', '.join(HAND_NAMES)}")
-    order = [known[_letters(word)] for word in words]
+    order = [hand_named(word, "--hand-order") for word in text.split(",") if word.strip()]
     if len(order) == 1:
         cycle = list(reversed(HAND_NAMES))
         start = cycle.index(order[0])
@@ -113,6 +108,13 @@ def parse_hand_order(text: str) -> list[str]:
     if sorted(order) != sorted(HAND_NAMES):
         raise ValueError("--hand-order takes one hand name, or all 12 with commas, each once")
     return order
+
+
+def hand_named(text: str, option: str) -> str:
+    for name in HAND_NAMES:
+        if _letters(name) == _letters(text):
+            return name
+    raise ValueError(f"{option}: {text.strip()[:60]!r} is not one of {', '.join(HAND_NAMES)}")
 
 
 def _letters(name: str) -> str:

@@ -11,7 +11,7 @@ from balatro_engine.core.settings import Settings
 from balatro_engine.foresight.hunt import seeds_offering
 from balatro_engine.foresight.line import Line
 from balatro_engine.foresight.pruning import pruned
-from balatro_engine.foresight.wishes import Wish
+from balatro_engine.foresight.wishes import DeckWish, Wish
 from balatro_engine.rules.start import start_run
 from balatro_envs.seeds import training_seed
 from balatro_policies.foresight.attempts import Move
@@ -50,14 +50,14 @@ class Sweep:
     def settings(self) -> Settings:
         return catalogue.make_settings(self.deck, self.stake, endless=True)
 
-    def wishes(self) -> list[Wish]:
-        return read_wishes(self.wants, self.settings().deck)
+    def wishes(self) -> tuple[list[Wish], list[DeckWish]]:
+        return read_wishes(self.wants, self.settings())
 
 
 @dataclass(frozen=True)
 class Hit:
     seed: str
-    moves: list[Move]  # They get all the wishes. Empty if the wishes are only offered.
+    moves: list[Move] | None  # They get all the wishes. None if the wishes are only offered.
 
 
 @dataclass
@@ -75,13 +75,13 @@ class Findings:
 
 
 def run_sweep(sweep: Sweep) -> Findings:
-    began, settings, wishes = time.process_time(), sweep.settings(), sweep.wishes()
+    began, settings, (wishes, cards) = time.process_time(), sweep.settings(), sweep.wishes()
     found, seeds = Findings([]), list[str]()
     prefixes = (training_seed(position)[:-2] for position in count(sweep.share * _PREFIXES_A_SHARE))
     while len(found.hits) < sweep.count and found.cpu_seconds < sweep.seconds:
         if not seeds:
             before = time.process_time()
-            seeds = seeds_offering(settings, wishes, next(prefixes), _ENDINGS)
+            seeds = seeds_offering(settings, wishes, cards, next(prefixes), _ENDINGS)
             found.searched += len(_ENDINGS)
             found.search_seconds += time.process_time() - before
         if seeds:
@@ -91,7 +91,9 @@ def run_sweep(sweep: Sweep) -> Findings:
     return found
 
 
-def _proof(start: Line) -> list[Move]:
+def _proof(start: Line) -> list[Move] | None:
+    if not start.wishes:
+        return []
     last_ante, deadline = max(wish.ante for wish in start.wishes), time.process_time() + _PROOF_SECONDS
     for luck, (width, thrift) in enumerate(_PROOF_ATTEMPTS):
         for line in beam_search(start, width, saving_weights(thrift), luck, deadline):
@@ -99,7 +101,7 @@ def _proof(start: Line) -> list[Move]:
                 return [move.to_dict() for move in pruned(start, _until_all(start, line), False).moves()]
             if line.ante > last_ante:
                 break
-    return []
+    return None
 
 
 def _has_all(line: Line) -> bool:

@@ -2,27 +2,27 @@
 
 from typing import Any
 
-from balatro_engine import Game
-from balatro_engine.core.kinds import PACK, TAG
-from balatro_engine.core.state import BLIND_NAMES, BOSS
-from balatro_engine.foresight.tour import Survey, beat_blind
+from balatro_engine import HAND_NAMES, Game
+from balatro_engine.core.kinds import PACK, PLANET, TAG
+from balatro_engine.core.state import BLIND_NAMES, BOSS, State, bumped
+from balatro_engine.foresight.tour import Offer, Survey, beat_blind
 from balatro_engine.game import state_of
+from balatro_engine.rules.shop import owns_voucher
 from balatro_engine.views import item_view
 
 Json = dict[str, Any]
 
 
-def survey(seed: str, deck: str, stake: int | str, antes: int, rerolls: int) -> list[Json]:
-    """Items are spelled as in a game's view. Each shop is rerolled `rerolls` times to show its queue."""
-    state = state_of(Game(seed, deck, stake, endless=True))
+def survey(game: Game, antes: int, rerolls: int, most_played: str | None) -> list[Json]:
+    """Of a new endless game. Items are spelled as in its view. Each shop is rerolled to show its queue."""
+    state = state_of(game.clone())
+    if most_played:
+        state.plays = bumped(state.plays, HAND_NAMES.index(most_played), 1)
     listed = []
     for _ in range(antes):
         tour = Survey(state, rerolls)
         tour.walk_to_boss()
-        offers = [
-            (offer, {"key": offer.kind.key, "cards": [item_view(state, item, True) for item in offer.items]})
-            for offer in tour.offers
-        ]
+        offers = [(offer, {"key": offer.kind.key, "cards": _cards(state, offer)}) for offer in tour.offers]
         assert state.voucher is not None and state.blind == BOSS
         listed.append(
             {
@@ -40,3 +40,12 @@ def survey(seed: str, deck: str, stake: int | str, antes: int, rerolls: int) -> 
         )
         beat_blind(state)
     return listed
+
+
+def _cards(state: State, offer: Offer) -> list[Json]:
+    cards = [item_view(state, item, True) for item in offer.items]
+    # With no hand counted, Telescope has dealt Eris. That is in no pool, so it displaces no other card.
+    telescope = owns_voucher(state, "v_telescope") and not any(state.plays)
+    if telescope and cards and offer.items[0].kind.group == PLANET:
+        cards[0] = {"key": None}
+    return cards
