@@ -82,15 +82,15 @@ def launch(
     options = {"transport": transport, "steamodded": steamodded, "attach": attach, "mods": mods}
     with (
         _real_games(count=count, fast=not watch, draw=watch, **options) as settings,
-        open_gateway(settings, out, bind, keys) as (address, tables),
+        open_gateway(settings, out, bind, keys) as (address, drivers),
     ):
-        for table in tables:
-            hello = table.hello()
-            print(printable(f"{table.name} is ready: Balatro {hello.game}, {hello.lua}"), flush=True)
+        for driver in drivers:
+            hello = driver.hello()
+            print(printable(f"{driver.name} is ready: Balatro {hello.game}, {hello.lua}"), flush=True)
         print(
             f"Serving at {address}. Use --gateway {address}, or `gateway:` under `real_games:`.", flush=True
         )
-        while not all(table.is_given_up for table in tables):
+        while not all(driver.is_given_up for driver in drivers):
             time.sleep(1)
         raise ConnectionError("every game has failed for good")
 
@@ -137,7 +137,7 @@ def selftest(
     out: Out = DEFAULT_OUT,
 ) -> None:
     """Check everything that the mod relies on in your copy of the game, and write a report."""
-    from balatro_cluster.real.gateway import FOLDER_NAME, open_tables
+    from balatro_cluster.real.gateway import FOLDER_NAME, open_drivers
     from balatro_cluster.real.selftest import Check, SelfTest
     from balatro_envs.files import write_atomically
     from balatro_policies import load
@@ -148,9 +148,9 @@ def selftest(
     player, seed = load(agent), as_typed(seed)
     with (
         _real_games(transport=transport, steamodded=steamodded, attach=attach, mods=mods) as settings,
-        open_tables(settings, out) as (table,),
+        open_drivers(settings, out) as (driver,),
     ):
-        report = SelfTest(table, player, seed).run(show)
+        report = SelfTest(driver, player, seed).run(show)
     path = out / FOLDER_NAME / "selftest.json"
     write_atomically(path, report.model_dump_json(indent=2) + "\n")
     if report.game and report.untried:

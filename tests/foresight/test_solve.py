@@ -141,8 +141,8 @@ def test_pruning_drops_needless_moves_and_finds_the_cards_again():
 
 
 def test_a_line_says_whether_it_depends_on_the_order_of_hand_types():
-    second_antes = {seed: survey(Game(seed, endless=True), 2, 0, None)[1] for seed in SEEDS}
-    seed = next(seed for seed, ante in second_antes.items() if ante["tags"][0]["key"] == "tag_orbital")
+    second_antes = ((seed, survey(Game(seed, endless=True), 2, 0, None)[1]) for seed in SEEDS)
+    seed = next(seed for seed, ante in second_antes if ante["tags"][0]["key"] == "tag_orbital")
     ante_1 = solve(seed, goal="ante:1")
     to_ante_2 = [*ante_1.moves, {"type": "cash_out"}, {"type": "next_round"}]
     for moves, depends in (to_ante_2, False), ([*to_ante_2, SKIP], True):

@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from balatro_cluster.real.gateway import open_tables
+from balatro_cluster.real.gateway import open_drivers
 from balatro_cluster.real.settings import GameSettings
 from balatro_engine import HAND_NAMES
 from balatro_envs.replays.format import find_runs, read_run, write_run
@@ -157,7 +157,7 @@ def test_real_wins_have_a_leaderboard_of_their_own(run, serve, faithful):
 
 def test_a_second_launcher_in_one_folder_is_refused(run, serve, tmp_path):
     serve(Dealer())
-    with open_tables(GameSettings(), tmp_path / "my runs"):
+    with open_drivers(GameSettings(), tmp_path / "my runs"):
         status, _, err = run("game", "selftest", "--agent", "random")
     assert status == 2 and "another command is running the games" in err
 

@@ -9,11 +9,11 @@ from functools import partial
 import psutil
 import pytest
 
+from balatro_cluster.real.driver import GameDriver
 from balatro_cluster.real.launcher import Launcher, Programs
 from balatro_cluster.real.link import GameUnavailable
 from balatro_cluster.real.settings import GameSettings
 from balatro_cluster.real.steam import SAVES_IN_PREFIX
-from balatro_cluster.real.table import Table
 from tests.real_game.dealer import Dealer, EngineRules
 
 
@@ -27,7 +27,7 @@ def launch(steam, open_link, tmp_path, cleanup):
         launcher = Launcher(folder, Programs.find(settings), settings, link)
         cleanup.callback(launcher.close)
         launcher.start()
-        return launcher, [Table(name, link, folder, settings, launcher) for name in launcher.instances]
+        return launcher, [GameDriver(name, link, folder, settings, launcher) for name in launcher.instances]
 
     return start
 

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from balatro_cluster.real import link as link_module
+from balatro_cluster.real.driver import GameDriver
 from balatro_cluster.real.install import ModSettings
 from balatro_cluster.real.link import GameUnavailable
 from balatro_cluster.real.settings import GameSettings
-from balatro_cluster.real.table import Table
 from tests.real_game.conftest import PASSWORD
 from tests.support import free_port, wait_until
 
@@ -36,7 +36,7 @@ def test_a_game_killed_mid_action_loses_no_step_and_doubles_none(
 ):
     link = open_link(transport)
     game = start_game(connect=link.address)
-    table = Table("game", link, tmp_path, GameSettings())
+    table = GameDriver("game", link, tmp_path, GameSettings())
     recorded.faults[5] = ["hold"]
     play(table, recorded, 4)
 
@@ -59,7 +59,7 @@ def test_python_that_comes_back_mid_action_gets_the_reply(
     link = open_link(transport)
     start_game(connect=link.address)
     recorded.faults[5] = ["hold"]
-    table = Table("game", link, tmp_path, GameSettings())
+    table = GameDriver("game", link, tmp_path, GameSettings())
     play(table, recorded, 4)
     with ThreadPoolExecutor() as pool:
         lost = pool.submit(table.step, recorded.moves[4])
@@ -69,7 +69,7 @@ def test_python_that_comes_back_mid_action_gets_the_reply(
 
         if lands == "while Python is away":
             recorded.released.set()
-        table = Table("game", open_link(link.address), tmp_path, GameSettings())
+        table = GameDriver("game", open_link(link.address), tmp_path, GameSettings())
         table.hello()
         reply = pool.submit(table.step, recorded.moves[4])
         time.sleep(0.1)
@@ -105,7 +105,7 @@ def test_a_protocol_mismatch_is_named_on_both_sides(transport, recorded, open_li
 def test_half_written_files_are_named_and_the_run_goes_on(recorded, open_link, start_game, tmp_path):
     link = open_link("files")
     start_game(connect=link.address)
-    table, presence = Table("game", link, tmp_path, GameSettings()), link.presence("game")
+    table, presence = GameDriver("game", link, tmp_path, GameSettings()), link.presence("game")
     play(table, recorded, 2)
 
     for name, problem in [

@@ -13,11 +13,11 @@ from filelock import FileLock, Timeout
 from balatro_cluster.keys import Keys
 from balatro_cluster.real import install
 from balatro_cluster.real.client import RealGame
+from balatro_cluster.real.driver import GameDriver
 from balatro_cluster.real.launcher import Launcher, Programs
 from balatro_cluster.real.link import Link
 from balatro_cluster.real.sessions import RealSessions
 from balatro_cluster.real.settings import GameSettings, RealGames
-from balatro_cluster.real.table import Table
 from balatro_cluster.real.transports import Outbox
 from balatro_cluster.sessions import protocol
 from balatro_cluster.workers.sockets import Listener, answer
@@ -27,7 +27,7 @@ _ANY_PORT = "tcp://127.0.0.1:*"
 
 
 @contextmanager
-def open_tables(settings: GameSettings, out: Path, resume: bool = False) -> Iterator[list[Table]]:
+def open_drivers(settings: GameSettings, out: Path, resume: bool = False) -> Iterator[list[GameDriver]]:
     """Launches the games, or waits for the user's own, and stops what it started at the end."""
     home = (out / FOLDER_NAME).absolute()
     if settings.attach:
@@ -52,24 +52,24 @@ def open_tables(settings: GameSettings, out: Path, resume: bool = False) -> Iter
             launcher = stack.enter_context(closing(Launcher(home, programs, settings, link)))
         stack.callback(link.close)  # First, so that nobody is left waiting for a game that is being stopped.
         names = list(launcher.instances) if launcher else ["game"]
-        tables = [Table(name, link, home, settings, launcher) for name in names]
-        for table in tables:
+        drivers = [GameDriver(name, link, home, settings, launcher) for name in names]
+        for driver in drivers:
             # Only the clients of a `game launch` can come back for their sessions.
-            if not (resume and table.journal and table.journal.session):
-                table.end()
+            if not (resume and driver.journal and driver.journal.session):
+                driver.end()
         if launcher:
             launcher.start()
-        yield tables
+        yield drivers
 
 
 class Gateway:
     """Serves the session protocol from threads of its own."""
 
-    def __init__(self, listener: Listener, tables: list[Table]) -> None:
+    def __init__(self, listener: Listener, drivers: list[GameDriver]) -> None:
         self.address = listener.address
-        self._listener, self._sessions, self._outbox = listener, RealSessions(tables), Outbox()
+        self._listener, self._sessions, self._outbox = listener, RealSessions(drivers), Outbox()
         # A request that is sent again waits for the first, so each game may hold several threads.
-        self._pool = ThreadPoolExecutor(16 * len(tables), "gateway")
+        self._pool = ThreadPoolExecutor(16 * len(drivers), "gateway")
         self._thread = threading.Thread(target=self._serve, name="gateway", daemon=True)
         self._thread.start()
 
@@ -102,16 +102,16 @@ class Gateway:
 @contextmanager
 def open_gateway(
     settings: GameSettings, out: Path, bind: str | None = None, keys: Path | None = None
-) -> Iterator[tuple[str, list[Table]]]:
+) -> Iterator[tuple[str, list[GameDriver]]]:
     """Yields its address and games. With `bind`, clients can come back, so earlier sessions are taken up."""
     with ExitStack() as stack:
         listener = stack.enter_context(Listener(bind or _ANY_PORT, Keys.given(keys)))
         games = stack.enter_context(ExitStack())
-        tables = games.enter_context(open_tables(settings, out, resume=bind is not None))
-        gateway = stack.enter_context(closing(Gateway(listener, tables)))
+        drivers = games.enter_context(open_drivers(settings, out, resume=bind is not None))
+        gateway = stack.enter_context(closing(Gateway(listener, drivers)))
         stack.callback(games.close)  # Ends the requests under way.
         stack.callback(gateway.stop_listening)  # Their clients hear nothing, and ask the next gateway.
-        yield gateway.address, tables
+        yield gateway.address, drivers
 
 
 def check_real_games(settings: RealGames) -> None:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from balatro_cluster.real.driver import GameDriver
 from balatro_cluster.real.link import GameUnavailable, Hello
-from balatro_cluster.real.table import Table
 from balatro_cluster.sessions.protocol import Code, SessionError
 from balatro_engine import ENGINE_VERSION, Action, Game, InvalidGame
 from balatro_envs.replays.compare import exact_differences
@@ -44,7 +44,7 @@ class Check(BaseModel):
     detail: str
 
 
-class Report(BaseModel):
+class SelfTestReport(BaseModel):
     v: Literal[1] = 1
     engine_version: str | int = ENGINE_VERSION
     game: Hello | None = None
@@ -58,15 +58,15 @@ class Report(BaseModel):
 
 
 class SelfTest:
-    def __init__(self, table: Table, agent: Agent, seed: str) -> None:
-        self._table, self._agent, self._seed = table, agent, seed
+    def __init__(self, driver: GameDriver, agent: Agent, seed: str) -> None:
+        self._driver, self._agent, self._seed = driver, agent, seed
         self._probed: dict[str, dict[str, str]] = {}
         self._phases: set[str] = set()
         self._tried: set[str] = set()
         self._odd_fields: dict[str, str] = {}
-        self.report = Report()
+        self.report = SelfTestReport()
 
-    def run(self, on_check: Callable[[Check], None]) -> Report:
+    def run(self, on_check: Callable[[Check], None]) -> SelfTestReport:
         for part in (self._connect, self._first_bosses, self._refusal, self._lockstep, self._findings):
             for check in self._guarded(part):
                 self.report.checks.append(check)
@@ -74,7 +74,7 @@ class SelfTest:
             if self.report.game is None:
                 break
         self.report.untried = [kind for kind in ACTIONS if kind not in self._tried]
-        self._table.end()
+        self._driver.end()
         return self.report
 
     def _guarded(self, part: Callable[[], Iterator[Check]]) -> Iterator[Check]:
@@ -84,7 +84,7 @@ class SelfTest:
             yield Check(name=part.__name__.strip("_").replace("_", " "), ok=False, detail=str(error))
 
     def _connect(self) -> Iterator[Check]:
-        self.report.game = hello = self._table.hello()
+        self.report.game = hello = self._driver.hello()
         mods = (
             f"Steamodded {hello.steamodded}, which changes some seeds"
             if hello.steamodded
@@ -99,9 +99,9 @@ class SelfTest:
         wrong = []
         try:
             for seed, boss in FIRST_BOSSES.items():
-                self._table.begin({"seed": seed})
-                if self._table.state["boss"] != boss:
-                    wrong.append(f"{seed} has {self._table.state['boss']}, not {boss}")
+                self._driver.begin({"seed": seed})
+                if self._driver.state["boss"] != boss:
+                    wrong.append(f"{seed} has {self._driver.state['boss']}, not {boss}")
         finally:  # A state that could not be read is the best reason to look for what is missing.
             self._probe("blind_select", jokers=True)
         yield Check(
@@ -109,10 +109,10 @@ class SelfTest:
         )
 
     def _refusal(self) -> Iterator[Check]:
-        self._table.begin({"seed": self._seed, "deck": "b_blue", "stake": 5, "hand_sort": "suit"})
-        self._table.step({"type": "select_blind"})
-        difference = self._table.shadow and self._table.shadow.difference
-        state = self._table.state
+        self._driver.begin({"seed": self._seed, "deck": "b_blue", "stake": 5, "hand_sort": "suit"})
+        self._driver.step({"type": "select_blind"})
+        difference = self._driver.shadow and self._driver.shadow.difference
+        state = self._driver.state
         chosen = (state["deck"], state["stake"]) == ("b_blue", 5)
         detail = (
             difference or f"restarted mid-run with {state['deck']} at stake {state['stake']}, sorted by suit"
@@ -120,37 +120,37 @@ class SelfTest:
         yield Check(name="deck and stake", ok=chosen and not difference, detail=detail)
         discard = {"type": "discard", "cards": [0]}
         for _ in range(state["discards_left"]):
-            self._table.step(discard)
+            self._driver.step(discard)
         try:
-            self._table.step(discard)
+            self._driver.step(discard)
         except SessionError as error:
             yield Check(name="refusal", ok=error.code == Code.ILLEGAL_ACTION, detail=str(error))
         else:
             yield Check(name="refusal", ok=False, detail="a discard was taken with none left")
 
     def _lockstep(self) -> Iterator[Check]:
-        table, began, moves = self._table, time.monotonic(), 0
-        table.begin({"seed": self._seed})
+        driver, began, moves = self._driver, time.monotonic(), 0
+        driver.begin({"seed": self._seed})
         self._agent.reset(0)
         while moves < _MOST_MOVES:
-            if table.state["phase"] not in self._phases:
-                self._probe(table.state["phase"], jokers=False)
-            game = Game.from_view(table.state)
-            if table.shadow is None or table.shadow.difference:
+            if driver.state["phase"] not in self._phases:
+                self._probe(driver.state["phase"], jokers=False)
+            game = Game.from_view(driver.state)
+            if driver.shadow is None or driver.shadow.difference:
                 break
-            self._compare_fields(game, table.shadow.game, moves)
+            self._compare_fields(game, driver.shadow.game, moves)
             if game.over:
                 break
             # Each kind of move is made at its first chance, but a random play would cut the run short.
             wanted = set(ACTIONS) - self._tried - {"play"}
             untried = (move for move in game.legal_actions() if _kind(move) in wanted)
             move = next(untried, None) or self._agent.act(game)
-            table.step(move.to_dict())
+            driver.step(move.to_dict())
             self._tried.add(_kind(move))
             moves += 1
         rate = moves / (time.monotonic() - began)
-        problem = table.shadow.difference if table.shadow else "the game had to be restarted"
-        end = "a win" if table.state["won"] else f"ante {table.state['ante']}"
+        problem = driver.shadow.difference if driver.shadow else "the game had to be restarted"
+        end = "a win" if driver.state["won"] else f"ante {driver.state['ante']}"
         summary = f"{moves} moves to {end} agree with the engine, at {rate:.1f} a second"
         yield Check(name="lockstep", ok=not problem, detail=problem or summary)
 
@@ -168,7 +168,7 @@ class SelfTest:
 
     def _probe(self, phase: str, jokers: bool, only: str = "") -> None:
         self._phases.add(phase)
-        for found in self._table.probe(jokers):
+        for found in self._driver.probe(jokers):
             earlier = self._probed.get(found["path"])
             if found["path"].startswith(only) and (not earlier or earlier["found"] == earlier["expected"]):
                 self._probed[found["path"]] = found

@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from balatro_cluster.real.driver import GameDriver
 from balatro_cluster.real.link import GameUnavailable
-from balatro_cluster.real.table import Table
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.api_names import Position, to_api, to_engine
 from balatro_cluster.sessions.protocol import Code, Create, Json, Request, Reset, SessionError, Step
@@ -26,7 +26,7 @@ class _Account(Header):
 
 @dataclass
 class _Seat:
-    table: Table
+    driver: GameDriver
     holder: str | None
     used_at: float = field(default_factory=time.monotonic)
     retry_count: int = 0
@@ -34,15 +34,15 @@ class _Seat:
 
     @property
     def account(self) -> _Account | None:
-        return _Account.model_validate(self.table.journal.session) if self.table.journal else None
+        return _Account.model_validate(self.driver.journal.session) if self.driver.journal else None
 
 
 class RealSessions:
     """Thread-safe. A request takes as long as the game does, and holds up only its own session."""
 
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, drivers: Sequence[GameDriver]) -> None:
         self._seats = [
-            _Seat(table, table.journal.session["name"] if table.journal else None) for table in tables
+            _Seat(driver, driver.journal.session["name"] if driver.journal else None) for driver in drivers
         ]
         self._lock = threading.Lock()
 
@@ -57,7 +57,7 @@ class RealSessions:
                 raise SessionError(GAME_FAILED, str(error)) from None
             finally:
                 seat.used_at = time.monotonic()
-                if seat.holder == request.session and seat.table.journal is None:
+                if seat.holder == request.session and seat.driver.journal is None:
                     seat.holder = None
 
     def _seat_for(self, request: Request) -> _Seat:
@@ -75,8 +75,8 @@ class RealSessions:
             ]
             if not free:
                 raise SessionError(Code.TOO_MANY_SESSIONS, f"all {len(self._seats)} real games are in use")
-            seat = min(free, key=lambda seat: (seat.holder is not None, not seat.table.is_ready))
-            seat.table.end()
+            seat = min(free, key=lambda seat: (seat.holder is not None, not seat.driver.is_ready))
+            seat.driver.end()
             seat.holder, seat.used_at, seat.retry_count = request.session, time.monotonic(), 0
             return seat
 
@@ -93,10 +93,10 @@ class RealSessions:
         elif isinstance(request, Step | Reset):
             return self._advance(seat, account, request)
         elif isinstance(request, protocol.LegalActions):
-            moves = _spelled(Game.from_view(seat.table.state).legal_actions(), seat, request)
+            moves = _spelled(Game.from_view(seat.driver.state).legal_actions(), seat, request)
             return {"ok": True, "session": name, "at": account.at, "actions": moves}
         elif isinstance(request, protocol.Destroy):
-            seat.table.end()
+            seat.driver.end()
             return {"ok": True, "session": name}
         return _state_reply(seat)
 
@@ -117,13 +117,13 @@ class RealSessions:
     def _begin(self, seat: _Seat, account: _Account) -> None:
         config = new_game(account.config).config()
         account = account.model_copy(update={"seed": config["seed"], "first_at": account.at})
-        seat.table.begin({key: config[key] for key in _RUN_SETTINGS}, account.model_dump())
+        seat.driver.begin({key: config[key] for key in _RUN_SETTINGS}, account.model_dump())
 
     def _step(self, seat: _Seat, account: _Account, request: Step) -> None:
         try:
-            moves = to_engine(request.action, Position.of(seat.table.state))
+            moves = to_engine(request.action, Position.of(seat.driver.state))
             account.moves = _spelled(moves, seat, request) if request.names else None
-            seat.table.step(*(move.to_dict() for move in moves), session=account.model_dump())
+            seat.driver.step(*(move.to_dict() for move in moves), session=account.model_dump())
         except (IllegalAction, SessionError) as error:
             if isinstance(error, SessionError) and error.code != Code.ILLEGAL_ACTION:
                 raise
@@ -139,7 +139,7 @@ def _new_run_in(action: Json) -> Json:
 
 
 def _spelled(moves: list[Action], seat: _Seat, request: Request) -> list[Json]:
-    position = Position.of(seat.table.state)
+    position = Position.of(seat.driver.state)
     try:
         return [to_api(move, position) if request.names == "api" else move.to_dict() for move in moves]
     except IndexError:
@@ -147,15 +147,15 @@ def _spelled(moves: list[Action], seat: _Seat, request: Request) -> list[Json]:
 
 
 def _state_reply(seat: _Seat) -> Json:
-    account, table = seat.account, seat.table
+    account, driver = seat.account, seat.driver
     assert account
     return {
         "ok": True,
         "session": account.name,
         "at": account.at,
-        "state": table.state,
-        "hash": digest(json.dumps(table.state, sort_keys=True).encode()),
+        "state": driver.state,
+        "hash": digest(json.dumps(driver.state, sort_keys=True).encode()),
         "retry_count": seat.retry_count,
         # Only that they differ: how they do could give hidden cards away.
-        "diverged": bool(table.shadow and table.shadow.difference),
+        "diverged": bool(driver.shadow and driver.shadow.difference),
     }

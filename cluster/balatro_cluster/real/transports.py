@@ -22,7 +22,7 @@ GAME_NAME = r"[A-Za-z0-9_-]{1,64}"
 _PING_MS, _SILENCE_MS = 2_000, 60_000
 
 
-class Listener(Protocol):
+class Receiver(Protocol):
     """Called from the transport's own thread."""
 
     def on_message(self, game: str, data: bytes, source: str) -> None: ...
@@ -62,22 +62,22 @@ class Outbox:
         self._ear.close()
 
 
-def open_transport(address: str, password: str, listener: Listener) -> Transport:
+def open_transport(address: str, password: str, receiver: Receiver) -> Transport:
     """`address` is `tcp://127.0.0.1:PORT` (`*` takes a free port) or a folder."""
     if "://" in address:
-        return ZmqTransport(address, password, listener)
-    return FileTransport(Path(address), listener)
+        return ZmqTransport(address, password, receiver)
+    return FileTransport(Path(address), receiver)
 
 
 class ZmqTransport:
     """A ROUTER to which each mod connects under its own name."""
 
-    def __init__(self, address: str, password: str, listener: Listener) -> None:
+    def __init__(self, address: str, password: str, receiver: Receiver) -> None:
         if not re.fullmatch(r"tcp://127\.0\.0\.1:(\d+|\*)", address):
             raise ValueError(
                 f"the link to the games is not encrypted, so it must be tcp://127.0.0.1:PORT, not {address}"
             )
-        self._password, self._listener = password.encode(), listener
+        self._password, self._receiver = password.encode(), receiver
         self._context = zmq.Context()
         self._context.linger = 0
         self._doorman = self._context.socket(zmq.REP)
@@ -117,7 +117,7 @@ class ZmqTransport:
             if self._router in ready:
                 name, *body = self._router.recv_multipart()
                 if re.fullmatch(GAME_NAME.encode(), name):
-                    self._listener.on_message(name.decode(), body[-1], "a message")
+                    self._receiver.on_message(name.decode(), body[-1], "a message")
             if self._outbox.signal in ready:
                 if (frames := self._outbox.take()) is None:
                     return
@@ -128,7 +128,7 @@ class ZmqTransport:
         accepted = hmac.compare_digest(password, self._password)
         self._doorman.send_multipart([version, sequence, b"200" if accepted else b"400", b"", b"", b""])
         if not accepted and re.fullmatch(GAME_NAME.encode(), name):
-            self._listener.on_problem(
+            self._receiver.on_problem(
                 name.decode(),
                 "it gave the wrong password; restart it after `balatro-rl game install --connect`",
             )
@@ -137,9 +137,9 @@ class ZmqTransport:
 class FileTransport(FileSystemEventHandler):
     """Python leaves a request in NAME.request; a mod renames its messages to NAME.BOOT.NUMBER.json."""
 
-    def __init__(self, folder: Path, listener: Listener) -> None:
+    def __init__(self, folder: Path, receiver: Receiver) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._folder, self._listener = folder.resolve(), listener
+        self._folder, self._receiver = folder.resolve(), receiver
         self.address = str(self._folder)
         self._observer = Observer()
         self._observer.schedule(self, self.address, event_filter=[FileCreatedEvent, FileMovedEvent])
@@ -168,9 +168,9 @@ class FileTransport(FileSystemEventHandler):
         except FileNotFoundError:
             return
         except OSError as error:
-            self._listener.on_problem(game, f"{path} cannot be read: {error.strerror}")
+            self._receiver.on_problem(game, f"{path} cannot be read: {error.strerror}")
             return
-        self._listener.on_message(game, data, str(path))
+        self._receiver.on_message(game, data, str(path))
 
     @staticmethod
     def _sender(path: Path) -> str | None:

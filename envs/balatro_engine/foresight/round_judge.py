@@ -64,14 +64,14 @@ class RoundJudge:
         """Ranks the hand's cards and the `coming` ones for playing and for holding."""
         dealt = self.dealt
         # The round may yet create a card for each joker and an item for each consumable slot.
-        liking = vec[float]([0.0] * (dealt.next_id + len(dealt.jokers) + dealt.consumable_slots + 1))
-        keeping = liking[:]
+        play_value = vec[float]([0.0] * (dealt.next_id + len(dealt.jokers) + dealt.consumable_slots + 1))
+        keep_value = play_value[:]
         for cards in (dealt.hand, coming):
             position: i64 = 0
             for card in cards:
                 held = self.gauge.card_gain(cards, position, True, self.dollar)
                 held += round_end_gain(dealt, card, self.dollar, self.outlook)
                 scored = self.gauge.card_gain(cards, position, False, self.dollar) + 1e-4 * float(card.rank)
-                liking[card.id], keeping[card.id] = scored - held, max(scored, 2.0 * held)
+                play_value[card.id], keep_value[card.id] = scored - held, max(scored, 2.0 * held)
                 position += 1
-        return Shapes(dealt.row.bent, liking, keeping, vec[Card]())
+        return Shapes(dealt.row.bent, play_value, keep_value, vec[Card]())

@@ -10,7 +10,7 @@ MAX_FILE_BYTES = 1 << 20
 MAX_TEXT_BYTES = 2 << 20
 MAX_DEPTH = 32
 
-Table = dict[str | int | float, Any]
+LuaTable = dict[str | int | float, Any]
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _NUMBER = r"-?(?:\d{1,40}+(?:\.\d{0,40}+)?(?:[eE][-+]?\d{1,4})?|inf|nan)"
@@ -24,7 +24,7 @@ _ESCAPE = re.compile(r"\\(\d{1,3}|.)", re.DOTALL | re.ASCII)
 _LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def read_table(data: bytes) -> Table:
+def read_table(data: bytes) -> LuaTable:
     """Lists stay tables with the keys 1 to n."""
     return parse_table(_inflate(data).decode(errors="replace"))
 
@@ -46,13 +46,13 @@ def _inflate(data: bytes) -> bytes:
     return text
 
 
-def parse_table(text: str) -> Table:
+def parse_table(text: str) -> LuaTable:
     start = _START.match(text)
     if start is None:
         raise InvalidGame(
             "this is not a Balatro save, or a mod has put code in it: it does not begin with `return {`"
         )
-    root: Table = {}
+    root: LuaTable = {}
     open_tables = [root]
     position = start.end()
     while open_tables:
@@ -69,7 +69,7 @@ def parse_table(text: str) -> Table:
         elif value is not None:
             open_tables[-1][_scalar(key)] = _scalar(value)
         elif len(open_tables) < MAX_DEPTH:
-            open_tables[-1][_scalar(key)] = inner = Table()
+            open_tables[-1][_scalar(key)] = inner = LuaTable()
             open_tables.append(inner)
         else:
             raise InvalidGame(f"a save's tables are nested at most {MAX_DEPTH} deep, and these go deeper")

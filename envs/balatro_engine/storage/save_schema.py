@@ -10,7 +10,7 @@ from balatro_engine.core.kinds import BY_KEY
 from balatro_engine.core.poker import HAND_NAMES
 from balatro_engine.core.rng import checked_stream_value
 from balatro_engine.errors import InvalidGame
-from balatro_engine.storage.lua_table import Table
+from balatro_engine.storage.lua_table import LuaTable
 from balatro_engine.storage.view_schema import MAX_CARDS, MAX_ITEMS, Ante, Count, Small, first_problem
 
 GAME_VERSION = "1.0.1"
@@ -176,7 +176,7 @@ class OrbitalChoices(BaseModel):
     Big: HandName
 
 
-class Run(BaseModel):
+class SavedRun(BaseModel):
     stake: int
     dollars: int
     round: int
@@ -219,12 +219,12 @@ class Save(BaseModel):
     deck: Annotated[str, _in_plain_game(*keys("deck"))] = _at("BACK", "key")
     areas: Areas = _at("cardAreas")
     blind: CurrentBlind = _at("BLIND")
-    run: Run = _at("GAME")
+    run: SavedRun = _at("GAME")
     tags: Annotated[LuaList[HeldTag], Field(max_length=MAX_ITEMS)] = []
     opened_pack: int | None = _at("ACTION", "card", default=None)  # Its `sort_id`.
 
 
-def parse_save(table: Table) -> Save:
+def parse_save(table: LuaTable) -> Save:
     run, version = table.get("GAME"), table.get("VERSION", GAME_VERSION)
     if not isinstance(run, dict):
         raise InvalidGame("this Balatro file holds no run: a run is in the file `save.jkr`")

@@ -41,7 +41,7 @@ _SCALARS = (
     "voucher_seen", "won",
 )  # fmt: skip
 # List new ones here. A saved game that lacks one gets the default of `State`.
-_LATER_SCALARS = ("sort_switched",)
+_LATER_SCALARS: tuple[str, ...] = ("sort_switched",)
 _DEFAULTS = State(make_settings(), fresh_streams("A"))
 _COUNTS = ("levels", "plays", "played_ids", "orbital_hands")
 _ITEM_LISTS = ("consumables", "shop", "vouchers", "packs", "pack_cards")

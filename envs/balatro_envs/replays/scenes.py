@@ -44,7 +44,7 @@ class _Hand(BaseModel):
     score: Score
 
 
-class _Table(BaseModel):
+class _DrawnView(BaseModel):
     """The fields of a view that are drawn. A recording may lack any of them."""
 
     phase: str | None = None
@@ -103,7 +103,7 @@ def scene(
     before: State, action: Json | None = None, after: State | None = None, log: Log | None = None
 ) -> Json:
     """A position, and the move made from it, if any."""
-    shown: Json = {"state": _Table.model_validate(before).model_dump(exclude_none=True)}
+    shown: Json = {"state": _DrawnView.model_validate(before).model_dump(exclude_none=True)}
     shown["state"]["ante"] = ante_of(shown["state"] | {"endless": before.get("endless")})
     with suppress(*MISFITS):
         if before.get("phase") == "blind_select":

@@ -14,7 +14,7 @@ from balatro_envs.goals import Goal
 from balatro_envs.replays.format import ReplayHeader, Run
 from balatro_envs.replays.record import record
 from balatro_policies.foresight.beam import beam_search
-from balatro_policies.foresight.temperaments import solving_weights
+from balatro_policies.foresight.weights import solving_weights
 
 AGENT_NAME = "solver"
 _WIDEST_DOUBLING = 7

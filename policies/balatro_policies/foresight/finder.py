@@ -17,7 +17,7 @@ from balatro_envs.seeds import training_seed
 from balatro_policies.foresight.attempts import Move
 from balatro_policies.foresight.beam import beam_search
 from balatro_policies.foresight.solver import check_seconds
-from balatro_policies.foresight.temperaments import saving_weights
+from balatro_policies.foresight.weights import saving_weights
 from balatro_policies.foresight.wishlist import read_wishes
 
 # The game generates seeds with no zero and no letter O.
@@ -25,7 +25,7 @@ _CHARACTERS = string.digits[1:] + string.ascii_uppercase.replace("O", "")
 _ENDINGS = [first + second for first in _CHARACTERS for second in _CHARACTERS]
 _PREFIXES_A_SHARE = 100_000
 _PROOF_SECONDS = 10.0
-_PROOF_ATTEMPTS = [(1, 1.0), (2, 3.0), (4, 8.0), (8, 3.0)]  # The beam's width, and its thrift.
+_PROOF_ATTEMPTS = [(1, 1.0), (2, 3.0), (4, 8.0), (8, 3.0)]  # The beam's width, and what a dollar counts for.
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,8 @@ def _proof(start: Line) -> list[Move] | None:
     if not start.wishes:
         return []
     last_ante, deadline = max(wish.ante for wish in start.wishes), time.process_time() + _PROOF_SECONDS
-    for luck, (width, thrift) in enumerate(_PROOF_ATTEMPTS):
-        for line in beam_search(start, width, saving_weights(thrift), luck, deadline):
+    for luck, (width, money_weight) in enumerate(_PROOF_ATTEMPTS):
+        for line in beam_search(start, width, saving_weights(money_weight), luck, deadline):
             if _has_all(line):
                 return [move.to_dict() for move in pruned(start, _until_all(start, line), False).moves()]
             if line.ante > last_ante:

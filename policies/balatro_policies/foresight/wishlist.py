@@ -195,11 +195,11 @@ def _refuse_a_crowd(wishes: Sequence[Wish], deck: DeckKind) -> None:
         for first in range(1, last + 1):
             inside = [kind for kind in due if due[kind] <= last and max(1, _first_ante(kind, deck)) >= first]
             for group, (places, words) in _EACH_ANTE.items():
-                rivals = [kind for kind in inside if kind.group == group]
-                showdowns = sum(isinstance(kind, BlindKind) and kind.showdown for kind in rivals)
+                competing = [kind for kind in inside if kind.group == group]
+                showdowns = sum(isinstance(kind, BlindKind) and kind.showdown for kind in competing)
                 if showdowns > last // FINAL_ANTE:
                     words = "one boss, which is a final boss in every eighth"
-                elif len(rivals) <= places * (last - first + 1):
+                elif len(competing) <= places * (last - first + 1):
                     continue
-                names = ", ".join(kind.name for kind in rivals)
+                names = ", ".join(kind.name for kind in competing)
                 raise ValueError(f"no seed has room for {names} by ante {last}: each ante has {words}")

@@ -38,7 +38,7 @@ class Journal(BaseModel):
     state: dict[str, Any]
 
 
-class Table:
+class GameDriver:
     """The journal has what a player sees. Hidden cards reach only the shadow engine."""
 
     def __init__(

@@ -26,7 +26,7 @@ _IN_A_LONG_RUN = {
     "worth.v_observatory": 2.0,
 }
 # Attempts take these in turn, so that a seed that one misjudges falls to another.
-_TEMPERAMENTS: list[dict[str, float]] = [
+_VARIANTS: list[dict[str, float]] = [
     {},
     {"goal.Flush": 0.2, "goal.Straight": 0.25, "goal.Full House": 0.35, "goal.Three of a Kind": 0.2},
     {"dollar": 0.034, "risk": 1.0, "eternal": 0.35},
@@ -34,11 +34,11 @@ _TEMPERAMENTS: list[dict[str, float]] = [
 
 
 def solving_weights(attempt: int, long_run: bool) -> Weights:
-    values = shipped_values("v0") | _WITH_FORESIGHT | _TEMPERAMENTS[attempt % len(_TEMPERAMENTS)]
+    values = shipped_values("v0") | _WITH_FORESIGHT | _VARIANTS[attempt % len(_VARIANTS)]
     return Weights(values | _IN_A_LONG_RUN if long_run else values)
 
 
-def saving_weights(thrift: float) -> Weights:
-    """For a line that must pay for a wish: a dollar counts `thrift` times as much."""
+def saving_weights(money_weight: float) -> Weights:
+    """For a line that must pay for a wish: a dollar counts `money_weight` times as much."""
     values = shipped_values("v0") | _WITH_FORESIGHT
-    return Weights(values | {"dollar": thrift * values["dollar"], "excess": 1.0})
+    return Weights(values | {"dollar": money_weight * values["dollar"], "excess": 1.0})
