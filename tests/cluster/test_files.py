@@ -8,6 +8,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -147,6 +148,94 @@ def test_a_second_pull_sends_only_changes_and_deletes_only_its_own_files(head, c
     head.add_checkpoint("new")
     pull(head, ["run-1"], copy.parent)
     assert files_of(copy) == files_of(head.run) | {"notes.txt": b"mine"}
+
+
+def flip_a_bit(path):
+    """As a failing disk would, with no change of size or time."""
+    before, data = path.stat(), bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_a_pull_mends_whatever_is_damaged_in_the_copy(head, copy):
+    pull(head, ["run-1"], copy.parent)
+    for damaged in [], ["run.json"], [pulling.RECORD_FILE]:
+        flip_a_bit(copy / "best.safetensors")
+        os.truncate(copy / "latest.safetensors", 100)
+        with (copy / "metrics.jsonl").open("a") as curves:
+            curves.write("more")
+        for name in damaged:
+            os.truncate(copy / name, 20)
+        pull(head, ["run-1"], copy.parent)
+        assert files_of(copy) == files_of(head.run) and state(copy) == state(head.run)
+
+
+def test_a_damaged_state_is_no_reason_to_overwrite_another_run(head, copy):
+    pull(head, ["run-1"], copy.parent)
+    (copy / "run.json").write_text("{")
+    own = shutil.copytree(copy / state(head.run)["checkpoint"], copy / "checkpoints/trained-here")
+    with pytest.raises(ValueError, match="has been trained on here"):
+        pull(head, ["run-1"], copy.parent)
+    shutil.rmtree(own)
+    head.change_state(starts=[{"time": "another"}])
+    with pytest.raises(ValueError, match="a copy of another run"):
+        pull(head, ["run-1"], copy.parent)
+
+
+def test_stored_games_are_sent_once_and_go_when_the_run_drops_them(head, copy, monkeypatch):
+    games = [head.run / f"games/{number}.parquet" for number in range(4)]
+    for file in games[:3]:
+        write_atomically(file, os.urandom(1000))
+    ask, read = head.ask, []
+
+    def training_meanwhile(op, **fields):
+        if op == "read":
+            read.append(fields["file"])
+            games[0].unlink(missing_ok=True)
+        return ask(op, **fields)
+
+    monkeypatch.setattr(head, "ask", training_meanwhile)
+    pull(head, ["run-1"], copy.parent)
+    assert files_of(copy) == files_of(head.run)
+    read.clear()
+    games[1].unlink()
+    write_atomically(games[3], os.urandom(1000))
+    pull(head, ["run-1"], copy.parent)
+    assert files_of(copy) == files_of(head.run) and read == ["games/3.parquet"]
+
+
+def test_a_file_that_grows_on_its_way_is_hashed_and_listed_once(head, copy, monkeypatch):
+    (big := head.run / "big").write_bytes(bytes(2_000_000))
+    monkeypatch.setattr(server, "_PIECE_BYTES", 200_000)
+    monkeypatch.setattr(server, "contents", listing := Mock(wraps=server.contents))
+    ask, hashed = head.ask, []
+
+    def growing(op, **fields):
+        hashed.extend([fields["offset"]] if op == "digest" else [])
+        with big.open("ab") as file:
+            file.write(b"+")
+        return ask(op, **fields)
+
+    monkeypatch.setattr(head, "ask", growing)
+    pull(head, ["run-1"], copy.parent)
+    assert big.read_bytes().startswith(pulled := (copy / "big").read_bytes()) and len(pulled) > 2_000_000
+    assert (hashed, listing.call_count) == ([len(pulled)], 1)
+
+
+def test_a_file_that_is_replaced_on_its_way_is_not_mixed_with_the_new_one(head, copy, monkeypatch):
+    (big := head.run / "big").write_bytes(bytes(400_000))
+    monkeypatch.setattr(server, "_PIECE_BYTES", 200_000)
+    ask, newer = head.ask, [b"1" * 400_001]
+
+    def replacing(op, **fields):
+        if fields.get("file") == "big" and fields["offset"] and newer:
+            write_atomically(big, newer.pop())
+        return ask(op, **fields)
+
+    monkeypatch.setattr(head, "ask", replacing)
+    pull(head, ["run-1"], copy.parent)
+    assert not newer and files_of(copy) == files_of(head.run)
 
 
 def test_a_transfer_that_breaks_at_any_point_leaves_a_sound_copy(head, copy, monkeypatch):

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import logging
+import os
+import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
@@ -18,6 +20,7 @@ from balatro_envs.files import write_atomically
 from balatro_envs.plugins import search_folder
 
 RECORD_FILE = ".pulled.json"
+_DRAFT_FILE = ".pulling.tmp"
 _POLL_SECONDS = 2
 _LOCK_SECONDS = 0.5  # The web pages take the lock for an instant.
 _ATTEMPTS = 5
@@ -27,7 +30,10 @@ _log = logging.getLogger(__name__)
 class _Record(BaseModel):
     version: Literal[1] = 1
     files: dict[str, str | None] = {}
-    """Those that a pull has written, which alone it may delete, with their stamps on the head."""
+    """Those that a pull has written, which alone it may delete, each with its stamp on the head and its
+    SHA-256. One that has yet to arrive, or is damaged, has None."""
+    history: list[object] = []
+    """That of the state, in case its own file is damaged."""
 
 
 class InUse(ValueError):
@@ -87,14 +93,15 @@ def pulled_run(head: Head, name: str, out: Path) -> Path | None:
     return folder
 
 
-def fetch(head: Head, run: str, file: str, known: bytes = b"") -> bytes:
-    """A file of a run. What `known` has right of its beginning is not sent again."""
-    content, more = known, True
+def fetch(head: Head, run: str, file: str) -> bytes:
+    return b"".join(piece["data"] for piece in _pieces(head, run, file, 0))
+
+
+def _pieces(head: Head, run: str, file: str, offset: int) -> Iterator[Json]:
+    more = True
     while more:
-        digest = hashlib.sha256(content).hexdigest()
-        reply = head.ask("read", name=run, file=file, offset=len(content), digest=digest)
-        content, more = content[: reply["start"]] + reply["data"], reply["more"]
-    return content
+        yield (piece := head.ask("read", name=run, file=file, offset=offset))
+        offset, more = offset + len(piece["data"]), piece["more"]
 
 
 class _Copy:
@@ -117,15 +124,21 @@ class _Copy:
             self._record = _Record.model_validate_json(path.read_bytes())
         except Timeout:
             raise InUse(f"another process is training or pulling {self.folder}") from None
-        except ValidationError:
-            self._lock.release()
-            raise ValueError(f"{path} is damaged, or a newer balatro-rl wrote it") from None
+        except ValidationError as error:
+            # Without its record, a pull compares every file with the head's, and deletes none.
+            if any(fault["loc"] == ("version",) for fault in error.errors()):
+                self._lock.release()
+                raise ValueError(f"a newer balatro-rl wrote {path}") from None
+        for name, stamp in self._record.files.items():
+            if stamp and not stamp.endswith(_hashed(_inside(self.folder, name))[0].hexdigest()):
+                self._record.files[name] = None
         return self
 
     def __exit__(self, *_: object) -> None:
         try:
             if self._state and self._state[1].get("status") == "running":
                 self._write_state(self._state[0], self._state[1] | {"status": "interrupted"})
+            (self.folder / _DRAFT_FILE).unlink(missing_ok=True)
         finally:
             self._lock.release()
 
@@ -143,7 +156,7 @@ class _Copy:
                 break
         else:
             raise ConnectionError(
-                f"the checkpoint of {self._run} is missing, or is replaced faster than it can be copied"
+                f"{self._run} lacks its checkpoint, or has files that change faster than they can be copied"
             )
         first = self._state is None
         self._write_state(path, state)
@@ -151,36 +164,63 @@ class _Copy:
         return first
 
     def _require_same_run(self, path: Path, state: Json) -> None:
-        ours = _history(json.loads(path.read_bytes())) if path.exists() else []
-        if ours != _history(state)[: len(ours)]:
+        try:
+            ours, trained_here = _history(json.loads(path.read_bytes())), False
+        except (FileNotFoundError, ValueError, AttributeError, TypeError):
+            pulled = {_inside(self.folder, name) for name in self._record.files}
+            trained_here = not pulled.issuperset(self.folder.glob("checkpoints/**/*.safetensors"))
+            ours = self._record.history
+        if trained_here or ours != _history(state)[: len(ours)]:
             raise ValueError(
                 f"{self.folder} has been trained on here, or is a copy of another run; choose another --out"
             )
 
     def _fetch_changes(self, files: dict[str, str], checkpoint: str | None) -> bool:
-        """Returns whether the checkpoint is here. Training may delete a file between its listing and now."""
-        stamps, newest = self._record.files, f"{checkpoint}/"
-        paths = {name: _inside(self.folder, name) for name in files}
-        changed = [name for name in files if stamps.get(name) != files[name] or not paths[name].exists()]
+        """Returns whether the copy is whole. Training may delete a file between its listing and now."""
+        stamps, newest, whole = self._record.files, f"{checkpoint}/", True
+        changed = [
+            name
+            for name, stamp in files.items()
+            if not ((stamps.get(name) or "").startswith(f"{stamp} ") and _inside(self.folder, name).exists())
+        ]
         if changed:
             stamps |= dict.fromkeys(changed)
             self._save_record()
             for name in sorted(changed, key=lambda name: not name.startswith(newest)):
                 with suppress(NotOnHead):
-                    self._fetch(name, paths[name])
-                    stamps[name] = files[name]
+                    stamps[name] = self._fetch(name, files[name])
+                    whole = whole and stamps[name] is not None
             self._save_record()
         needed = [stamps[name] for name in files if name.startswith(newest)]
-        return checkpoint is None or (len(needed) > 0 and all(needed))
+        return whole and (checkpoint is None or (len(needed) > 0 and all(needed)))
 
-    def _fetch(self, name: str, path: Path) -> None:
-        known = path.read_bytes() if path.exists() else b""
-        content = fetch(self._head, self._run, name, known)
-        if known and content.startswith(known):
-            with path.open("ab") as file:  # TensorBoard keeps its files open, and would miss a new one.
-                file.write(content[len(known) :])
-        else:
-            write_atomically(path, content)
+    def _fetch(self, name: str, stamp: str) -> str | None:
+        """Returns the file's entry in the record, or None if the head has replaced it on the way."""
+        path, draft = _inside(self.folder, name), self.folder / _DRAFT_FILE
+
+        def agrees(size: int) -> bool:
+            theirs: str = self._head.ask("digest", name=self._run, file=name, offset=size)["digest"]
+            return theirs == digest.hexdigest()
+
+        digest, kept = _hashed(path)
+        if kept and not agrees(kept):
+            digest, kept = hashlib.sha256(), 0
+        with draft.open("w+b") as new:
+            for piece in _pieces(self._head, self._run, name, kept):
+                new.write(piece["data"])
+                digest.update(piece["data"])
+            if piece["stamp"] != stamp and not agrees(kept + new.tell()):
+                return None
+            new.seek(0)
+            if kept:
+                with path.open("ab") as file:  # TensorBoard keeps its files open, and would miss a new one.
+                    shutil.copyfileobj(new, file)
+            else:
+                new.flush()
+                os.fsync(new.fileno())
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft.replace(path)
+        return f"{stamp} {digest.hexdigest()}"
 
     def _delete_all_but(self, files: dict[str, str]) -> None:
         if gone := self._record.files.keys() - files.keys():
@@ -194,10 +234,20 @@ class _Copy:
     def _write_state(self, path: Path, state: Json) -> None:
         if (path, state) != self._state:
             write_atomically(path, json.dumps(state, indent=2))
+        if self._record.history != _history(state):
+            self._record.history = _history(state)
+            self._save_record()
         self._state = path, state
 
     def _save_record(self) -> None:
         write_atomically(self.folder / RECORD_FILE, self._record.model_dump_json())
+
+
+def _hashed(path: Path) -> "tuple[hashlib._Hash, int]":
+    """Its SHA-256 and its size. What cannot be read counts as empty."""
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256"), file.tell()
+    return hashlib.sha256(), 0
 
 
 def _history(state: Json) -> list[object]:

@@ -1,11 +1,13 @@
 """A run's folder as a copy on another machine should have it."""
 
 import hashlib
+import io
 import json
 import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import IO, cast
 
 import yaml
 
@@ -73,3 +75,11 @@ def stamp_of(source: Source) -> str:
         found = source.stat()
         return f"{found.st_size} {found.st_mtime_ns}"
     return hashlib.sha256(source).hexdigest() if isinstance(source, bytes) else "stored"
+
+
+def opened(source: Source) -> IO[bytes]:
+    if isinstance(source, Path | bytes):
+        return source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
+    storage, checkpoint, name = source
+    system, root = storage.opened()
+    return cast(IO[bytes], system.open_input_file(f"{root}/{checkpoint}/{name}"))

@@ -1,7 +1,6 @@
 """The head's file server. It gives holders of the cluster's keys the runs, and what jobs have left."""
 
 import hashlib
-import io
 import os
 import secrets
 import sys
@@ -9,7 +8,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from pydantic import Field
 
@@ -18,7 +17,7 @@ from balatro_cluster.nodes.job_records import JobsFolder
 from balatro_cluster.nodes.sent_files import module_digest
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import At, Code, Json, Request, SessionError
-from balatro_cluster.training.runs.copies import contents, stamp_of
+from balatro_cluster.training.runs.copies import Source, contents, opened, stamp_of
 from balatro_cluster.training.runs.lookup import HeadRuns
 from balatro_cluster.workers.server import stop_on_signals
 from balatro_cluster.workers.sockets import Frames, Listener, answer
@@ -40,8 +39,6 @@ class _Named(_Keyed):
 class _Read(_Named):
     file: str
     offset: At
-    digest: str
-    """The SHA-256 of the `offset` bytes that the client has. If ours differ, the reply starts from 0."""
 
 
 class _Results(_Keyed):
@@ -57,6 +54,7 @@ class FileServer:
     def __init__(self, home: Path, jobs: Path, keys: Keys) -> None:
         self._jobs, self._keys = JobsFolder(path=jobs), keys
         self._runs = HeadRuns(home, self._jobs)
+        self._listed: dict[str, dict[str, Source]] = {}
         self._operations: dict[str, tuple[type[_Keyed], Callable[[Any], tuple[Json, Frames]]]] = {
             "places": (_Keyed, lambda _: ({"home": str(home), "jobs": str(jobs)}, [])),
             "jobs": (_Keyed, self._job_records),
@@ -67,6 +65,7 @@ class FileServer:
             "find": (_Named, lambda request: (self._runs.find(request.name), [])),
             "files": (_Named, self._files),
             "read": (_Read, self._read),
+            "digest": (_Read, self._digest),
         }
         jobs.mkdir(parents=True, exist_ok=True)
 
@@ -84,7 +83,7 @@ class FileServer:
         try:
             reply, frames = self._operations[message["op"]][1](request)
         except FileNotFoundError as error:
-            raise SessionError(Code.UNKNOWN_SESSION, f"{error.filename} is gone from the head") from None
+            raise SessionError(Code.UNKNOWN_SESSION, f"gone from the head: {error}") from None
         except SessionError:
             raise
         except (OSError, ValueError) as error:
@@ -105,32 +104,35 @@ class FileServer:
         return {}, []
 
     def _files(self, request: _Named) -> tuple[Json, Frames]:
-        state_file, state, files = contents(self._runs.folder(request.name))
+        state_file, state, self._listed[request.name] = contents(self._runs.folder(request.name))
         stamps = {}
-        for name, source in files.items():
+        for name, source in self._listed[request.name].items():
             with suppress(FileNotFoundError):
                 stamps[name] = stamp_of(source)
         return {"state_file": state_file, "state": state, "files": stamps}, []
 
     def _read(self, request: _Read) -> tuple[Json, Frames]:
-        source = contents(self._runs.folder(request.name))[2].get(request.file)
-        if source is None:
+        with opened(source := self._source(request)) as file:
+            size = file.seek(0, os.SEEK_END)
+            start = file.seek(min(request.offset, size))
+            piece = file.read(_PIECE_BYTES)
+        return {"more": start + len(piece) < size, "stamp": stamp_of(source)}, [piece]
+
+    def _digest(self, request: _Read) -> tuple[Json, Frames]:
+        """Of the bytes before `offset`."""
+        digest = hashlib.sha256()
+        with opened(self._source(request)) as file:
+            while piece := file.read(min(_PIECE_BYTES, request.offset - file.tell())):
+                digest.update(piece)
+        return {"digest": digest.hexdigest()}, []
+
+    def _source(self, request: _Read) -> Source:
+        """From the latest listing, since a run may have thousands of files."""
+        if request.file not in self._listed.get(request.name, ()):
+            self._files(request)
+        if (source := self._listed[request.name].get(request.file)) is None:
             raise SessionError(Code.UNKNOWN_SESSION, f"{request.name} has no file {request.file!r}")
-        if isinstance(source, Path | bytes):
-            return _piece(source.open("rb") if isinstance(source, Path) else io.BytesIO(source), request)
-        storage, checkpoint, name = source
-        with storage.fetched(checkpoint) as fetched:
-            return _piece((fetched / name).open("rb"), request)
-
-
-def _piece(file: IO[bytes], request: _Read) -> tuple[Json, Frames]:
-    with file:
-        start, size = request.offset, file.seek(0, os.SEEK_END)
-        file.seek(0)
-        if start > size or hashlib.sha256(file.read(start)).hexdigest() != request.digest:
-            start = file.seek(0)
-        piece = file.read(_PIECE_BYTES)
-    return {"start": start, "more": start + len(piece) < size}, [piece]
+        return source
 
 
 if __name__ == "__main__":
