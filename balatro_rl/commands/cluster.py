@@ -3,12 +3,14 @@
 import json
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from balatro_rl.commands.options import Json, KeysFolder, command_group
+from balatro_rl.commands.options import INTERRUPTED, Json, KeysFolder, command_group
 from balatro_rl.terminal import command_line, print_table, printable
 
 if TYPE_CHECKING:
@@ -170,14 +172,21 @@ def head_at(address: str | None, keys: Path | None, folder: Path | None = None) 
     return finding.head_at(address, keys, folder)
 
 
-def follow(head: "Head", job: str) -> None:
-    """Prints a job's log to its end, and exits as the job did."""
+@contextmanager
+def leaving_running(head: "Head", job: str) -> Iterator[None]:
+    """Ctrl-C in the block ends this command, and not the job."""
     try:
-        for line in head.follow(job):
-            print(printable(line), flush=True)
+        yield
     except KeyboardInterrupt:
         print(f"\nThe job goes on. To end it: {job_command('stop', head, job)}")
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED) from None
+
+
+def follow(head: "Head", job: str) -> None:
+    """Prints a job's log to its end, and exits as the job did."""
+    with leaving_running(head, job):
+        for line in head.follow(job):
+            print(printable(line), flush=True)
     ended = head.job(job)
     if ended["status"] == "FAILED":
         code = ended["driver_exit_code"]
@@ -202,7 +211,7 @@ def _print_started(plan: "NodePlan", folder: Path) -> None:
             f"Runs go to {Path.cwd() / 'runs'}\n\nNext:",
             f"  export BALATRO_RL_KEYS={shlex.quote(str(plan.keys))} BALATRO_RL_REDIS={redis}",
             f"  {command_line('train', 'cluster', '--address', plan.head)}",
-            f"  {command_line('replays', 'pull', 'best')}\n",
+            f"  {command_line('replays', 'pull', 'best', '--address', plan.head)}\n",
             "It listens on loopback only. For other machines to join, start it with --host IP."
             if is_loopback(plan.host)
             else f"To add a machine, copy {plan.keys} to it and run there:\n"

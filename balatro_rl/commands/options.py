@@ -8,7 +8,7 @@ import typer
 
 DEFAULT_OUT = Path("runs")
 INTERRUPTED = 130  # The exit status after Ctrl-C.
-_KEYS_VARIABLE = "BALATRO_RL_KEYS"
+_KEYS_VARIABLE, _REDIS_VARIABLE = "BALATRO_RL_KEYS", "BALATRO_RL_REDIS"
 
 
 def _export_keys(context: typer.Context, folder: Path | None) -> Path | None:
@@ -31,7 +31,7 @@ Redis = Annotated[
     typer.Option(
         "--redis",
         metavar="URL",
-        envvar="BALATRO_RL_REDIS",
+        envvar=_REDIS_VARIABLE,
         help="Keep the leaderboard in this Redis (a single server, not Redis Cluster), not in SQLite.",
     ),
 ]
@@ -57,6 +57,11 @@ ClusterAddress = Annotated[
     str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Do the work on this cluster.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def typed_redis(redis: str | None) -> str | None:
+    """`--redis`, unless it came from the environment, which only says how this machine reaches a Redis."""
+    return None if redis == os.environ.get(_REDIS_VARIABLE) else redis
 
 
 def command_group(summary: str) -> typer.Typer:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Redis, command_group
+from balatro_rl.commands.cluster import head_at
+from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis, command_group, typed_redis
 from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
@@ -20,6 +21,9 @@ GoalFilter = Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="
 DeckFilter = Annotated[str | None, typer.Option("--deck", metavar="DECK", help="Only this deck's boards.")]
 StakeFilter = Annotated[
     str | None, typer.Option("--stake", metavar="STAKE", help="Only this stake's boards.")
+]
+Cluster = Annotated[
+    str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Read this cluster's leaderboard.")
 ]
 Choice = Annotated[
     str | None,
@@ -37,6 +41,8 @@ def list_entries(
     stake: StakeFilter = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
+    address: Cluster = None,
+    keys: KeysFolder = None,
     as_json: Json = False,
 ) -> None:
     """List the five best wins of each goal, deck and stake."""
@@ -45,7 +51,7 @@ def list_entries(
     from balatro_engine import catalogue
     from balatro_envs.replays.words import number, stake_name
 
-    leaderboard = _leaderboard(out, redis)
+    leaderboard = _leaderboard(out, redis, address)
     entries = leaderboard.entries(goal, deck, stake)
     if as_json:
         print(json.dumps([entry.model_dump() for entry in entries], indent=2))
@@ -72,9 +78,11 @@ def pull(
     stake: StakeFilter = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
+    address: Cluster = None,
+    keys: KeysFolder = None,
 ) -> None:
     """Write the leaderboard's replays to a folder."""
-    leaderboard = _leaderboard(out, redis)
+    leaderboard = _leaderboard(out, redis, address)
     paths = leaderboard.pull(folder, goal, deck, stake)
     print("\n".join(printable(str(path)) for path in paths) or _nothing_in(leaderboard))
 
@@ -87,12 +95,14 @@ def show(
     stake: StakeFilter = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
+    address: Cluster = None,
+    keys: KeysFolder = None,
 ) -> None:
     """Print the seed and each move in words, to follow in the real game."""
     from balatro_envs.replays.format import BadRunFile
     from balatro_envs.replays.telling import tell
 
-    for index, (name, run) in enumerate(_chosen(replay, goal, deck, stake, out, redis)):
+    for index, (name, run) in enumerate(_chosen(replay, goal, deck, stake, out, redis, address)):
         try:
             story = "\n".join(map(printable, tell(run)))
         except BadRunFile:
@@ -113,11 +123,13 @@ def export(
     stake: StakeFilter = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
+    address: Cluster = None,
+    keys: KeysFolder = None,
 ) -> None:
     """Write a replay as one web page, which works offline."""
     from balatro_rl.web.pages import export_pages
 
-    runs = ((name, run.whole()) for name, run in _chosen(replay, goal, deck, stake, out, redis))
+    runs = ((name, run.whole()) for name, run in _chosen(replay, goal, deck, stake, out, redis, address))
     for path in export_pages(runs, html):
         print(printable(str(path)))
 
@@ -189,7 +201,13 @@ def verify(
 
 
 def _chosen(
-    replay: str | None, goal: str | None, deck: str | None, stake: str | None, out: Path, redis: str | None
+    replay: str | None,
+    goal: str | None,
+    deck: str | None,
+    stake: str | None,
+    out: Path,
+    redis: str | None,
+    address: str | None,
 ) -> "Iterator[tuple[str, AnyRun]]":
     from balatro_envs.replays.format import find_runs, open_run
 
@@ -198,7 +216,7 @@ def _chosen(
             with open_run(path) as run:
                 yield str(path), run
         return
-    leaderboard = _leaderboard(out, redis)
+    leaderboard = _leaderboard(out, redis, address)
     entries = leaderboard.entries(goal, deck, stake)
     chosen = [e for e in entries if (e.place == 1 if replay is None else e.seed == replay.upper())]
     if not chosen:
@@ -207,11 +225,17 @@ def _chosen(
     yield from ((entry.file_name, leaderboard.replay(entry)) for entry in chosen)
 
 
-def _leaderboard(out: Path, redis: str | None) -> "Leaderboard":
+def _leaderboard(out: Path, redis: str | None, address: str | None) -> "Leaderboard":
     from balatro_cluster.store import open_store
     from balatro_cluster.store.leaderboard import Leaderboard
 
-    return Leaderboard(open_store(out, redis))
+    if address is None:
+        return Leaderboard(open_store(out, redis))
+    if typed_redis(redis):
+        raise ValueError("--address and --redis each name a leaderboard; give one of them")
+    from balatro_cluster.nodes.head_store import HeadStore
+
+    return Leaderboard(HeadStore(head_at(address, None)))
 
 
 def _nothing_in(leaderboard: "Leaderboard") -> str:

@@ -1,6 +1,5 @@
 """`train`: run an experiment, or resume a run."""
 
-import os
 import shlex
 import shutil
 import sys
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from balatro_rl.commands.cluster import head_at
-from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
+from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis, typed_redis
 from balatro_rl.commands.runs import print_runs
 from balatro_rl.commands.train_job import job_hints, pull_hint, submit_job
 from balatro_rl.terminal import command_line
@@ -43,7 +42,9 @@ def train(
     address: Annotated[
         str | None, typer.Option(metavar="HOST[:PORT]", help="Send it to this cluster, as a job.")
     ] = None,
-    detach: Annotated[bool, typer.Option("--detach", help="With --address, do not follow the log.")] = False,
+    detach: Annotated[
+        bool, typer.Option("--detach", help="With --address, return once the job has begun.")
+    ] = False,
     keys: KeysFolder = None,
     as_job: Annotated[bool, typer.Option(_AS_JOB, hidden=True)] = False,
 ) -> None:
@@ -63,9 +64,7 @@ def train(
             f"name an experiment file, one of {', '.join(shipped_experiments())}, or --resume RUN"
         )
     elif address is not None:
-        # The variable says how this machine reaches a Redis. The cluster has its own way there.
-        asked = None if redis == os.environ.get("BALATRO_RL_REDIS") else redis
-        submit_job(head_at(address, keys), _AS_JOB, arguments or [], resume, out, asked, detach)
+        submit_job(head_at(address, keys), _AS_JOB, arguments or [], resume, out, typed_redis(redis), detach)
     elif detach:
         raise ValueError("--detach needs --address")
     else:
@@ -163,7 +162,7 @@ def _run_hints(launch: "Launch") -> Iterator[str]:
     (run,) = launch.runs
     folder, redis = run.folder, run.experiment.redis
     store = ["--out", folder.out] if folder.out != DEFAULT_OUT else []
-    if redis and redis != os.environ.get("BALATRO_RL_REDIS"):
+    if redis and typed_redis(redis):
         store = ["--redis", redis if without_password(redis) == redis else "URL"]
     if folder.state.status != "finished":
         yield command_line("train", "--resume", folder.path)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from balatro_rl.commands.cluster import follow, job_command
+from balatro_rl.commands.cluster import follow, job_command, leaving_running
 from balatro_rl.commands.options import DEFAULT_OUT
 from balatro_rl.terminal import command_line
 
@@ -25,12 +25,15 @@ def submit_job(
     detach: bool,
 ) -> None:
     """The job is `train` again, with `flag`."""
-    from balatro_cluster.training.launch.submission import submit
+    from balatro_cluster.training.launch.submission import submit, wait_until_begun
 
     (program,) = shlex.split(command_line())
     options = ["--address", str(head.address), "--keys", str(head.keys.folder)]
     entrypoint = f"python -P -m balatro_rl train {flag}"
     job = submit(head, entrypoint, arguments, resume, out, redis=redis, program=program, options=options)
+    if detach:
+        with leaving_running(head, job):
+            wait_until_begun(head, job)
     print(f"Submitted {job}. It goes on without this terminal.")
     print(f"  {job_command('logs', head, job)}\n  {job_command('stop', head, job)}", flush=True)
     if not detach:
@@ -47,6 +50,8 @@ def job_hints(sent: "Submission", launch: "Launch") -> Iterator[str]:
     for path in [launch.search.path] if launch.search and unfinished else unfinished:
         yield sent.command_line("train", "--resume", _name(sent, path))
     yield sent.command_line("runs", "pull", _all_runs(sent, launch))
+    if sent.redis is None:
+        yield sent.command_line("replays", "pull", "best")
     if launch.search is None and len(launch.runs) == 1 and launch.runs[0].folder.state.best:
         yield sent.command_line("eval", _name(sent, launch.runs[0].folder.path), "greedy")
 

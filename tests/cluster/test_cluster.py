@@ -117,7 +117,7 @@ class Cluster:
 
     def pulled(self, machine, *arguments):
         machine.run("sh", "-c", "rm -rf pulled && mkdir pulled")
-        machine.cli("replays", "pull", "pulled", "--redis", self.settings["BALATRO_RL_REDIS"], *arguments)
+        machine.cli("replays", "pull", "pulled", "--address", "head", *arguments)
         return contents(machine.home / "pulled")
 
 
@@ -348,8 +348,11 @@ def test_the_laptops_copy_is_whole_and_is_evaluated_there_and_on_the_cluster(clu
 
 def test_a_resumed_job_is_checked_against_the_cluster_and_checkpoints_at_down(cluster, job):
     resume, done = hint(cluster.log, "train", "--resume"), state(cluster.run)["steps"]
-    assert "but the cluster has 6" in cluster.laptop.cli(*resume, "rollout.runners=3", status=2)
-    assert "but the cluster has 6" in cluster.job()["failure"]
+    assert "but the cluster has 6" in cluster.laptop.cli(*resume, "rollout.runners=3", "--detach", status=2)
+    assert "but the cluster has 6" in (refused := cluster.job())["failure"]
+    assert refused["failure"] in cluster.laptop.cli(
+        "cluster", "logs", refused["name"], "--address", "head", status=2
+    )
     cluster.laptop.cli(*resume, "rollout.runners=0", "learner.count=1", "--detach")
     cluster.trains_on()
     assert "Stopping my-run-1-" in cluster.head.cli("cluster", "down")

@@ -25,6 +25,8 @@ from balatro_cluster.nodes.head import Head, NotOnHead
 from balatro_cluster.nodes.health import file_server_answers
 from balatro_cluster.nodes.job_records import JobRecord, JobsFolder
 from balatro_cluster.nodes.pull import fetch, pull
+from balatro_cluster.store import open_store
+from balatro_cluster.training.launch import submission
 from balatro_cluster.training.launch.submission import submit
 from balatro_cluster.training.runs import server
 from balatro_cluster.training.runs.folder import RunFolder
@@ -48,11 +50,14 @@ class FileHead(Head):
         super().__init__(Address("127.0.0.1", free_port() - 3), keys)
         self.home, self.sent = folder / "head", folder / "sent"
         self.run = shutil.copytree(ROOT / "tests/samples/run-1", self.home / "runs/run-1")
-        self.records = JobsFolder(path=folder / "jobs")
+        self.records, self.store = JobsFolder(path=folder / "jobs"), open_store(self.home)
         self.start()
 
     def start(self):
-        self._stop, files = threading.Event(), server.FileServer(self.home, self.records.path, self.keys)
+        self._stop, files = (
+            threading.Event(),
+            server.FileServer(self.home, self.records.path, self.keys, self.store),
+        )
         self._thread = threading.Thread(target=files.serve, args=(self.address.files_url, self._stop))
         self._thread.start()
         wait_until(lambda: file_server_answers(self.address, self.keys, 0), "the file server")
@@ -362,6 +367,47 @@ def test_eval_takes_the_clusters_run_unless_this_machine_has_its_own(head, copy,
     (copy / pulling.RECORD_FILE).unlink()
     head.change_state(starts=[{"time": "another"}])
     assert agent_at("run-1", copy.parent, str(head.address)) == copy and "machine's own run" in caplog.text
+
+
+def test_the_replays_commands_read_the_clusters_leaderboard(cli, remote, head, tmp_path, monkeypatch):
+    assert f"No wins found in the cluster at {head.address}" in remote("replays", "list").out
+    shutil.copy(ROOT / "tests/samples/store-1.sqlite", head.home / "leaderboard.sqlite")
+    folder = tmp_path / "best"
+    for command in ["list", "--json"], ["show"], ["pull", folder], ["export", "--html", folder / "pages"]:
+        there, written = cli("replays", *command, "--out", head.home), files_of(folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        with monkeypatch.context() as patch:
+            patch.setenv("BALATRO_RL_REDIS", f"unix://{tmp_path}/another")
+            assert remote("replays", *command) == there and there.status == 0 and "No wins" not in there.out
+        assert files_of(folder) == written
+        shutil.rmtree(folder, ignore_errors=True)
+    assert "give one of them" in remote("replays", "list", "--redis", f"unix://{tmp_path}/another").err
+
+
+@pytest.mark.parametrize(
+    ("status", "record", "refusal"),
+    [
+        ("RUNNING", JobRecord(folders=["runs/a-1"], waiting=True), ""),
+        ("FAILED", JobRecord(failure="the cluster has 6"), "error: the cluster has 6\n"),
+        ("FAILED", JobRecord(), "ended before it began: no python\n"),
+    ],
+)
+def test_a_detached_job_is_submitted_only_once_it_has_begun(
+    remote, head, monkeypatch, status, record, refusal
+):
+    statuses = ["PENDING", "RUNNING", status]
+
+    def job(_, name):
+        if len(statuses) == 1:
+            head.records.write(name, record)
+        return {"status": statuses.pop(0), "message": "no python"}
+
+    monkeypatch.setattr(submission, "_POLL_SECONDS", 0)
+    monkeypatch.setattr(Head, "submit", lambda *_: None)
+    monkeypatch.setattr(Head, "job", job)
+    done = remote("train", "first-blind", "--detach")
+    assert (done.status, "Submitted" in done.out) == (2 if refusal else 0, not refusal)
+    assert done.err.endswith(refusal) and not statuses
 
 
 @pytest.fixture

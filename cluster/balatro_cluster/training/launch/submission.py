@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,8 +16,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 import balatro_policies
 from balatro_cluster.experiments.files import find_experiment, load_study
 from balatro_cluster.experiments.schema import flattened, split_list
-from balatro_cluster.nodes.head import Head, NotOnHead, job_name
-from balatro_cluster.nodes.job_records import JobsFolder
+from balatro_cluster.nodes.head import ENDED, Head, NotOnHead, job_name, last_words
+from balatro_cluster.nodes.job_records import JobRecord, JobsFolder
 from balatro_cluster.nodes.pull import fetch
 from balatro_cluster.nodes.sent_files import Parcel, classes_of, module_digest, user_module
 from balatro_envs.plugins import FOLDERS_VARIABLE, is_class_name, search_folder
@@ -25,6 +26,7 @@ from balatro_policies.lessons import check_replays
 from balatro_policies.loading import AGENTS
 
 _FILE = "submission.json"
+_POLL_SECONDS = 0.5
 _SOURCE = re.compile(r"start_from|stages\.[\w-]+\.(teacher|replays)")
 
 Settings = dict[str, Any]
@@ -96,6 +98,18 @@ def submit(
         # A module that was not sent may be in the head's own folder.
         head.submit(job, entrypoint, {FOLDERS_VARIABLE: places["home"]}, parcel.folder)
     return job
+
+
+def wait_until_begun(head: Head, job: str) -> None:
+    """Only the job can check its experiment against the cluster. Raises its refusal, if it has one."""
+    while True:
+        status = head.job(job)  # Asked first: a job that has ended has its last record.
+        record = JobRecord(**head.ask("jobs")["jobs"].get(job, {}))
+        if record.folders:
+            return
+        if status["status"] in ENDED:
+            raise ValueError(record.failure or f"the job {job} ended before it began: {last_words(status)}")
+        time.sleep(_POLL_SECONDS)
 
 
 def _new(path: Path, overrides: Sequence[str]) -> Iterator[Settings]:

@@ -1,10 +1,11 @@
-"""The head's file server. It gives holders of the cluster's keys the runs, and what jobs have left."""
+"""The head's file server. It gives holders of the cluster's keys its runs, job results and leaderboard."""
 
 import hashlib
 import os
 import secrets
 import sys
 import threading
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ from balatro_cluster.nodes.job_records import JobsFolder
 from balatro_cluster.nodes.sent_files import module_digest
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import At, Code, Json, Request, SessionError
+from balatro_cluster.store import Store
+from balatro_cluster.store.redis import REDIS_VARIABLE, RedisStore
 from balatro_cluster.training.runs.copies import Source, contents, opened, stamp_of
 from balatro_cluster.training.runs.lookup import HeadRuns
 from balatro_cluster.workers.server import stop_on_signals
@@ -51,8 +54,8 @@ class _Module(_Keyed):
 
 
 class FileServer:
-    def __init__(self, home: Path, jobs: Path, keys: Keys) -> None:
-        self._jobs, self._keys = JobsFolder(path=jobs), keys
+    def __init__(self, home: Path, jobs: Path, keys: Keys, store: Store) -> None:
+        self._jobs, self._keys, self._store = JobsFolder(path=jobs), keys, store
         self._runs = HeadRuns(home, self._jobs)
         self._listed: dict[str, dict[str, Source]] = {}
         self._operations: dict[str, tuple[type[_Keyed], Callable[[Any], tuple[Json, Frames]]]] = {
@@ -66,6 +69,9 @@ class FileServer:
             "files": (_Named, self._files),
             "read": (_Read, self._read),
             "digest": (_Read, self._digest),
+            "boards": (_Keyed, lambda _: ({"boards": store.boards()}, [])),
+            "summaries": (_Named, lambda request: ({"summaries": store.summaries(request.name)}, [])),
+            "items": (_Named, self._items),
         }
         jobs.mkdir(parents=True, exist_ok=True)
 
@@ -103,6 +109,11 @@ class FileServer:
         self._jobs.results(request.job).unlink(missing_ok=True)
         return {}, []
 
+    def _items(self, request: _Named) -> tuple[Json, Frames]:
+        return {
+            "items": [[*item[:3], b64encode(item.replay)] for item in self._store.items(request.name)]
+        }, []
+
     def _files(self, request: _Named) -> tuple[Json, Frames]:
         state_file, state, self._listed[request.name] = contents(self._runs.folder(request.name))
         stamps = {}
@@ -137,4 +148,5 @@ class FileServer:
 
 if __name__ == "__main__":
     _address, _jobs, _keys = sys.argv[1:]
-    FileServer(Path.cwd(), Path(_jobs), Keys(Path(_keys))).serve(_address, stop_on_signals())
+    _store = RedisStore(os.environ[REDIS_VARIABLE])
+    FileServer(Path.cwd(), Path(_jobs), Keys(Path(_keys)), _store).serve(_address, stop_on_signals())
