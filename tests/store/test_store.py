@@ -28,6 +28,14 @@ def test_the_best_few_are_kept_in_order(store):
     assert store.summaries("a") == ["D 1", "B 2", "A 5"]
 
 
+@pytest.mark.parametrize("options", ["decode_responses=True", "encoding=utf-16", "protocol=2", "protocol=3"])
+def test_a_urls_options_do_not_change_what_is_stored_or_read(redis_url, tmp_path, options):
+    store = open_store(tmp_path, f"{redis_url}?{options}")
+    assert store.offer("a", item("A", 5), 5)
+    for reader in store, open_store(tmp_path, redis_url):
+        assert (reader.boards(), reader.summaries("a"), reader.items("a")) == (["a"], ["A 5"], [item("A", 5)])
+
+
 def test_a_seed_keeps_only_its_best(store):
     offers = [item("A", 5), item("B", 6), item("A", 7), item("A", 3)]
     assert [store.offer("a", offer, 2) for offer in offers] == [True, True, False, True]

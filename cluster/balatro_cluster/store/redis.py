@@ -81,6 +81,8 @@ def connect(url: str, seconds: float | None = None, keys: Keys | None = None) ->
         # The URL and the parser's message may both hold a password.
         raise ValueError("the Redis URL must look like redis://[:PASSWORD@]HOST[:PORT][/DB]") from None
     settings, keys = client.get_connection_kwargs(), keys or Keys.given()
+    # A URL that another program shares may ask for text, but replays and snapshots are bytes.
+    settings |= {"decode_responses": False, "encoding": "utf-8"}
     if keys and keys.has_redis_password and not settings.get("password"):
         # A server that has no password accepts any for its default user.
         settings |= {"username": settings.get("username") or "default", "password": keys.redis_password}

@@ -1,11 +1,14 @@
 """Both ends of a ZeroMQ connection: who may connect, and noticing that the other end has gone."""
 
+import errno
 import ipaddress
 import itertools
 import logging
 import re
+import socket
 import uuid
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import lz4.block
@@ -56,6 +59,15 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _is_taken(path: Path) -> bool:
+    """ZeroMQ would delete whatever is there. Only the socket of a process that has ended may go."""
+    if not path.is_socket():
+        return path.exists()
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        return probe.connect_ex(str(path)) != errno.ECONNREFUSED
+
+
 class Listener:
     """A ROUTER that answers REQ and DEALER sockets. Beyond this machine it admits only holders of keys."""
 
@@ -90,6 +102,8 @@ class Listener:
             self._doorman.certs["*"] = dict.fromkeys(admitted, True)
             self._doorman.start()
         try:
+            if address.startswith("ipc://") and _is_taken(Path(address.removeprefix("ipc://"))):
+                raise zmq.ZMQError(zmq.EADDRINUSE)
             self.socket.bind(address.replace("//localhost:", "//127.0.0.1:"))
         except zmq.ZMQError as error:
             self.close()
