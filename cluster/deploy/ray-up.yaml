@@ -28,9 +28,11 @@ file_mounts:
 
 setup_commands:
   - python3 -m venv ~/balatro-rl/venv
-  - ~/balatro-rl/venv/bin/pip install -c ~/balatro-rl/constraints.txt ~/balatro-rl/dist/*.whl
-  # A new wheel may have the version number of the old one.
-  - ~/balatro-rl/venv/bin/pip install --force-reinstall --no-deps ~/balatro-rl/dist/*.whl
+  # Wheels of earlier releases stay in dist, so take the newest. It may have the version number of the installed one.
+  - >-
+    cd ~/balatro-rl && wheel=$(ls -t dist/balatro_rl-*.whl | head -n 1)
+    && venv/bin/pip install -c constraints.txt "$wheel"
+    && venv/bin/pip install --force-reinstall --no-deps "$wheel"
   - |
     cat > ~/balatro-rl/env.sh <<'END'
     export PATH=~/balatro-rl/venv/bin:$PATH BALATRO_RL_KEYS=~/balatro-rl/keys

@@ -56,8 +56,7 @@ def filled_in(head, workers):
     for name, value in (places | {"USER": USER.pw_name, "KEY_FILE": "~/key"}).items():
         text = re.sub(rf"\b{name}\b", value, text)
     config = yaml.safe_load(text)
-    installing = ("python3 -m venv", "~/balatro-rl/venv/bin/pip")
-    rest = [command for command in config["setup_commands"] if not command.startswith(installing)]
+    rest = [command for command in config["setup_commands"] if not re.search("-m venv|pip install", command)]
     return config | {"setup_commands": [f"ln -sfn {sys.prefix} ~/balatro-rl/venv", *rest]}
 
 

@@ -1,5 +1,6 @@
 """The deployment files. With no container engine at hand, Compose's commands run as plain processes."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -10,6 +11,7 @@ from importlib import metadata
 import pytest
 import yaml
 
+from balatro_envs.files import write_atomically
 from tests.support import ROOT, require_program, wait_until
 from tests.training.test_runs import state
 
@@ -55,6 +57,21 @@ def test_the_ray_up_file_fits_rays_schema():
     assert (done := checked(text)).returncode == 0, done.stderr
     assert "ray stop" not in done.stdout
     assert "ValidationError" in checked(text.replace("file_mounts", "file_mount")).stderr
+
+
+def test_ray_up_installs_only_the_newest_of_the_wheels_on_a_machine(tmp_path):
+    home = tmp_path / "balatro-rl"
+    write_atomically(home / "venv/bin/pip", '#!/bin/sh\necho "$@"\n')
+    (home / "venv/bin/pip").chmod(0o755)
+    for age, version in enumerate(["0.10.0", "0.9.0", "0.1.0"]):
+        write_atomically(wheel := home / f"dist/balatro_rl-{version}-any.whl", "")
+        os.utime(wheel, (0, 1000 - age))
+    commands = yaml.safe_load((DEPLOY / "ray-up.yaml").read_text())["setup_commands"]
+    script = "\n".join(command for command in commands if "pip install" in command)
+    said = subprocess.check_output(
+        ["bash", "-c", script], env=os.environ | {"HOME": str(tmp_path)}, text=True
+    )
+    assert re.findall(r"balatro_rl-([\d.]+)", said) == ["0.10.0"] * 2
 
 
 def test_the_gpu_override_builds_a_cuda_torch_and_gives_the_head_a_device():
