@@ -23,6 +23,7 @@ SHIPPED_FOLDERS = ("experiments", "RLBridge")
 ENGINE = Path(PACKAGE_DIRS["balatro_engine"])
 NATIVE = runpy.run_path(str(ENGINE / "_native.py"))
 SOURCE_HASH = NATIVE["source_hash"](ENGINE)
+CPUS = runpy.run_path("cluster/balatro_cluster/runtime/machine.py")["usable_cpus"]()
 BUILD_COMMANDS = {"build", "build_ext", "bdist_wheel", "editable_wheel", "install", "develop"}
 C_FLAGS = [
     "-ffp-contract=off",  # A fused multiply-add changes most of the game's random draws.
@@ -82,7 +83,7 @@ class BuildEngine(build_ext):
         compile_serially = self.compiler.compile
 
         def compile_in_parallel(sources, **options):
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
+            with ThreadPoolExecutor(CPUS) as pool:
                 batches = pool.map(lambda source: compile_serially([source], **options), sources)
                 return [path for batch in batches for path in batch]
 

@@ -102,7 +102,7 @@ def test_a_search_that_runs_out_of_time_gives_its_best_line_and_enters_no_board(
 
 
 def test_there_are_no_more_searches_than_cores(tmp_path, monkeypatch):
-    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    monkeypatch.setattr("balatro_cluster.dashboard.solving.usable_cpus", lambda: 1)
     solver, puzzle = Overview(tmp_path).solver, (SEED, "red", "white", "endless")
     for _after_the_last_was_stopped in range(2):
         with closing(solver.lines(*puzzle)) as running:

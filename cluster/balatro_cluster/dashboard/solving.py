@@ -1,7 +1,6 @@
 """Solves seeds for the pages, each in a process of its own, so that the server goes on answering."""
 
 import multiprocessing
-import os
 import signal
 import threading
 from collections.abc import Generator
@@ -11,6 +10,7 @@ from multiprocessing.connection import Connection
 import psutil
 
 from balatro_cluster.dashboard.files import OpenedReplays
+from balatro_cluster.runtime.machine import usable_cpus
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_policies.foresight.attempts import Puzzle, Solution
@@ -23,7 +23,7 @@ _REPORT_SECONDS = 0.5
 class Solver:
     def __init__(self, leaderboard: Leaderboard, opened: OpenedReplays) -> None:
         self._leaderboard, self._opened = leaderboard, opened
-        self._cores = threading.Semaphore(os.cpu_count() or 1)
+        self._cores = threading.Semaphore(usable_cpus())
 
     def lines(
         self, seed: str, deck: str, stake: str, goal: str, seconds: float = DEFAULT_SECONDS

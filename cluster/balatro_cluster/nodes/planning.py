@@ -9,7 +9,7 @@ from balatro_cluster.nodes.address import DEFAULT_PORT, Address
 from balatro_cluster.nodes.head import Head
 from balatro_cluster.nodes.services import NodePlan, redis_program
 from balatro_cluster.nodes.supervisor import NodeState
-from balatro_cluster.runtime.machine import usable_cpus
+from balatro_cluster.runtime.machine import require_unix, usable_cpus
 from balatro_cluster.store.redis import connect
 from balatro_cluster.workers.registry import own_address_towards
 from balatro_cluster.workers.sockets import is_loopback
@@ -29,8 +29,7 @@ def plan_node(
     metrics_port: int | None,
     autoscaling_config: Path | None = None,
 ) -> NodePlan:
-    if os.name != "posix":
-        raise ValueError("a cluster's machines must run Linux or macOS")
+    require_unix("a cluster's machine")
     if join is not None and port != DEFAULT_PORT:
         raise ValueError("--port is for a head; name the head's port as --join HOST:PORT")
     if autoscaling_config is not None and (join is not None or not ray):

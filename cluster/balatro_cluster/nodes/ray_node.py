@@ -11,6 +11,7 @@ from typing import Any
 
 from balatro_cluster.nodes.address import Address
 from balatro_cluster.nodes.health import ray_node_name
+from balatro_cluster.runtime.local_ray import object_store_bytes
 from balatro_cluster.runtime.ray_internals import point_jobs_at, start_node
 from balatro_cluster.workers.server import stop_on_signals
 
@@ -28,6 +29,7 @@ def main(
         node_ip_address=host,
         node_name=ray_node_name(host, os.getpid()),
         num_cpus=ray_cpus,
+        object_store_memory=object_store_bytes(),
         temp_dir=folder,
         include_dashboard=is_head,
         no_monitor=autoscaling_config is None,

@@ -18,7 +18,7 @@ from queue import SimpleQueue
 from types import ModuleType
 from typing import TypeVar
 
-from balatro_cluster.runtime.machine import usable_cpus
+from balatro_cluster.runtime.machine import require_unix, usable_cpus
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -37,6 +37,7 @@ def on_cores(
     if workers == 1:
         yield from ((task, work(task)) for task in waiting)
         return
+    require_unix("working in several processes")
     context = multiprocessing.get_context("spawn")  # A fork would copy torch's threads and locks.
     their_end, lifeline = context.Pipe(duplex=False)
     running: dict[Future[Path], Task] = {}

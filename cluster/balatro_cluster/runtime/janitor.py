@@ -15,14 +15,17 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from balatro_cluster.runtime.machine import require_unix
+
 _PATIENCE_SECONDS = 10
 
 
 @contextmanager
 def janitor() -> Iterator[tuple[str, Callable[[int], None]]]:
     """Gives a scratch folder, and a function to call with the leader of each new session."""
+    require_unix("Ray")
     # Unix sockets live here, and their paths are limited to about 100 characters.
-    folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp" if os.name == "posix" else None)
+    folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp")
     command = [sys.executable, "-P", "-m", "balatro_cluster.runtime.janitor", folder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True, start_new_session=True) as process:
         yield folder, lambda pid: print(pid, file=process.stdin, flush=True)
@@ -49,7 +52,7 @@ def main(folder: str) -> None:
 
 def end_sessions(sessions: set[int]) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while os.name == "posix" and (members := _members(sessions)) and time.monotonic() < deadline:
+    while (members := _members(sessions)) and time.monotonic() < deadline:
         for process in members:
             with suppress(psutil.NoSuchProcess):
                 process.kill()

@@ -4,10 +4,12 @@ import gc
 import os
 import platform
 import subprocess
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 _PACKAGES = ("balatro-rl", "ray", "torch", "gymnasium", "numpy")
+_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # On a busy machine, torch's threads would spend most of their time spinning for one another.
 BRIEF_SPINNING = {"GOMP_SPINCOUNT": "2000"}
 
@@ -17,10 +19,40 @@ def collect_garbage_less_often() -> None:
     gc.set_threshold(20_000)
 
 
+def require_unix(task: str) -> None:
+    if os.name != "posix":
+        raise ValueError(f"{task} needs Linux or macOS; on Windows, use WSL")
+
+
 def usable_cpus() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may run on, or fewer if a container or a scheduler gives it a quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for group in _cgroups("cpu"):
+        match _numbers(group / "cpu.max", group / "cpu.cfs_quota_us", group / "cpu.cfs_period_us"):
+            case [quota, period]:
+                cpus = min(cpus, max(quota // period, 1))
+    return cpus
+
+
+def usable_memory() -> int:
+    """In bytes: the machine's, or less if a container or a scheduler gives this process a limit."""
+    files = [group / name for group in _cgroups("memory") for name in ("memory.max", "memory.limit_in_bytes")]
+    return min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *_numbers(*files)])
+
+
+def _cgroups(controller: str) -> Iterator[Path]:
+    """This process's control groups of versions 1 and 2, and those above them, whose limits hold too."""
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            yield from (_CGROUPS / (controllers and controller) / each for each in (own, *own.parents))
+
+
+def _numbers(*files: Path) -> list[int]:
+    """Where there is no limit, a file is missing, or has `max` or -1."""
+    words = [word for file in files if os.access(file, os.R_OK) for word in file.read_text().split()]
+    return [int(word) for word in words if word.isdecimal()]
 
 
 def describe_machine() -> dict[str, object]:
