@@ -1,20 +1,17 @@
 """Solves seeds for the pages, each in a process of its own, so that the server goes on answering."""
 
-import multiprocessing
-import signal
 import threading
+import time
 from collections.abc import Generator
-from contextlib import suppress
-from multiprocessing.connection import Connection
-
-import psutil
+from contextlib import closing
 
 from balatro_cluster.dashboard.files import OpenedReplays
+from balatro_cluster.runtime.cores import in_processes
 from balatro_cluster.runtime.machine import usable_cpus
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.store.leaderboard import Leaderboard
-from balatro_policies.foresight.attempts import Puzzle, Solution
-from balatro_policies.foresight.solver import DEFAULT_SECONDS, solve
+from balatro_policies.foresight.attempts import Puzzle, Solution, run_attempt
+from balatro_policies.foresight.solver import DEFAULT_SECONDS, Schedule
 
 # The search can be silent for long, and a page that has left is noticed only between two lines.
 _REPORT_SECONDS = 0.5
@@ -46,31 +43,9 @@ class Solver:
 
 
 def _search(puzzle: Puzzle, seconds: float) -> Generator[Json, None, Solution]:
-    context = multiprocessing.get_context("spawn")
-    reader, writer = context.Pipe(duplex=False)
-    child = context.Process(target=_solve, args=(puzzle, seconds, writer), daemon=True)
-    child.start()
-    writer.close()
-    ante, spent = 1, 0.0
-    try:
-        while True:
-            if reader.poll(_REPORT_SECONDS):
-                report: int | Solution = reader.recv()
-                if isinstance(report, Solution):
-                    return report
-                ante = report
-            with suppress(psutil.Error):  # It has just ended, and its last report is in the pipe.
-                spent = psutil.Process(child.pid).cpu_times().user
-            yield {"ante": ante, "seconds": min(spent, seconds), "limit": seconds}
-    except EOFError:
-        raise OSError("the solver stopped without a result") from None
-    finally:
-        child.kill()
-        child.join()
-        reader.close()
-
-
-def _solve(puzzle: Puzzle, seconds: float, writer: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this process.
-    with suppress(BrokenPipeError):
-        writer.send(solve(**vars(puzzle), seconds=seconds, on_progress=lambda best: writer.send(best.ante)))
+    schedule, began = Schedule([puzzle], seconds), time.monotonic()
+    with closing(in_processes(run_attempt, schedule, 1, _REPORT_SECONDS)) as results:
+        while not ((result := next(results)) and (found := schedule.record(*result))):
+            ante = max((line.ante for line in schedule.open_solutions()), default=1)
+            yield {"ante": ante, "seconds": min(time.monotonic() - began, seconds), "limit": seconds}
+    return found

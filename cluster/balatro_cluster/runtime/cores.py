@@ -10,11 +10,11 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from multiprocessing.connection import Connection
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from types import ModuleType
 from typing import TypeVar
 
@@ -24,6 +24,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _TASKS_A_WORKER = 2
+_ONE_STARTS = threading.Lock()
 
 
 def on_cores(
@@ -33,10 +34,17 @@ def on_cores(
 
     `tasks` is read as it is needed, so it may be endless. Closing the generator ends the workers at once.
     """
-    workers, waiting = workers or usable_cpus(), iter(tasks)
-    if workers == 1:
-        yield from ((task, work(task)) for task in waiting)
+    if (workers := workers or usable_cpus()) == 1:
+        yield from ((task, work(task)) for task in tasks)
         return
+    with closing(in_processes(work, iter(tasks), workers)) as results:
+        yield from filter(None, results)
+
+
+def in_processes(
+    work: Callable[[Task], Result], tasks: Iterator[Task], workers: int, patience: float | None = None
+) -> Generator[tuple[Task, Result] | None, None, None]:
+    """As `on_cores`, but never in this process. It yields None after `patience` seconds without a result."""
     require_unix("working in several processes")
     context = multiprocessing.get_context("spawn")  # A fork would copy torch's threads and locks.
     their_end, lifeline = context.Pipe(duplex=False)
@@ -51,15 +59,19 @@ def on_cores(
             lifeline,  # Closed first, so that the pool does not wait for the tasks under way.
         ):
             while True:
-                for task in islice(waiting, _TASKS_A_WORKER * workers - len(running)):
-                    with _starting_workers():
+                for task in islice(tasks, _TASKS_A_WORKER * workers - len(running)):
+                    with _ONE_STARTS, _starting_workers():
                         future = pool.submit(_run, work, task, folder)
                     running[future] = task
                     future.add_done_callback(done.put)
                 if not running:
                     pool.shutdown()
                     return
-                future = done.get()
+                try:
+                    future = done.get(timeout=patience)
+                except Empty:
+                    yield None
+                    continue
                 result = pickle.loads(future.result().read_bytes())
                 future.result().unlink()
                 yield running.pop(future), result
