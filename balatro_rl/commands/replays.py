@@ -166,8 +166,6 @@ def verify(
             "the one name that the best-to-worst cycle starts from.",
         ),
     ] = None,
-    out: Annotated[Path, typer.Option("--out", hidden=True)] = DEFAULT_OUT,
-    redis: Annotated[str | None, typer.Option("--redis", hidden=True)] = None,
 ) -> None:
     """Play each file in the engine and name the first step that differs."""
     from balatro_envs.replays import verify as verification

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from yaml._yaml import CParser
 
 MAX_BYTES = 1 << 20
 _LIMIT = f"an experiment may be ({MAX_BYTES >> 20} MB)"
@@ -83,13 +82,12 @@ class Entries:
         return str(node.value)
 
 
-class _Composer(yaml.composer.Composer, CParser, yaml.resolver.BaseResolver):
+class _Composer(yaml.composer.Composer, yaml.CBaseLoader):
     """libyaml's parser, which allows tabs, under Python's composer, which survives deep nesting."""
 
     def __init__(self, data: bytes) -> None:
-        CParser.__init__(self, data)
+        yaml.CBaseLoader.__init__(self, data)
         yaml.composer.Composer.__init__(self)
-        yaml.resolver.BaseResolver.__init__(self)
         self._nodes = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:

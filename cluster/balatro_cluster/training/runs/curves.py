@@ -55,7 +55,7 @@ class Curves:
         self._write(step=steps, summary=Summary(value=values))
 
     def _write(self, **fields: object) -> None:
-        # The usual SummaryWriters import torch, which the driver has no other use for.
+        # A SummaryWriter writes in a thread, where a full disk would go unreported.
         record = io.BytesIO()
         RecordWriter(record).write(Event(wall_time=time.time(), **fields).SerializeToString())
         _append(self._events, record.getvalue())
