@@ -32,6 +32,7 @@ def main(
         object_store_memory=object_store_bytes(),
         temp_dir=folder,
         include_dashboard=is_head,
+        include_log_monitor=False,  # It streams workers' output to jobs, which do not listen.
         no_monitor=autoscaling_config is None,
         autoscaling_config=autoscaling_config,
         # Free ports, so that two nodes can share a machine.
