@@ -103,7 +103,7 @@ def test_a_game_saved_in_format_1_opens_and_plays_on():
         ({"hand": ["S_1"]}, "hand: 'S_1' is not a playing card"),
         ({"hand": ["S_2"] * 63}, "hand: .*at most 62"),
         ({"unseen": ["S_2"] * 10**6}, "unseen: .*at most 2000"),
-        ({"jokers": ["j_joker"] * 501}, "jokers: .*at most 500"),
+        ({"jokers": ["j_joker"] * 2001}, "jokers: .*at most 2000"),
         ({"jokers": ["c_fool"]}, "jokers: unknown joker"),
         ({"jokers": [item("j_joker", mult=3)]}, "no counter 'mult'"),
         ({"jokers": [item("j_runner", chips=float("nan"))]}, "counters"),

@@ -132,7 +132,7 @@ BAD_FILES = {
     "not a Balatro save": b"\x89PNG\r\n\x1a\n" + bytes(100),
     "cut short": save_of(Game("A"))[:-10],
     "at most 1,048,576 bytes": bytes(MAX_FILE_BYTES + 1),
-    "unpacks to at most 2,097,152 bytes": deflated(b" " * (8 * MAX_TEXT_BYTES)),
+    "unpacks to at most 4,194,304 bytes": deflated(b" " * (4 * MAX_TEXT_BYTES)),
     f"at most {MAX_DEPTH} deep": deflated("return {" + "[1]={" * 10**5),
     "a mod has put code in it": deflated("if not OmegaNum then error() end return {}"),
     "'\\[1\\]=os.exit\\(\\),}' is not a table entry": deflated("return {[1]=os.exit(),}"),

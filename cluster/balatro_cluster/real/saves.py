@@ -7,9 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from balatro_cluster.real.steam import APP_ID, SAVES_IN_PREFIX, libraries
+from balatro_engine import Game, InvalidGame
+from balatro_engine.catalogue import ALL_UNLOCKED
 from balatro_engine.storage.lua_table import MAX_FILE_BYTES
+from balatro_engine.storage.profile import locked_keys
 
 SAVE_NAME = "save.jkr"
+META_NAME = "meta.jkr"
 WSL_DRIVES = Path("/mnt")
 POLL_SECONDS = 0.1
 
@@ -39,6 +43,23 @@ def read_save(path: Path) -> bytes:
     """Reads just enough of too large a file for it to be refused."""
     with path.open("rb") as file:
         return file.read(MAX_FILE_BYTES + 1)
+
+
+def load_save(path: Path, data: bytes, profile: str | Sequence[str] | None = None) -> Game:
+    """The game in `data`, which was read from `path`.
+
+    Without a `profile`, the unlocks are those of the `meta.jkr` beside it, or all if there is none.
+    """
+    meta = path.with_name(META_NAME)
+    if profile is None:
+        try:
+            profile = locked_keys(read_save(meta)) if meta.exists() else ALL_UNLOCKED
+        except InvalidGame as error:
+            raise InvalidGame(f"{meta}: {error}; name your unlocks with --profile instead") from None
+    try:
+        return Game.from_save(data, profile)
+    except InvalidGame as error:
+        raise InvalidGame(f"{path}: {error}") from None
 
 
 def watch_saves(places: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:

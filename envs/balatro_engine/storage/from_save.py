@@ -18,6 +18,7 @@ from balatro_engine.rules.rounds import open_blind_select, settle_payout, target
 from balatro_engine.rules.shop import buy_pack
 from balatro_engine.storage.from_view import state_from_view
 from balatro_engine.storage.lua_table import read_table
+from balatro_engine.storage.plain_rules import check_plain_rules
 from balatro_engine.storage.save_schema import Save, parse_save
 from balatro_engine.storage.save_view import view_of_save
 from balatro_engine.storage.view_schema import MIN_ANTE
@@ -27,7 +28,8 @@ _RESAMPLES = {str(number): number for number in range(MAX_RESAMPLE + 1)} | {"": 
 
 def state_from_save(data: bytes, profile: str | Sequence[str], hand_order: Sequence[str] | None) -> State:
     make_settings(profile=profile, hand_order=hand_order)  # So that a bad argument is not blamed on the save.
-    save = parse_save(read_table(data))
+    table = read_table(data)
+    save = parse_save(table)
     opened_pack = _position_of_opened_pack(save)
     card_count = _renumber_cards(save)
     view = view_of_save(save) | {"profile": profile, "hand_order": hand_order}
@@ -35,6 +37,7 @@ def state_from_save(data: bytes, profile: str | Sequence[str], hand_order: Seque
         state = state_from_view(view, normal_seed(save.run.seed))
     except InvalidGame as error:
         raise InvalidGame(f"save: {str(error).removeprefix('view: ')}") from None
+    check_plain_rules(table, save, state)
     state.next_id = card_count
     _restore_hidden_draws(state, save)
     _restore_streams(state, save)

@@ -7,7 +7,7 @@ from typing import Any
 from balatro_engine.errors import InvalidGame
 
 MAX_FILE_BYTES = 1 << 20
-MAX_TEXT_BYTES = 2 << 20
+MAX_TEXT_BYTES = 4 << 20
 MAX_DEPTH = 32
 
 LuaTable = dict[str | int | float, Any]
@@ -27,6 +27,13 @@ _LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 def read_table(data: bytes) -> LuaTable:
     """Lists stay tables with the keys 1 to n."""
     return parse_table(_inflate(data).decode(errors="replace"))
+
+
+def value_at(table: object, path: str) -> object:
+    """The value at a path such as `extra.chips`, or None."""
+    for name in path.split("."):
+        table = table.get(name) if isinstance(table, dict) else None
+    return table
 
 
 def _inflate(data: bytes) -> bytes:

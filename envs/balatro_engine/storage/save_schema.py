@@ -11,7 +11,7 @@ from balatro_engine.core.poker import HAND_NAMES
 from balatro_engine.core.rng import checked_stream_value
 from balatro_engine.errors import InvalidGame
 from balatro_engine.storage.lua_table import LuaTable
-from balatro_engine.storage.view_schema import MAX_CARDS, MAX_ITEMS, Ante, Count, Small, first_problem
+from balatro_engine.storage.view_schema import MAX_ITEMS, Ante, Count, Small, first_problem
 
 GAME_VERSION = "1.0.1"
 MAX_STREAMS = 20_000
@@ -90,10 +90,14 @@ class SavedCard(BaseModel):
     extra_value: Count = _at("ability", "extra_value", default=0)
     hands_played_at_create: Count = _at("ability", "hands_played_at_create", default=0)
     ability: dict[Any, Any]
+    # These are only compared with the plain game's.
+    cost: Any = None
+    base_cost: Any = None
+    edition_table: Any = _at("edition", default=None)
 
 
 class Area(BaseModel):
-    cards: Annotated[LuaList[SavedCard], Field(max_length=MAX_CARDS)] = []
+    cards: Annotated[LuaList[SavedCard], Field(max_length=MAX_ITEMS)] = []
 
 
 class LimitedArea(Area):

@@ -7,6 +7,7 @@ from balatro_engine.core.joker_kind import JokerKind
 from balatro_engine.core.kinds import BY_KEY, GROUPS, PLANET
 from balatro_engine.core.poker import HAND_NAMES
 from balatro_engine.errors import InvalidGame
+from balatro_engine.storage.lua_table import value_at
 from balatro_engine.storage.save_schema import Area, Save, SavedCard
 from balatro_engine.storage.view_schema import Origin
 
@@ -192,7 +193,4 @@ def _card(save: Save, card: SavedCard) -> Json:
 def _counter(save: Save, joker: SavedCard, name: str) -> object:
     if joker.center == "j_loyalty_card":  # Its `loyalty_remaining` is brought up to date only during a hand.
         return 5 - (save.run.hands_played - joker.hands_played_at_create) % 6
-    value: object = joker.ability
-    for part in _OWN_COUNTER_PATHS.get(joker.center, _COUNTER_PATHS[name]).split("."):
-        value = value.get(part) if isinstance(value, dict) else None
-    return value
+    return value_at(joker.ability, _OWN_COUNTER_PATHS.get(joker.center, _COUNTER_PATHS[name]))

@@ -21,8 +21,7 @@ from balatro_engine.core.poker import HAND_NAMES
 from balatro_engine.core.settings import FINAL_ANTE
 from balatro_engine.errors import InvalidGame
 
-MAX_CARDS = 2000
-MAX_ITEMS = 500
+MAX_ITEMS = 2000  # In any one pile or row.
 MIN_ANTE = -10
 MAX_ALLOWANCE = 1000  # Of hands, discards and hand size, which set how much look-ahead works.
 
@@ -51,6 +50,7 @@ def _bounded_hand_size(counters: dict[str, float]) -> dict[str, float]:
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Money = Annotated[int, Field(ge=-(10**12), le=10**12)]
 Small = Annotated[int, Field(ge=0, le=1000)]
+Slots = Annotated[int, Field(ge=0, le=2 * MAX_ITEMS)]
 Allowance = Annotated[int, Field(ge=-MAX_ALLOWANCE, le=MAX_ALLOWANCE)]
 Ante = Annotated[int, Field(ge=MIN_ANTE, le=MAX_ANTE + 1)]
 Score = Annotated[float, AfterValidator(_not_negative)]
@@ -103,7 +103,6 @@ class CardView(Strict):
         return {"key": given} if isinstance(given, str) else given
 
 
-Cards = Annotated[list[CardView], Field(max_length=MAX_CARDS)]
 Items = Annotated[list[CardView], Field(max_length=MAX_ITEMS)]
 
 
@@ -151,14 +150,14 @@ class View(Strict):
     discards_per_round: Allowance | None = None
     hand_size: Allowance | None = None
     round_hand_size: Allowance = 0
-    joker_slots: Small | None = None
-    consumable_slots: Small | None = None
+    joker_slots: Slots | None = None
+    consumable_slots: Slots | None = None
 
     hand: Annotated[list[CardView], Field(max_length=MAX_HAND)] | None = None
-    unseen: Cards | None = None
-    draw_pile: Cards | None = None
+    unseen: Items | None = None
+    draw_pile: Items | None = None
     draw_pile_count: Count | None = None
-    discard_pile: Cards = Field(default_factory=list)
+    discard_pile: Items = Field(default_factory=list)
     jokers: Items = Field(default_factory=list)
     unseen_jokers: Items = Field(default_factory=list)
     consumables: Items | None = None
