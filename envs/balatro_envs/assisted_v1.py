@@ -2,7 +2,6 @@
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode
 
 from balatro_engine.encodings.assisted_v1 import controls, items
 from balatro_engine.encodings.candidate_controls import ACTIONS, CANDIDATE_ROWS, FIRST_CANDIDATE_ACTION
@@ -54,4 +53,4 @@ def _attach(settings: AssistedSettings, games: int) -> tuple[list[Controls], Obs
     ], live_views(ENCODING, buffers, games)
 
 
-DESIGN = Design(ENCODING, AssistedSettings, _attach, candidate_option, AutoresetMode.NEXT_STEP)
+DESIGN = Design(ENCODING, AssistedSettings, _attach, candidate_option)

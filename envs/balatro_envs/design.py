@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
 
 from balatro_engine.episodes.batch import Controls
 from balatro_envs.batched import Encoding, Observation
@@ -25,14 +24,12 @@ class Design:
     """`attach(settings, n)` makes the controls of `n` games, and live views of the arrays that they write.
 
     `option(controls, action)` says what an allowed action means, as an option in a replay.
-    `autoreset_mode` is what `gymnasium.make_vec` gives unless it is told otherwise.
     """
 
     encoding: Encoding
     settings_class: type[EnvSettings]
     attach: Callable[[Any, int], tuple[list[Controls], Observation]]
     option: Callable[[Any, int], dict[str, Any]]
-    autoreset_mode: AutoresetMode = AutoresetMode.SAME_STEP
 
     def copied(self, views: Observation, rows: Any = slice(None)) -> Observation:
         """Some games' observations as arrays of their own, in the types that the space names."""

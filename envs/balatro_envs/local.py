@@ -215,15 +215,13 @@ class NextStepBatch(LocalBatch):
 
 
 def make_vector_env(
-    env_id: str, autoreset_mode: AutoresetMode | str | None = None, **options: Any
+    env_id: str, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **options: Any
 ) -> LocalBatch:
     """What `gymnasium.make_vec` calls."""
-    mode = autoreset_mode or design_of(env_id).autoreset_mode
-    if mode in (AutoresetMode.SAME_STEP, AutoresetMode.SAME_STEP.value):
-        return LocalBatch(env_id, **options)
-    if mode in (AutoresetMode.NEXT_STEP, AutoresetMode.NEXT_STEP.value):
-        return NextStepBatch(env_id, **options)
-    raise ValueError(f"autoreset_mode is NextStep or SameStep, not {mode!r}")
+    for mode, batch in (AutoresetMode.NEXT_STEP, NextStepBatch), (AutoresetMode.SAME_STEP, LocalBatch):
+        if autoreset_mode in (mode, mode.value):
+            return batch(env_id, **options)
+    raise ValueError(f"autoreset_mode is NextStep or SameStep, not {autoreset_mode!r}")
 
 
 def make_batch(

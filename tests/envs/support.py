@@ -77,7 +77,9 @@ class BestPlayAgent:
 
 def first_blinds(count, **settings):
     """Finished first blinds on different seeds, won and lost."""
-    env = gymnasium.make_vec("balatro_envs:Balatro-v0", 8, **{"goal": "first_blind"} | settings)
+    env = gymnasium.make_vec(
+        "balatro_envs:Balatro-v0", 8, autoreset_mode="SameStep", **{"goal": "first_blind"} | settings
+    )
     observation, _ = env.reset(seed=1)
     episodes = []
     while len(episodes) < count:

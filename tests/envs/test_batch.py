@@ -10,7 +10,7 @@ from tests.envs.support import ACTION, best_play_policy, first_blinds, make, ran
 
 
 def batch(count, **settings):
-    return gymnasium.make_vec("balatro_envs:Balatro-v0", count, **settings)
+    return gymnasium.make_vec("balatro_envs:Balatro-v0", count, autoreset_mode="SameStep", **settings)
 
 
 def row(observation, index):

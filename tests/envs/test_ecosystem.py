@@ -12,7 +12,7 @@ from gymnasium.wrappers.vector import FlattenObservation, RecordEpisodeStatistic
 
 from balatro_engine import Game
 from balatro_envs import Curriculum, RewardTerm, make_batch, settings_class
-from balatro_envs.design import DESIGNS, design_of
+from balatro_envs.design import DESIGNS
 from balatro_envs.wrappers import ScaledObservation
 from tests.envs.support import random_legal, same
 
@@ -40,8 +40,7 @@ def test_each_env_states_its_way_of_resetting(env_id):
     def mode(envs):
         return envs.metadata["autoreset_mode"]
 
-    assert mode(gymnasium.make_vec(env_id)) is design_of(env_id).autoreset_mode
-    assert not env_id.endswith("-v0") or design_of(env_id).autoreset_mode is AutoresetMode.SAME_STEP
+    assert mode(gymnasium.make_vec(env_id)) is AutoresetMode.NEXT_STEP
     assert mode(make_batch(env_id, 1, settings_class(env_id)())) is AutoresetMode.SAME_STEP
     for asked in AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP:
         assert mode(gymnasium.make_vec(env_id, autoreset_mode=asked)) is asked
@@ -79,7 +78,7 @@ def test_a_wrong_list_of_seeds_is_refused(env_id, seed):
 
 
 def test_vector_wrappers_count_episodes_right(env_id):
-    inner = gymnasium.make_vec(env_id, 2, autoreset_mode="NextStep", goal="first_blind", strict=True)
+    inner = gymnasium.make_vec(env_id, 2, goal="first_blind", strict=True)
     envs = RecordEpisodeStatistics(FlattenObservation(inner))
     flat, _ = envs.reset(seed=0)
     generator, episodes, over = np.random.default_rng(0), [], np.zeros(2, bool)
