@@ -11,6 +11,7 @@ from balatro_engine.catalogue import ALL_UNLOCKED, make_settings, normal_seed, s
 from balatro_engine.core.settings import FINAL_ANTE
 from balatro_engine.core.state import GAME_OVER, PHASE_NAMES, State
 from balatro_engine.errors import IllegalAction
+from balatro_engine.lookahead.facts.redeal import redealt
 from balatro_engine.rules.legality import legal_actions, refusal
 from balatro_engine.rules.moves import apply
 from balatro_engine.rules.play import Event
@@ -92,7 +93,7 @@ class Game:
 
     def redeal(self, luck: int) -> "Game":
         """A game with the same `view()`, in which all that is hidden has been drawn afresh from `luck`."""
-        return Game.from_view(self.view(), _luck_seed(luck))
+        return game_of(redealt(self._state, _luck_seed(luck)))
 
     @staticmethod
     def from_view(view: Mapping[str, Any], seed: str | None = None) -> "Game":

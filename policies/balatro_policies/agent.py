@@ -20,6 +20,12 @@ class Agent(Protocol):
         """A legal move for `game.step`. The game is left as it was."""
 
 
+def fair_move(agent: Agent, game: Game, luck: int) -> Action:
+    """The agent gets a redeal, so whatever it tries there tells it nothing hidden and changes nothing."""
+    move: object = agent.act(game.redeal(luck))
+    return move if isinstance(move, Action) else Action.from_dict(move)
+
+
 def check_methods(agent: object, label: str) -> None:
     """It takes a class too, so that one that is no agent is never called."""
     for method, call in ("act", "act(game)"), ("reset", "reset(seed)"):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from balatro_engine import Action, Game
+from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.games import GameTable
 from balatro_envs.goals import Goal
 from balatro_envs.replays.record import record
 from balatro_envs.replays.words import blind_name
-from balatro_policies.agent import Agent, notes_of
+from balatro_policies.agent import Agent, fair_move, notes_of
 
 # Far above any real run, endless ones included.
 MOST_MOVES = 20_000
@@ -59,11 +59,9 @@ def play(
     playthrough = goal.follow(game if table is None else table.start(game.config()))
     failure, notes = None, []
     try:
-        agent.reset(zlib.crc32(seed.encode()))
-        for _ in range(MOST_MOVES):
-            # On a copy, so that an agent that tries moves out cannot change the game that counts.
-            move: object = agent.act(playthrough.game.clone())
-            action = move if isinstance(move, Action) else Action.from_dict(move)
+        agent.reset(luck := zlib.crc32(seed.encode()))
+        for number in range(MOST_MOVES):
+            action = fair_move(agent, playthrough.game, luck * MOST_MOVES + number)
             notes.append(notes_of(agent))
             playthrough.step(action, None if table is None else table.step)
             if playthrough.done:

@@ -70,6 +70,15 @@ def test_changing_what_is_hidden_changes_neither_the_view_nor_a_redeal():
     assert min(hidden_cards, hidden_jokers) > 5
 
 
+def test_a_redeal_is_the_game_that_its_view_is_built_into():
+    for number in range(84):
+        game = rich_game(number)
+        for step, _ in enumerate(walk(game, number, 20)):
+            if step % 4 == 3:
+                twin = game.redeal(step)
+                assert twin.hash() == Game.from_view(game.view(), twin.config()["seed"]).hash()
+
+
 def test_the_log_does_not_show_a_stones_face():
     assert deal("SK:stone").played().log == deal("H2:stone").played().log
 

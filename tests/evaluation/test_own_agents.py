@@ -111,6 +111,22 @@ def test_a_broken_game_is_a_warning_that_names_the_agents_line():
         assert evaluate("odd:Broken", seeds=["abc"])["losses"] == {"failed": 1}
 
 
+def test_an_agent_that_tries_moves_out_learns_nothing_hidden():
+    class Peeking(type(load("my_agent:Mine"))):
+        def act(self, game):
+            if game.phase == "blind_select":
+                trial = game.clone()
+                trial.step({"type": "select_blind"})
+                self.foreseen, self.seed = trial.view()["hand"], game.config()["seed"]
+            elif game.view()["hands_used"] == 0:
+                peeks.append((self.foreseen == game.view()["hand"], self.seed))
+            return super().act(game)
+
+    peeks = []
+    seeds = evaluate(Peeking, goal="first_blind", games=5)["results"]
+    assert len(set(peeks)) == 5 and not any(right or seed in seeds for right, seed in peeks)
+
+
 def test_an_object_cannot_go_to_other_processes():
     with pytest.raises(ValueError, match="name it as module:Class"):
         evaluate(load("my_agent:Mine"), workers=2)
