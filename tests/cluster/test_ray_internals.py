@@ -7,6 +7,7 @@ import pytest
 from ray import tune
 from ray._common.constants import HEAD_NODE_RESOURCE_NAME
 from ray._private import node, ray_constants, services, worker
+from ray.air.integrations import wandb
 from ray.rllib.algorithms.impala import impala
 from ray.train.torch import config as torch_config
 
@@ -28,7 +29,7 @@ def test_only_one_file_uses_them():
         (worker.connect, "._runtime_env_has_working_dir()"),
         (node.Node.start_head_processes, "self.start_api_server("),
         (node.Node.start_head_processes, "self.start_monitor("),
-        (node.Node.start_ray_processes, "self.start_log_monitor("),
+        (wandb.WandbLoggerCallback, "self._trial_logging_futures[trial] = "),
         (tune.run, "air_usage.tag_callbacks("),
         (services.start_ray_process, " ConsolePopen("),
         (services.start_api_server, " start_ray_process("),

@@ -16,8 +16,8 @@ HEAD, OTHER = {"GPU": 1, HEAD_RESOURCE: 1}, {"GPU": 1}
     [
         ([], 1, {}, [0]),
         ([HEAD], 1, {"gpu": False}, [0]),
-        ([HEAD], 1, {}, [1]),
-        ([HEAD], 3, {}, [0.333]),
+        ([HEAD], 1, {}, [0.001]),  # Other jobs can have it too.
+        ([HEAD | {"GPU": 2}], 5, {}, [0.333]),
         ([OTHER], 1, {}, [0]),  # A single learner stays on the head, which has the run folder.
         ([HEAD, OTHER], 1, {"count": 2}, [0, 1, 1]),
         ([HEAD], 1, {"count": 2}, [0, 0, 0]),

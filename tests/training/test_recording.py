@@ -16,7 +16,7 @@ from balatro_cluster.training.checkpoint import write_checkpoint
 from balatro_cluster.training.launch import interruption
 from balatro_cluster.training.launch.launch import resumed_launch
 from balatro_cluster.training.launch.sites import ThisMachine
-from balatro_cluster.training.reports import Report
+from balatro_cluster.training.reports import IterationReport
 from balatro_cluster.training.runs.folder import RunFolder, Strength
 from balatro_cluster.training.runs.recorder import Recorder
 from balatro_cluster.training.runs.replays import WinKeeper, keep_loss
@@ -37,7 +37,9 @@ def folder(tmp_path):
 def iteration(number, wins, games=1000):
     """A report, and the result that goes with it."""
     position, stats = RunPosition(100 * number, float(number)), EpisodeStats(games, wins)
-    return Report(position.steps - 100, position, stats, policy=b"policy %d" % number), stats.figures()
+    return IterationReport(
+        position.steps - 100, position, stats, policy=b"policy %d" % number
+    ), stats.figures()
 
 
 def checkpoint_at(folder, position):

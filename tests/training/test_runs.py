@@ -183,10 +183,11 @@ def test_the_run_folder_explains_itself_and_its_replays_verify(finished, cli):
 
 def test_the_closing_figure_is_the_saved_policys_own(finished, cli):
     run, done = finished
-    arguments = ["--seeds", "validation", "--games", 100, "--workers", 1, "--json"]
+    games = state(run)["measured"]["games"]
+    arguments = ["--seeds", "validation", "--games", games, "--workers", 1, "--json"]
     status, out, err = cli("eval", run, *arguments, "--out", run.parent / "eval")
     assert status == 0, err
-    assert f"won {json.loads(out)['win_rate']:.1%} of 100 validation games." in done.stdout
+    assert f"won {json.loads(out)['win_rate']:.1%} of {games:,} validation games." in done.stdout
 
 
 def test_tensorboard_says_why_games_are_lost_and_what_was_trained(finished, cli):
@@ -264,7 +265,12 @@ def test_a_finished_run_is_extended_through_kill_9_a_dead_runner_and_sigterm(fin
     assert (state(run)["status"], state(run)["streams_used"]) == ("interrupted", 4)
     assert (state(run)["stage"], state(run)["stage_steps"]) == ("more", state(run)["steps"] - STEPS)
     assert {value for _, value in curve(run, "validation/count")} == {9}
-    assert state(run)["best"]["win_rate"] == max(row.get("validation/win_rate", 0) for row in rows(run))
+    validated = [
+        (row["validation/win_rate"], row["validation/return"], row["steps"])
+        for row in rows(run)
+        if "validation/count" in row
+    ]
+    assert state(run)["best"]["steps"] in (max(validated)[2], state(run)["steps"])
     assert load_policy(run / "latest.safetensors").settings.goal == "first_blind"
     assert state(run)["cpu_seconds"] > state(finished[0])["cpu_seconds"] > 0
     assert len(list(run.glob("checkpoints/*"))) == 2

@@ -104,6 +104,7 @@ def test_a_killed_optuna_search_resumes_and_reports_to_trackers_offline(tmp_path
     assert_loopback_only(tmp_path / "calls")
     first, second = map(state, runs())
     assert first["params"] == before["params"] != second["params"]
+    assert first["measured"]["games"] >= 400 <= second["measured"]["games"]
     assert first["starts"][1]["from_steps"] == before["steps"]
     for run in runs():
         assert [row["steps"] for row in rows(run)] == list(range(BATCH, 21 * BATCH, BATCH))
@@ -121,7 +122,8 @@ def test_in_a_population_the_weaker_run_takes_over_from_the_stronger(tmp_path):
     (ideas := tmp_path / "ideas").mkdir()
     (ideas / "my_callbacks.py").write_text(example_files(ROOT / "docs/extending.md")["my_callbacks.py"])
     shutil.copy(shipped_experiments()["pbt"], ideas)
-    settings = ["search.samples=2", f"search.interval={2 * BATCH}", f"stop.steps={4 * BATCH}"]
+    settings = ["search.samples=2", "search.interval=600", f"stop.steps={5 * BATCH}", "validation.games=5"]
+    settings += [f"tracking.mlflow={tmp_path / 'mlruns'}"]
     settings += ["search.metric=learner/lr"]  # So it is known which is the stronger.
     command = [sys.executable, "-P", *TRAIN[1:], "ideas/pbt.yaml", *SMALL, *settings]
     command += ["callbacks=my_callbacks:WeightNorm"]
@@ -130,8 +132,10 @@ def test_in_a_population_the_weaker_run_takes_over_from_the_stronger(tmp_path):
     weaker, stronger = sorted(tmp_path.glob("runs/pbt,*"), key=lambda run: rows(run)[0]["learner/lr"])
     for run in weaker, stronger:
         assert state(run)["status"] == "finished"
-        assert [row["steps"] for row in rows(run)] == list(range(BATCH, 5 * BATCH, BATCH))
+        assert [row["steps"] for row in rows(run)] == list(range(BATCH, 6 * BATCH, BATCH))
         assert rows(run)[-1]["mine/weight_norm"] > 0
-    assert len({row["learner/lr"] for row in rows(stronger)}) == 1
+    assert len({row["learner/lr"] for row in rows(stronger)[:3]}) == 1
     rates = [row["learner/lr"] for row in rows(weaker)]
-    assert rates[0] == rates[1] != rates[2] == rates[3] == state(weaker)["params"]["ppo.lr"]
+    assert rates[0] == rates[1] != rates[2] and rates[-1] == state(weaker)["params"]["ppo.lr"]
+    assert "warning" not in done.stderr
+    assert str(rates[-1]) in [path.read_text() for path in tmp_path.glob("mlruns/*/*/params/ppo.lr")]

@@ -6,15 +6,20 @@ import pytest
 import torch
 
 import balatro_envs
-from balatro_cluster.experiments.files import dump_experiment, load_experiment, load_study
+from balatro_cluster.experiments.files import (
+    dump_experiment,
+    load_experiment,
+    load_study,
+    shipped_experiments,
+)
 from balatro_cluster.store import open_store
 from balatro_cluster.training.launch.sources import with_sources
-from balatro_cluster.training.reports import Report
+from balatro_cluster.training.reports import IterationReport
 from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.training.runs.recorder import Recorder
 from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_cluster.training.stats import EpisodeStats
-from balatro_cluster.training.validation import play_seeds
+from balatro_cluster.training.validation import validate, validation_game
 from balatro_engine import Game
 from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
@@ -24,6 +29,7 @@ from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import SavedPolicy, policy_bytes
 from tests.training.test_recording import checkpoint_at
 
+GOLD = shipped_experiments()["gold"]
 STAGED = """
 ppo: {lr: 0.5, epochs: 3}
 stages:
@@ -46,7 +52,7 @@ def load(tmp_path):
 def walk(schedule, position, seconds=1):
     """The positions before and after each iteration of 50 steps."""
     while not schedule.ending(position):
-        before = schedule.onward(position)
+        before = schedule.next_start(position)
         position = before.after(50, seconds)
         yield before, position
 
@@ -78,6 +84,13 @@ def test_each_stage_has_its_own_settings_and_the_last_fades_them(load):
         (["network.separate_value=true"], 1, [100, 250, 500, 600], "stages.improve.steps"),
         (["stop.seconds=7"], 1, [100, 200, 250, 350], "stop.seconds"),
         (["stages=null", "stop.steps=300"], 1, [250, 300], "stop.steps"),
+        (["stages=null", "stop.steps=400", "validation.steps=null"], 1, [400], "stop.steps"),
+        (
+            ["stages=null", "stop.steps=400", "validation.steps=null", "start_from=trained"],
+            1,
+            [50, 100, 150, 300, 400],
+            "stop.steps",
+        ),
     ],
 )
 def test_validation_comes_at_intervals_and_at_each_end(load, overrides, seconds, validated, ending):
@@ -102,9 +115,9 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         with pytest.raises(ValueError, match="must keep their names and kinds"):
             folder.continuation([override])
     longer = Schedule(folder.continuation(["stages.improve.steps=800"]))
-    assert longer.hyperparameters(longer.onward(folder.state.position)).kl_coeff == 1
+    assert longer.hyperparameters(longer.next_start(folder.state.position)).kl_coeff == 1
     further = Schedule(folder.continuation(["stages.more.steps=100"]))
-    assert further.onward(folder.state.position) == RunPosition(600, 0, "more", 0, 0)
+    assert further.next_start(folder.state.position) == RunPosition(600, 0, "more", 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -169,6 +182,38 @@ def test_start_from_names_each_setting_that_differs_and_brings_validation(load, 
     assert found.validation.games == 100
 
 
+def test_the_shipped_agent_is_known_by_the_task_that_it_learned(capsys):
+    with_sources(load_experiment(GOLD, ["start_from=trained"]), RunPosition())
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("override", ["env.deck=black", "sweep.env.deck=red,black", "env.stake=white"])
+def test_an_override_that_the_curriculum_would_replace_is_refused_with_what_to_add(override):
+    with pytest.raises(ValueError, match=r"curriculum\.(decks|stakes) would be played") as refusal:
+        load_study(GOLD, [override])
+    experiment = load_study(GOLD, [override, *str(refusal.value).partition("; add ")[2].split()]).points[-1][
+        1
+    ]
+    game = validation_game(experiment, 1).config()
+    assert game["deck"] == "b_black" or game["stake"] == 1
+
+
+def test_validation_plays_every_deck_that_the_run_is_for_each_on_its_own_seeds():
+    games = [validation_game(load_experiment(GOLD), number).config() for number in range(15)]
+    assert [game["seed"] for game in games] == seed_list("validation", 15)
+    assert (len({game["deck"] for game in games}), {game["stake"] for game in games}) == (15, {8})
+
+
+def test_training_games_of_another_task_do_not_choose_the_best_policy(load, tmp_path):
+    folder = RunFolder.create(tmp_path, "run")
+    easy = "stages: {a: {steps: 2, curriculum: {goals: [first_blind]}}, b: {kind: ppo}}"
+    recorder = Recorder(folder, load(text=easy), open_store(tmp_path))
+    for number, (stage, wins) in enumerate([("a", 900), ("a", 990), ("b", 10), ("b", 50), ("b", 30)], 1):
+        position, policy = RunPosition(number, number, stage), b"learned %d" % number
+        recorder.add(IterationReport(number - 1, position, EpisodeStats(1000, wins), policy=policy), {})
+    assert (folder.best_policy.read_bytes(), folder.state.best.win_rate) == (b"learned 3", 0.05)
+
+
 def test_validation_picks_the_best_policy_whatever_training_wins(load, tmp_path):
     folder = RunFolder.create(tmp_path, "run")
     recorder = Recorder(folder, load(), open_store(tmp_path))
@@ -177,7 +222,7 @@ def test_validation_picks_the_best_policy_whatever_training_wins(load, tmp_path)
     ):
         validation = None if validated is None else EpisodeStats(episodes=10, wins=validated)
         position = RunPosition(number, number, "clone", number, number)
-        report = Report(number - 1, position, EpisodeStats(1000, trained), validation=validation)
+        report = IterationReport(number - 1, position, EpisodeStats(1000, trained), validation=validation)
         report.policy = b"learned %d" % number
         progress = recorder.add(report, {})
     recorder.keep_checkpoint(checkpoint_at(tmp_path, position))
@@ -199,7 +244,8 @@ def test_validation_plays_each_seed_once_and_as_a_saved_policy_does(load, monkey
         agent.reset(0)
         while not game.over:
             game.step(agent.act(game))
-    stats = play_seeds(network, experiment.env, seed_list("validation", 8))
+    stats = EpisodeStats()
+    stats.count(validate(network, experiment, range(8)))
     assert (stats.episodes, stats.sums["episode"]["score"]) == (
         8,
         sum(game.view()["chips"] for game in games),

@@ -1,4 +1,4 @@
-"""Runs trials by hand, and the manual's stock RLlib, on one Ray. A start of Ray is what costs."""
+"""Runs trials by hand on one Ray, since a start of Ray is what costs. Then the manual's stock RLlib."""
 
 import json
 import runpy
@@ -42,5 +42,5 @@ def train(path, *overrides, resume_at=()):
 if __name__ == "__main__":
     with local_ray():
         results = {name: train(*arguments, resume_at=at) for name, arguments, at in json.loads(sys.argv[1])}
-        runpy.run_path("stock.py")
+    runpy.run_path("stock.py")
     Path("results.json").write_text(json.dumps(results))

@@ -92,6 +92,7 @@ def load_study(path: Path, overrides: Sequence[str] = ()) -> Study:
     examples = extremes(space)
     first = point(examples[0])[1]
     check_search(space, first, path)
+    _check_played({*space, *(override.partition("=")[0].strip() for override in overrides)}, first)
     if first.search.samples is None:
         lists = [values for values in space.values() if isinstance(values, list)]
         if (count := math.prod(map(len, lists))) > MAX_TRIALS:
@@ -99,6 +100,18 @@ def load_study(path: Path, overrides: Sequence[str] = ()) -> Study:
         examples = [dict(zip(space, values, strict=True)) for values in itertools.product(*lists)]
     points = [(params, _named(experiment, params)) for params, experiment in map(point, examples)]
     return Study(first.name, space, points)
+
+
+def _check_played(given: set[str], experiment: Experiment) -> None:
+    """Refuses to override or sweep a goal, a deck or a stake that the file's curriculum would replace."""
+    for setting in "goal", "deck", "stake":
+        lists = {
+            f"stages.{name}.curriculum.{setting}s": getattr(stage.curriculum, f"{setting}s")
+            for name, stage in experiment.stages.items()
+        }
+        if f"env.{setting}" in given and lists and lists[last := [*lists][-1]] and last not in given:
+            cleared = " ".join(f"{key}=null" for key in lists if lists[key])
+            raise ValueError(f"{last} would be played in place of env.{setting}; add {cleared}")
 
 
 def with_values(experiment: Experiment, params: Params) -> Experiment:

@@ -286,6 +286,12 @@ class Experiment(Section):
         """Only the head is sure to have the run folder, and a file to start from."""
         return self.checkpoint.storage is None or self.start_from not in (None, *AGENTS)
 
+    @property
+    def validation_decks(self) -> tuple[str, ...]:
+        """Those that the run is for: the last stage's, unless `env` has a deck other than the default."""
+        listed = [*self.stages.values()][-1].curriculum.decks if self.stages else ()
+        return listed if listed and self.env.deck == EnvSettings().deck else (self.env.deck,)
+
     def stage_named(self, name: str | None) -> Stage:
         """A run without stages has one, with no name."""
         return Stage() if name is None else self.stages[name]

@@ -19,7 +19,8 @@ def nodes_with_gpus() -> tuple[list[dict[str, float]], str | None]:
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     hosts = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("GPU")]
-    probe = ray.remote(num_cpus=0, num_gpus=0.0001, max_calls=1)(gpu_trouble)
+    # It reserves nothing, or it would wait for other jobs. Such a task still sees the node's GPUs.
+    probe = ray.remote(num_cpus=0, max_calls=1)(gpu_trouble)
     places = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in hosts]
     troubles = ray.get([probe.options(scheduling_strategy=place).remote() for place in places])
     # Ray could give a learner any of these GPUs, so one that fails rules out all.

@@ -31,6 +31,14 @@ def without_tracker_imports() -> AbstractContextManager[object]:
     return patch("ray.air._internal.usage.tag_callbacks")
 
 
+def raise_wandb_error(logger: Any, trial: Any) -> None:
+    """Ray's W&B logger works in an actor for each trial, and never reads how that has ended."""
+    import ray
+
+    if (work := logger._trial_logging_futures.get(trial)) is not None:
+        ray.get(ray.wait([work], timeout=0)[0])
+
+
 @contextmanager
 def settings_read_again() -> Iterator[None]:
     """Ray reads these variables once, at import, which a user's module or notebook may have done already."""
@@ -67,9 +75,8 @@ def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: A
     with (
         # Even without a dashboard, this server would ask cloud metadata addresses who we are.
         patch("ray._private.node.Node.start_api_server"),
-        # A Python process each, for an autoscaler and a stream of logs that we do not use.
+        # The autoscaler's process, which has nothing to scale here.
         patch("ray._private.node.Node.start_monitor"),
-        patch("ray._private.node.Node.start_log_monitor"),
         patch.object(services, "ConsolePopen", launch_apart),
         # Otherwise the working folder comes first, where a user's tree.py would hide a package of RLlib's.
         patch.object(JobConfig, "_runtime_env_has_working_dir", return_value=True),

@@ -23,7 +23,7 @@ class SampleReport:
 
 
 @dataclass(repr=False)  # Tune spells out every result for a debug log, and this one holds a whole policy.
-class Report:
+class IterationReport:
     """Of one iteration."""
 
     from_steps: int

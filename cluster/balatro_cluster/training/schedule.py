@@ -50,7 +50,7 @@ class Schedule:
     def stage_over(self, position: RunPosition) -> bool:
         return self.stage(position).reached(position.stage_steps, position.stage_seconds) is not None
 
-    def onward(self, position: RunPosition) -> RunPosition:
+    def next_start(self, position: RunPosition) -> RunPosition:
         """The position at which the next iteration begins: this one, or the start of the next stage."""
         later = self._names[self.number(position) :]
         if later and (position.stage is None or self.stage_over(position)):
@@ -84,7 +84,13 @@ class Schedule:
         unchanged = self.stage(after).kind == "critic" and network.separate_value and not network.custom
         if unchanged and self.number(after) > 1:
             return False  # This policy was validated at the end of the stage before.
-        due = validation.steps and before.steps // validation.steps < after.steps // validation.steps
+        if validation.steps:
+            due = before.steps // validation.steps < after.steps // validation.steps
+        else:  # Each time that the steps double, lest an early policy stay the best for want of a test.
+            lasting = self._experiment.start_from or not (
+                self.stage(after).ends or self._experiment.stop.ends
+            )
+            due = bool(lasting) and before.steps.bit_length() < after.steps.bit_length()
         return bool(due or self.stage_over(after) or self.ending(after))
 
     def seconds_left(self, position: RunPosition, steps_per_s: float) -> float | None:

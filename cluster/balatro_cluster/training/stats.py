@@ -13,6 +13,8 @@ from balatro_envs import Episode
 Figures = dict[str, float]
 """Numbers by their names in TensorBoard, which have the form `group/name`."""
 
+# Policies and runs are judged on at least this many of the latest games, so that luck seldom decides.
+JUDGED_GAMES = 1000
 _JOKERS_SHOWN = 10
 
 

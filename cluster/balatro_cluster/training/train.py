@@ -5,7 +5,7 @@ import math
 import os
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,27 +14,32 @@ from unittest.mock import patch
 import ray
 from ray import tune
 
-from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.experiments.files import load_experiment
+from balatro_cluster.experiments.schema import DEFAULT_GAMES, Experiment
 from balatro_cluster.real.gateway import served
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.runtime.gpus import nodes_with_gpus
 from balatro_cluster.runtime.ray_internals import without_tracker_imports
-from balatro_cluster.training.launch.extensions import callback_classes, trackers
+from balatro_cluster.training.launch.extensions import callback_classes
 from balatro_cluster.training.launch.interruption import Interruption
 from balatro_cluster.training.launch.launch import Launch
 from balatro_cluster.training.launch.plan import Plan, Start, learner_cpus
 from balatro_cluster.training.launch.sites import Site
-from balatro_cluster.training.launch.tuning import OBJECTIVE, tuning_of
-from balatro_cluster.training.listener import Listener, OnProgress
+from balatro_cluster.training.launch.trackers import trackers
+from balatro_cluster.training.launch.tuning import OBJECTIVE, Objective, tuning_of
 from balatro_cluster.training.notices import warn
 from balatro_cluster.training.reports import REPORT
+from balatro_cluster.training.runs.playoff import settle_best
 from balatro_cluster.training.runs.storage import Storage
 from balatro_cluster.training.stats import figures_among
+from balatro_cluster.training.trial_events import OnProgress, TrialEvents
 
 if TYPE_CHECKING:
     from balatro_cluster.training.ppo.algorithm import Staged
 
 _TRIAL_RESTARTS = 2
+_RANKING_GAMES = 400
+_PATIENCE_SECONDS = 10  # After Ctrl-C, a play-off begins no later round.
 # Population-based training may still want a checkpoint that is not a trial's latest.
 _TUNE_CHECKPOINTS = 4
 _TUNE_SETTINGS = {
@@ -85,12 +90,10 @@ def train(
                 for run in launch.runs
             }
             plan = Plan(starts, for_trial(template), for_rllib, site.one_machine, *_gpus(launch, site))
-            listener = Listener(launch, site.start_seconds, on_progress, interruption)
+            events = TrialEvents(launch, site.start_seconds, on_progress, interruption)
             if interruption.signal is None:
-                _tune(launch, plan, scratch, listener, [*(each() for each in for_tune), *trackers(template)])
-        for run in launch.runs:
-            if run.folder.state.status == "finished" and interruption.signal is None:
-                run.recorder.measure_best()
+                _tune(launch, plan, scratch, events, [*(each() for each in for_tune), *trackers(template)])
+        _settle(launch, lambda: interruption.older_than(_PATIENCE_SECONDS))
     except KeyboardInterrupt:
         pass
     except Exception as error:
@@ -104,7 +107,18 @@ def train(
                 run.conclude()
 
 
-def _tune(launch: Launch, plan: Plan, scratch: Storage, listener: Listener, callbacks: list[Any]) -> None:
+def _settle(launch: Launch, hurry: Callable[[], bool]) -> None:
+    """Every run gets its figure on the same validation games, however and whenever it has ended."""
+    ended = [(folder, load_experiment(folder.config)) for folder in launch.ended]
+    for folder, experiment in [
+        *ended,
+        *((run.folder, run.experiment) for run in launch.runs if not run.error),
+    ]:
+        games = experiment.validation.games or (_RANKING_GAMES if launch.space else DEFAULT_GAMES)
+        settle_best(folder, experiment, games, hurry)
+
+
+def _tune(launch: Launch, plan: Plan, scratch: Storage, events: TrialEvents, callbacks: list[Any]) -> None:
     """Tune runs as many trials at a time as there are CPUs for."""
     param_space, search = tuning_of(launch)
     filesystem, root = scratch.opened()
@@ -121,15 +135,15 @@ def _tune(launch: Launch, plan: Plan, scratch: Storage, listener: Listener, call
             tune_config=tune.TuneConfig(
                 **search,
                 reuse_actors=True,  # Starting a process, with torch and RLlib, takes seconds.
-                trial_name_creator=lambda trial: listener.name_trial(trial),
+                trial_name_creator=lambda trial: events.name_trial(trial),
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
                 name="tune",
                 storage_path=root,
                 storage_filesystem=filesystem,
-                callbacks=[listener, *callbacks],
-                stop=listener,
+                callbacks=[events, *callbacks],
+                stop=events,
                 checkpoint_config=tune.CheckpointConfig(_TUNE_CHECKPOINTS, checkpoint_at_end=True),
                 failure_config=tune.FailureConfig(_TRIAL_RESTARTS),
                 verbose=0,
@@ -176,7 +190,7 @@ class Trial(tune.Trainable):
         self._start = self.plan.start(self.trial_name, config)
         # Built on first use, since after a failure or a pause Tune first loads a checkpoint of its own.
         self._algorithm: Staged | None = None
-        self._saved_at, self._objective = -math.inf, math.nan
+        self._saved_at, self._objective = -math.inf, Objective(self._start.experiment.search.metric)
 
     def reset_config(self, config: dict[str, Any]) -> bool:
         self.cleanup()
@@ -191,7 +205,7 @@ class Trial(tune.Trainable):
         results, experiment = algorithm.train(), self._start.experiment
         flat = {"steps": results["steps"], "done": results["done"], **figures_among(results)}
         if experiment.search.samples:
-            flat[OBJECTIVE] = self._objective = flat.get(experiment.search.metric, self._objective)
+            flat[OBJECTIVE] = self._objective.after(flat)
         due = time.monotonic() - self._saved_at >= experiment.checkpoint.seconds and flat["steps"] > 0
         return flat | {"should_checkpoint": due or algorithm.schedule.stage_over(algorithm.position)}
 

@@ -16,11 +16,14 @@ class Interruption:
     signal: int | None = None
     _at: float = 0.0
 
+    def older_than(self, seconds: float) -> bool:
+        return self.signal is not None and time.monotonic() - self._at > seconds
+
     def receive(self, number: int, _frame: object) -> None:
         """A second request does not wait."""
         if self.signal is None:
             self.signal, self._at = number, time.monotonic()
-        elif time.monotonic() - self._at > _ECHO_SECONDS:
+        elif self.older_than(_ECHO_SECONDS):
             self._at = float("inf")  # Further ones must not break off the clean-up.
             raise KeyboardInterrupt
 

@@ -10,9 +10,10 @@ from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.experiments.spaces import Params, Space, run_name
 from balatro_cluster.nodes.sent_files import located, origin
 from balatro_cluster.store import Store, open_store
-from balatro_cluster.training.launch.extensions import check_extensions, check_trackers
+from balatro_cluster.training.launch.extensions import check_extensions
 from balatro_cluster.training.launch.sites import Site
 from balatro_cluster.training.launch.sources import with_sources
+from balatro_cluster.training.launch.trackers import check_trackers
 from balatro_cluster.training.runs.folder import RunFolder, numbered_folder
 from balatro_cluster.training.runs.replays import WinKeeper
 from balatro_cluster.training.runs.run import Run

@@ -55,10 +55,11 @@ class Plan:
         gpus = self.gpus_for(experiment)
         if not experiment.learner.gpu or gpus < count:
             return Resources(cpus)
-        # Runs share a GPU, but NCCL needs one for each learner of a run.
-        return Resources(
-            cpus, 1 if count > 1 else math.floor(1000 / math.ceil(self.runs_at_once / gpus)) / 1000
-        )
+        if count > 1:
+            return Resources(cpus, 1)  # NCCL needs one for each learner.
+        # All runs and jobs share a single GPU. Several are dealt out in the shares that spread the runs.
+        sharers = 1000 if gpus == 1 else math.ceil(self.runs_at_once / gpus)
+        return Resources(cpus, math.floor(1000 / sharers) / 1000)
 
     def gpus_for(self, experiment: Experiment) -> int:
         anywhere = experiment.learner.count > 1 or not experiment.learner_on_head

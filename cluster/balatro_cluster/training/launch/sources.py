@@ -19,7 +19,7 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
     """Checks those that are still to be used, and makes their paths absolute, for other processes."""
     schedule = Schedule(experiment)
     stages = dict(experiment.stages)
-    for name in list(stages)[max(schedule.number(schedule.onward(position)) - 1, 0) :]:
+    for name in list(stages)[max(schedule.number(schedule.next_start(position)) - 1, 0) :]:
         stage = stages[name]
         try:
             if stage.replays is not None:
@@ -51,11 +51,17 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
 
 
 def starting_policy(experiment: Experiment) -> "SavedPolicy":
-    from balatro_policies.saved import SavedPolicy  # It brings torch.
+    """With the settings that it learned with, which a shipped agent does not play with."""
+    from balatro_policies.saved import SavedPolicy  # These two bring torch.
+    from balatro_policies.trained import WEIGHTS
 
     assert experiment.start_from is not None
+    name = _of_env(experiment.start_from, experiment.env_id)
+    shipped = WEIGHTS / f"{name}.safetensors"
     try:
-        policy = balatro_policies.load(located_agent(_of_env(experiment.start_from, experiment.env_id)))
+        policy = balatro_policies.load(
+            shipped if name in AGENTS and shipped.exists() else located_agent(name)
+        )
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from error
     if not isinstance(policy, SavedPolicy):

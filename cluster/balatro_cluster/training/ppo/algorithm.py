@@ -30,12 +30,11 @@ from balatro_cluster.training.ppo.learner import (
     StagedModule,
 )
 from balatro_cluster.training.ppo.runner import ORDERS, SAMPLE_REPORTS, BatchedRunner, Orders
-from balatro_cluster.training.reports import Report, RunFailure, SampleReport
+from balatro_cluster.training.reports import IterationReport, RunFailure, SampleReport
 from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_cluster.training.stats import EpisodeStats, Figures, LossExplainer, figures_among
-from balatro_cluster.training.validation import play_seeds
+from balatro_cluster.training.validation import validate
 from balatro_envs.plugins import load_class
-from balatro_envs.seeds import seed_list
 from balatro_policies.saved import policy_bytes
 
 _T = TypeVar("_T")
@@ -113,7 +112,7 @@ class Staged(Algorithm):
     Call `start` before the first iteration. After each, `report` holds what is not a number.
     """
 
-    report: Report
+    report: IterationReport
 
     def setup(self, config: AlgorithmConfig) -> None:
         self.experiment: Experiment = config.env_config["experiment"]
@@ -135,7 +134,7 @@ class Staged(Algorithm):
 
     def step(self) -> dict[str, Any]:
         before = self.position
-        self.report = report = Report(before.steps, before)
+        self.report = report = IterationReport(before.steps, before)
         try:
             figures = {} if self._needs_baseline else self._learn(report)
         except RunFailure as failure:
@@ -164,9 +163,9 @@ class Staged(Algorithm):
         for callback in self.callbacks:
             callback.on_checkpoint_loaded(algorithm=self)
 
-    def _learn(self, report: Report) -> Figures:
+    def _learn(self, report: IterationReport) -> Figures:
         """One iteration of sampling and learning."""
-        previous, position = self.position.stage, self.schedule.onward(self.position)
+        previous, position = self.position.stage, self.schedule.next_start(self.position)
         if (orders := Orders(position.stage, self._first_stream)) != self._orders:
             self._on_learners(lambda learner: learner.enter(orders.stage, previous))
             self._on_runners(lambda runner: runner.set_state({ORDERS: orders}))
@@ -216,19 +215,22 @@ class Staged(Algorithm):
 
     def _validate(self) -> EpisodeStats:
         """Plays each of the first validation seeds once, shared out among the runners."""
-        seeds, env = seed_list("validation", self.experiment.validation.games or 0), self.experiment.env
-        runners = self.env_runner_group.healthy_worker_ids() or [0]
-        shares = {runner: seeds[place :: len(runners)] for place, runner in enumerate(runners)}
+        experiment, runners = self.experiment, self.env_runner_group.healthy_worker_ids() or [0]
+        numbers = range(experiment.validation.games or 0)
+        shares = {runner: numbers[place :: len(runners)] for place, runner in enumerate(runners)}
 
-        def play(runner: BatchedRunner) -> tuple[int, EpisodeStats]:
-            return runner.worker_index, play_seeds(
-                runner.module.network, env, shares.get(runner.worker_index, [])
-            )
+        def play(runner: BatchedRunner, share: Sequence[int]) -> EpisodeStats:
+            stats = EpisodeStats()
+            stats.count(validate(runner.module.network, experiment, share))
+            return stats
 
-        played, total = dict(self._on_runners(play)), EpisodeStats()
+        played = dict(
+            self._on_runners(lambda each: (each.worker_index, play(each, shares.get(each.worker_index, ()))))
+        )
+        total = EpisodeStats()
         for number, share in shares.items():
             # This process plays in place of a runner that has died.
-            total.merge(played.get(number) or play_seeds(self.env_runner.module.network, env, share))
+            total.merge(played.get(number) or play(self.env_runner, share))
         return total
 
     def _on_runners(self, task: Callable[[BatchedRunner], _T]) -> list[_T]:

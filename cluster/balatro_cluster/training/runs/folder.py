@@ -20,6 +20,7 @@ from balatro_cluster.training.checkpoint import DamagedCheckpoint, read_checkpoi
 from balatro_cluster.training.notices import warn
 from balatro_cluster.training.runs.storage import Storage
 from balatro_cluster.training.schedule import RunPosition, Schedule
+from balatro_cluster.training.stats import EpisodeStats
 from balatro_cluster.urls import without_password
 from balatro_engine import ENGINE_VERSION
 from balatro_envs.files import write_atomically
@@ -30,13 +31,24 @@ _LONGEST_STEM_BYTES = 200  # File systems allow a name 255.
 
 
 class Strength(BaseModel):
-    """How a policy did on the validation seeds, or in the training games that ended just before `steps`."""
+    """How a policy did on the validation seeds, or in the training games that it played after `steps`."""
 
     steps: int
     games: int
     win_rate: float
     mean_return: float
     validated: bool = False
+
+    @classmethod
+    def of(cls, parts: Sequence[EpisodeStats], steps: int, validated: bool = False) -> Self:
+        games = sum(stats.episodes for stats in parts)
+        return cls(
+            steps=steps,
+            games=games,
+            win_rate=sum(stats.wins for stats in parts) / max(games, 1),
+            mean_return=sum(stats.mean_return * stats.episodes for stats in parts) / max(games, 1),
+            validated=validated,
+        )
 
     def __str__(self) -> str:
         return f"{self.win_rate:.1%} of {self.games:,} {'validation' if self.validated else 'training'} games"
@@ -61,7 +73,9 @@ class RunState(BaseModel):
     older_checkpoints: list[tuple[str | None, str]] = []
     best: Strength | None = None
     measured: Strength | None = None
-    """The best policy's own result on validation seeds, where `best` is of training games."""
+    """The best policy's result in the play-off that followed the latest training."""
+    best_stage: str | None = None
+    """The stage whose training games `best` is of."""
     params: Params = {}
     """The values that a sweep or a search gave it."""
     modules: str | None = None
@@ -87,6 +101,7 @@ class RunFolder:
         self.config = path / "experiment.yaml"
         self.metrics = path / "metrics.jsonl"
         self.best_policy = path / "best.safetensors"
+        self.start_policy = path / "start.safetensors"
         self.latest_policy = path / "latest.safetensors"
         self.replays = path / "replays"
         self.losses = path / "losses"

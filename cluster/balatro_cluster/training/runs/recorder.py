@@ -6,21 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from balatro_cluster.experiments.schema import DEFAULT_GAMES, Experiment
+from balatro_cluster.experiments.schema import Experiment, Stage
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.store import Store
-from balatro_cluster.training.reports import Report
+from balatro_cluster.training.reports import IterationReport
 from balatro_cluster.training.runs.curves import Curves
 from balatro_cluster.training.runs.folder import RunFolder, Strength, stored
 from balatro_cluster.training.runs.replays import WinKeeper, keep_loss
 from balatro_cluster.training.schedule import Schedule
-from balatro_cluster.training.stats import EpisodeStats, figures_among
-from balatro_envs import Episode
+from balatro_cluster.training.stats import JUDGED_GAMES, EpisodeStats, figures_among
+from balatro_envs import Curriculum, Episode
 from balatro_envs.files import write_atomically
-from balatro_envs.seeds import seed_list
 
-# A policy is judged on at least this many of the latest games, so that luck seldom makes it the best.
-JUDGED_GAMES = 1000
 # The status line follows the curve, so it pools only enough games for a rate to mean something.
 _SHOWN_GAMES = 100
 
@@ -60,13 +57,16 @@ class Recorder:
         write_atomically(self._folder.config, stored(experiment))
         self._curves.describe(experiment, self._positions[-1].steps)
 
-    def add(self, report: Report, result: Mapping[str, object]) -> Progress:
-        position, state = report.position, self._folder.state
+    def add(self, report: IterationReport, result: Mapping[str, object]) -> Progress:
+        position, state, stages = report.position, self._folder.state, self._experiment.stages
         if report.from_steps != self._positions[-1].steps:  # Tune has restarted the trial from a checkpoint.
             self._curves = Curves(self._folder, report.from_steps)
             self._positions.clear()
             self._policy = b""
+        elif _task(stages, position.stage) != _task(stages, self._positions[-1].stage):
+            self._recent.clear()
         self._positions.append(position)
+        state.measured = None
         figures = figures_among(result)
         if self._meter is not None:
             figures["throughput/cpu_seconds"] = state.cpu_seconds = (
@@ -79,10 +79,13 @@ class Recorder:
             self._recent = deque(_latest([*self._recent, played], JUDGED_GAMES))
         if report.validation is None:
             # The policy before this one played the iteration's games.
-            self._offer(_strength(self._recent, position.steps), self._policy or report.policy)
+            steps = report.from_steps if self._policy else position.steps
+            self._offer(Strength.of(self._recent, steps), self._policy or report.policy, position.stage)
         else:
-            self._validation = _strength([report.validation], position.steps, validated=True)
-            self._offer(self._validation, report.policy)
+            self._validation = Strength.of([report.validation], position.steps, validated=True)
+            self._offer(self._validation, report.policy, position.stage)
+            if not position.steps:
+                write_atomically(self._folder.start_policy, report.policy)
         self._policy, self._loss = report.policy, report.stats.latest_loss or self._loss
         self.wins.add([*report.stats.top_wins, *(report.validation.top_wins if report.validation else ())])
         self.wins.add(report.real.stats.top_wins, "real")
@@ -94,7 +97,7 @@ class Recorder:
             position.steps,
             position.seconds,
             rate,
-            _strength(_latest(self._recent, _SHOWN_GAMES), position.steps),
+            Strength.of(_latest(self._recent, _SHOWN_GAMES), position.steps),
             self._validation,
             self._schedule.seconds_left(position, rate) if rate else None,
             self.wins.trouble or report.real.trouble,
@@ -109,24 +112,23 @@ class Recorder:
         self._folder.keep_checkpoint(source, self._positions[-1], self._experiment.checkpoint)
         write_atomically(self._folder.latest_policy, self._policy)
 
-    def measure_best(self) -> None:
-        """Training games are played by a changing policy that explores, and say little of the saved one."""
-        state = self._folder.state
-        if state.best is not None and not state.best.validated:
-            from balatro_cluster.training.validation import play_seeds  # These two bring torch.
-            from balatro_policies.saved import load_policy
-
-            policy = load_policy(self._folder.best_policy)
-            stats = play_seeds(policy.network, policy.settings, seed_list("validation", DEFAULT_GAMES))
-            state.measured = _strength([stats], state.best.steps, validated=True)
-            self._folder.save_state()
-
-    def _offer(self, strength: Strength, policy: bytes) -> None:
-        state = self._folder.state
-        if _replaces(strength, state.best, self._experiment.validation.games is not None):
+    def _offer(self, strength: Strength, policy: bytes, stage: str | None) -> None:
+        state, stages = self._folder.state, self._experiment.stages
+        validating, best = self._experiment.validation.games is not None, state.best
+        if (
+            best
+            and not validating
+            and (best.validated or _task(stages, state.best_stage) != _task(stages, stage))
+        ):
+            best = None  # Its win rate is of other games than these.
+        if _replaces(strength, best, validating):
             write_atomically(self._folder.best_policy, policy)
-            state.best, state.measured = strength, None
+            state.best, state.best_stage = strength, stage
             self._folder.save_state()
+
+
+def _task(stages: Mapping[str, Stage], name: str | None) -> Curriculum:
+    return stages.get(name or "", Stage()).curriculum
 
 
 def _latest(iterations: Sequence[EpisodeStats], games: int) -> list[EpisodeStats]:
@@ -137,17 +139,6 @@ def _latest(iterations: Sequence[EpisodeStats], games: int) -> list[EpisodeStats
         if (games := games - stats.episodes) <= 0:
             break
     return latest[::-1]
-
-
-def _strength(iterations: Sequence[EpisodeStats], steps: int, validated: bool = False) -> Strength:
-    games = sum(stats.episodes for stats in iterations)
-    return Strength(
-        steps=steps,
-        games=games,
-        win_rate=sum(stats.wins for stats in iterations) / max(games, 1),
-        mean_return=sum(stats.mean_return * stats.episodes for stats in iterations) / max(games, 1),
-        validated=validated,
-    )
 
 
 def _replaces(new: Strength, best: Strength | None, validating: bool) -> bool:

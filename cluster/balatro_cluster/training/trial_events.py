@@ -11,14 +11,14 @@ from ray import tune
 from balatro_cluster.training.launch.interruption import Interruption
 from balatro_cluster.training.launch.launch import Launch
 from balatro_cluster.training.launch.tuning import OBJECTIVE
-from balatro_cluster.training.reports import REPORT, Report, RunFailure
+from balatro_cluster.training.reports import REPORT, IterationReport, RunFailure
 from balatro_cluster.training.runs.recorder import Progress
 from balatro_cluster.training.runs.run import Run
 
 OnProgress = Callable[[Run, Progress], None]
 
 
-class Listener(tune.Callback, tune.Stopper):
+class TrialEvents(tune.Callback, tune.Stopper):  # type: ignore[misc]
     def __init__(
         self, launch: Launch, start_seconds: float, on_progress: OnProgress, interruption: Interruption
     ) -> None:
@@ -66,7 +66,7 @@ class Listener(tune.Callback, tune.Stopper):
 
     def on_trial_result(self, *, trial: Any, result: dict[str, Any], **_: Any) -> None:
         run = self._runs[trial.trial_id]
-        report: Report = result.pop(REPORT)
+        report: IterationReport = result.pop(REPORT)
         with run.noting_errors():
             if report.failure is not None:
                 raise RunFailure(report.failure)
