@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 from unittest.mock import patch
 
-import psutil
 import redis
 from gymnasium.vector.utils import create_empty_array
 
@@ -19,7 +18,7 @@ from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.keys import Keys
 from balatro_cluster.real.gateway import check_real_games
 from balatro_cluster.runtime.local_ray import join_the_jobs_ray, local_ray
-from balatro_cluster.runtime.machine import BRIEF_SPINNING, usable_cpus
+from balatro_cluster.runtime.machine import BRIEF_SPINNING, usable_cpus, usable_memory
 from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE, keeping_our_sigterm
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import REDIS_VARIABLE, connect, location_of
@@ -70,7 +69,7 @@ class ThisMachine(Site):
 
     def check(self, experiment: Experiment) -> None:
         self._check_cpus(experiment, usable_cpus(), "this machine")
-        _check_memory(experiment, psutil.virtual_memory().total, "this machine")
+        _check_memory(experiment, usable_memory(), "this machine")
         _check_addresses(experiment)
         check_real_games(experiment.real_games)
 
