@@ -8,6 +8,8 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
+from mypy_extensions import i64
+
 from balatro_engine.catalogue import name_of
 from balatro_engine.core import poker
 from balatro_engine.core.cards import MAX_PLAYED
@@ -29,7 +31,7 @@ from balatro_engine.rules.shop import JOKER_WEIGHT
 from balatro_engine.storage.lua_table import LuaTable, value_at
 from balatro_engine.storage.save_schema import Save, SavedCard
 
-Numbers = dict[str, float]  # By their path in the save.
+Numbers = dict[str, float | i64]  # By their path in the save.
 
 _SHOWN = 3
 _NO_SLEEVE = "sleeve_casl_none"  # The CardSleeves mod, with none chosen.
@@ -155,7 +157,7 @@ def _modifiers(state: State) -> dict[object, object]:
 
 
 def _hand_numbers(state: State, hand: int) -> Numbers:
-    gained = state.levels[hand] - 1
+    gained = float(state.levels[hand] - 1)
     return {
         "l_chips": poker.LEVEL_CHIPS[hand],
         "l_mult": poker.LEVEL_MULT[hand],
@@ -192,6 +194,13 @@ def _joker_numbers(joker: JokerKind) -> Numbers:
         numbers |= {"h_size": joker.hand_size, "d_size": joker.discards}
     # Where `extra` is a number, it is the one that the joker has. Seltzer's counts its hands.
     factors = [factor for factor in (joker.odds, joker.xmult) if factor != 1]
-    amounts = [joker.step, joker.chips, joker.mult, joker.dollars, joker.credit, joker.interest]
+    amounts: list[float | i64] = [
+        joker.step,
+        joker.chips,
+        joker.mult,
+        joker.dollars,
+        joker.credit,
+        joker.interest,
+    ]
     own = [*factors, *filter(None, [*amounts, joker.held_repeats, joker.free_rerolls])]
     return numbers | ({"extra": own[0]} if own and joker.key != "j_selzer" else {})
