@@ -10,6 +10,8 @@ from importlib import metadata
 
 import pytest
 import yaml
+from jsonschema import ValidationError
+from ray.autoscaler._private.util import prepare_config, validate_config
 
 from balatro_envs.files import write_atomically
 from tests.support import ROOT, require_program, wait_until
@@ -45,18 +47,11 @@ def test_services_are_checked_published_on_loopback_and_not_root():
 
 def test_the_ray_up_file_fits_rays_schema():
     """As `ray up` checks it: first filled with the provider's defaults."""
-    check = (
-        "import sys, yaml; from ray.autoscaler._private.util import prepare_config, validate_config;"
-        "config = prepare_config(yaml.safe_load(sys.stdin)); validate_config(config); print(config)"
-    )
     text = (DEPLOY / "ray-up.yaml").read_text()
-
-    def checked(text):
-        return subprocess.run([sys.executable, "-c", check], input=text, capture_output=True, text=True)
-
-    assert (done := checked(text)).returncode == 0, done.stderr
-    assert "ray stop" not in done.stdout
-    assert "ValidationError" in checked(text.replace("file_mounts", "file_mount")).stderr
+    validate_config(config := prepare_config(yaml.safe_load(text)))
+    assert "ray stop" not in str(config)
+    with pytest.raises(ValidationError):
+        validate_config(prepare_config(yaml.safe_load(text.replace("file_mounts", "file_mount"))))
 
 
 def test_ray_up_installs_only_the_newest_of_the_wheels_on_a_machine(tmp_path):
@@ -133,14 +128,17 @@ def test_the_compose_services_train_the_cluster_experiment(network, tmp_path):
     storage, run = tmp_path / "bucket", tmp_path / "data/runs/cluster-1"
     small = "rollout.envs=32 rollout.steps=8 ppo.minibatch=128 stop.steps=768 checkpoint.seconds=0"
     variables = {"EXPERIMENT": f"cluster {small} checkpoint.storage={storage.as_uri()}"}
-    containers = {}
+    containers, met_before = {}, set()
 
     def wait_for(name, condition):
         def met():
             assert not [each.log.read_text() for each in containers.values() if each.has_failed()]
-            return containers[name].meets(condition) or time.sleep(1)
+            # A health check starts a Python, which takes the CPU from the service that it waits for.
+            return containers[name].meets(condition) or time.sleep(3 if "healthy" in condition else 0.2)
 
-        wait_until(met, f"{name}: {condition}", 600)
+        if (name, condition) not in met_before:
+            wait_until(met, f"{name}: {condition}", 600)
+            met_before.add((name, condition))
 
     for name, service in DEFAULT_SERVICES.items():
         for other, need in service.get("depends_on", {}).items():
