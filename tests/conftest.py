@@ -6,16 +6,31 @@ import redis
 
 from balatro_cluster.runtime.machine import collect_garbage_less_often
 from balatro_rl.cli import main
-from tests.support import RedisServer, shared_game_folder
+from tests.support import ROOT, RedisServer, shared_game_folder
 
 # A shell's background job ignores SIGINT, and so would the commands to which tests send Ctrl-C.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 collect_garbage_less_often()
 
+QUICK = "engine envs foresight golden lookahead policies released replays samples saves store"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help=f"nothing with Ray, and unless you name others, only: {QUICK}"
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("quick") and collection_path.parent == ROOT / "tests":
+        return collection_path.name not in QUICK.split() or None
+
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """In a parallel run a file's tests stay together and in order, and at most two Rays run at once."""
+    if config.getoption("quick"):
+        items[:] = [item for item in items if not item.get_closest_marker("ray")]
 
     def lane_of(item):
         if marker := item.get_closest_marker("ray"):

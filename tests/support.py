@@ -30,8 +30,10 @@ def require_program(name):
 
 def shared_game_folder():
     folder = ROOT.parent / "shared" / "game"
+    if not folder.parent.exists():  # It is no part of the repository, so even CI may lack it.
+        pytest.skip("the reference recordings in ../shared are not here", allow_module_level=True)
     if not folder.is_dir():
-        unavailable("the reference recordings in ../shared/game are not here")
+        unavailable("../shared has no folder `game`")
     return folder
 
 

@@ -12,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 
 from tests.support import ROOT
 
-FUNCTIONS = (ROOT / "run").read_text().partition("\nif [[ ${1:-} == test ]]")[0]
+FUNCTIONS, *MAIN = (ROOT / "run").read_text().partition("\nif [[ ${1:-} == test ]]")
 TORCH = re.search(r"(?m)^torch==(.*)", (ROOT / "constraints.txt").read_text())[1]
 NO_GPU, NEW_GPU, OLD_GPU = "return 1", "echo 9.0, 580.65.06", "echo 8.6, 550.54.15"
 
@@ -98,6 +98,15 @@ def test_a_platform_without_wheels_is_refused_in_one_line(calling, system, versi
     stand_ins = f"uname() {{ echo {system}; }}; getconf() {{ echo {version}; }}; sw_vers() {{ getconf; }}"
     said = calling(f"{stand_ins}; make_venv() {{ exit 0; }}; install_packages", status)
     assert ("or macOS 14" in said, said.count("\n")) == (bool(status), 0)
+
+
+def test_arguments_leave_the_tests_parallel(calling, tmp_path):
+    (tmp_path / "python").write_text('#!/bin/sh\necho "$PYTEST_XDIST_AUTO_NUM_WORKERS" "$@"')
+    (tmp_path / "python").chmod(0o755)
+    stand_ins = (
+        "unset PYTEST_XDIST_AUTO_NUM_WORKERS; together() { :; }; python=./python; set -- test -k joker"
+    )
+    assert calling(stand_ins + "".join(MAIN)) == "3 -m pytest --numprocesses auto -k joker"
 
 
 def test_the_lock_is_on_a_file_that_is_open_for_writing_as_nfs_demands(calling):
