@@ -4,11 +4,12 @@ import re
 import secrets
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Body, Path, Query, Response
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from balatro_cluster.dashboard.overview import Overview
 from balatro_cluster.sessions import protocol
+from balatro_cluster.sessions.action_schema import ACTION_SCHEMA, EXAMPLE_ACTIONS
 from balatro_cluster.sessions.protocol import At, Json, Names
 from balatro_cluster.sessions.service import SessionService
 from balatro_rl.web.replies import reply
@@ -16,6 +17,8 @@ from balatro_rl.web.replies import reply
 # A session's name is a part of its routes. It may hold slashes, but these would lead somewhere else.
 _UNROUTABLE = re.compile(r"[\x00-\x1f\x7f]|/legal_actions$|(^|/)\.\.?(/|$)")
 Name = Annotated[str, Path(openapi_examples={"the example's": {"value": "s1"}})]
+Action = Annotated[Json, WithJsonSchema(ACTION_SCHEMA)]
+_ACTS: dict[str, Any] = {action["type"]: {"value": {"action": action}} for action in EXAMPLE_ACTIONS}
 
 
 def _example(**body: Any) -> ConfigDict:
@@ -41,9 +44,7 @@ class Create(_Body):
 
 
 class Act(_Body):
-    model_config = _example(action={"type": "select_blind"})
-
-    action: Json
+    action: Action
     at: At | None = Field(default=None, description="The session's `at`, which makes a resent move harmless.")
     names: Names | None = None
 
@@ -62,13 +63,14 @@ class State(BaseModel):
     state: Json = Field(description="What a player sees.")
     hash: str
     retry_count: int
+    warning: str = Field(default="", description="Given if a game played by hand could not be saved.")
 
 
 class Actions(BaseModel):
     ok: bool
     session: str
     at: int
-    actions: list[Json]
+    actions: list[Action]
 
 
 class Problem(BaseModel):
@@ -107,7 +109,7 @@ def session_routes(service: SessionService) -> APIRouter:
         return answer("legal_actions", session=session, names=names)
 
     @router.post("/{session:path}/act", response_model=State)
-    def act(session: Name, body: Act) -> Response:
+    def act(session: Name, body: Annotated[Act, Body(openapi_examples=_ACTS)]) -> Response:
         at = service.copy_of(session)[0].at if body.at is None else body.at
         return answer("step", session=session, **vars(body) | {"at": at})
 

@@ -6,14 +6,17 @@ import shutil
 from urllib.parse import quote
 
 import httpx2
+import jsonschema
 import pytest
 
+from balatro_cluster.sessions.api_names import Position, to_api, to_engine
 from balatro_cluster.store.redis import connect
 from balatro_cluster.training.runs.folder import RunFolder, Strength
 from balatro_cluster.workers import Client
 from balatro_cluster.workers.processes import child_workers
 from balatro_cluster.workers.registry import announced
 from balatro_engine import Game
+from balatro_engine.actions import ALL_ACTION_NAMES
 from balatro_envs.replays.format import run_from_bytes
 from tests.support import ROOT
 from tests.web.requesting import SELECT, client_of, refusal
@@ -64,6 +67,20 @@ def test_a_body_that_is_not_a_json_object_gets_the_protocols_error(api, body, ki
         response = api.post(path, content=body, headers={"Content-Type": kind})
         assert refusal(response) == (400, "bad_request")
         assert "must be a JSON object" in response.json()["error"]["message"]
+
+
+def test_the_documentation_has_the_schema_and_an_example_of_every_action(api):
+    document = api.get("/openapi.json").json()
+    schema = document["components"]["schemas"]["Act"]["properties"]["action"]
+    validator, position = jsonschema.Draft202012Validator(schema), Position("Small", ("j_joker",), 2)
+    body = document["paths"]["/api/sessions/{session}/act"]["post"]["requestBody"]
+    examples = [each["value"]["action"] for each in body["content"]["application/json"]["examples"].values()]
+    assert len(examples) == len(schema["oneOf"])
+    moves = [move for example in examples for move in to_engine(example, position)]
+    assert {move.type for move in moves} == set(ALL_ACTION_NAMES)
+    for action in *examples, *(to_api(move, position) for move in moves):
+        validator.validate(action)
+    assert not validator.is_valid({"type": "buy", "area": "hand", "index": 0})
 
 
 def test_a_wrong_route_or_method_gets_the_protocols_error(api):

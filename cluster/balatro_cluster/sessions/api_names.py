@@ -41,8 +41,8 @@ def to_api(move: Action, position: Position) -> Json:
     """A legal move under its API name, or under its own where no API action means exactly it."""
     spelled = move.to_dict()
     match spelled["type"], spelled.get("area"):
-        case kind, None if kind in _RENAMED:
-            return spelled | {"type": _RENAMED[kind]}
+        case kind, None if kind in RENAMED:
+            return spelled | {"type": RENAMED[kind]}
         case "select_blind", _:
             return {"type": "SelectBlind", "blind": position.blind}
         case "skip_blind", _:
@@ -120,7 +120,7 @@ _API: dict[str, tuple[tuple[str, ...], Callable[[Json, Position], list[Json]]]] 
     "MoveJoker": (("from", "to"), _move_joker),
     "BuyPack": (("index",), _buy_pack),
 }
-_RENAMED = {
+RENAMED = {
     "play": "PlayHand",
     "discard": "Discard",
     "use": "UseConsumable",
@@ -128,4 +128,4 @@ _RENAMED = {
     "cash_out": "EndRound",
     "next_round": "NextRound",
 }
-_ENGINE_NAMES = {api: engine for engine, api in _RENAMED.items()}
+_ENGINE_NAMES = {api: engine for engine, api in RENAMED.items()}
