@@ -1,9 +1,11 @@
-"""`web`: the leaderboards, the viewer and the REST API."""
+"""`web`: the leaderboards, the viewer and the REST API. The servers for bots are listed here too."""
 
 from typing import Annotated
 
 import typer
 
+from balatro_rl.commands.balatrobot import balatrobot
+from balatro_rl.commands.mcp import mcp
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
 from balatro_rl.terminal import printable
 
@@ -31,3 +33,7 @@ def web(
         print(printable(f"Serving {url}" + ("?token=YOUR_TOKEN" if token else "")), flush=True)
 
     serve(host, port, token, out, redis, ready)
+
+
+app.command()(balatrobot)
+app.command()(mcp)

@@ -34,28 +34,17 @@ class Guard(BaseHTTPMiddleware):
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         try:
-            self._check_origin(request)
+            check_origin(request, has_token=self._token is not None)
             # A query string turns + into a space.
             if self._is_token(request.query_params.get("token", "").replace(" ", "+")):
                 return self._signed_in(request)
             self._check_token(request)
-            _check_size(request)
+            check_size(request, MAX_UNPACKED_BYTES if request.url.path == UPLOAD_PATH else MAX_MESSAGE_BYTES)
         except SessionError as error:
             return error_reply(error)
         response = await call_next(request)
         response.headers.update(_HEADERS)
         return response
-
-    def _check_origin(self, request: Request) -> None:
-        host = request.headers.get("host", "")
-        # Another site can point a name of its own at 127.0.0.1, and is then its own origin.
-        if self._token is None and not is_loopback(re.sub(r":\d+$", "", host)):
-            raise SessionError("forbidden", "without a token, this server answers only to loopback names")
-        origin = request.headers.get("origin")
-        followed_link = request.method == "GET" and request.headers.get("sec-fetch-mode") == "navigate"
-        foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and not followed_link
-        if foreign or origin not in (None, f"http://{host}", f"https://{host}"):
-            raise SessionError("forbidden", "requests from other origins are refused")
 
     def _check_token(self, request: Request) -> None:
         bearer = request.headers.get("authorization", "").partition(" ")[2]
@@ -73,9 +62,20 @@ class Guard(BaseHTTPMiddleware):
         return response
 
 
-def _check_size(request: Request) -> None:
+def check_origin(request: Request, has_token: bool) -> None:
+    host = request.headers.get("host", "")
+    # Another site can point a name of its own at 127.0.0.1, and is then its own origin.
+    if not has_token and not is_loopback(re.sub(r":\d+$", "", host)):
+        raise SessionError("forbidden", "without a token, this server answers only to loopback names")
+    origin = request.headers.get("origin")
+    followed_link = request.method == "GET" and request.headers.get("sec-fetch-mode") == "navigate"
+    foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and not followed_link
+    if foreign or origin not in (None, f"http://{host}", f"https://{host}"):
+        raise SessionError("forbidden", "requests from other origins are refused")
+
+
+def check_size(request: Request, limit: int) -> None:
     if "transfer-encoding" in request.headers:
         raise SessionError(Code.BAD_REQUEST, "a request with a body needs a Content-Length")
-    limit = MAX_UNPACKED_BYTES if request.url.path == UPLOAD_PATH else MAX_MESSAGE_BYTES
     if int(request.headers.get("content-length", 0)) > limit:
         raise SessionError(Code.MESSAGE_TOO_LARGE, f"this request may have at most {limit:,} bytes")

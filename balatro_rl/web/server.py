@@ -1,6 +1,5 @@
 """Puts the pages and the API together, and serves them."""
 
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from balatro_cluster.sessions.protocol import VERSION
 from balatro_rl.web import api
 from balatro_rl.web.analysis_routes import analysis_routes
 from balatro_rl.web.guard import Guard, check_exposure
+from balatro_rl.web.listening import listen
 from balatro_rl.web.page_routes import page_routes
 from balatro_rl.web.replies import error_reply
 from balatro_rl.web.table_routes import table_routes
@@ -45,12 +45,7 @@ def serve(
     app = create_app(Overview(out, redis), token)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3))
     app.state.is_stopping = lambda: server.should_exit  # A review or a search then ends at its next line.
-    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise OSError(f"cannot listen on {shown}:{port}: {error.strerror}; see --host and --port") from None
+    listener, url = listen(host, port)
     with listener, suppress(KeyboardInterrupt):
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        ready(f"http://{shown}:{listener.getsockname()[1]}/")
+        ready(url)
         server.run([listener])

@@ -93,6 +93,8 @@ class Leaderboard:
             raise NotEligible("a recording is not a replay")
         if header.rewound:
             raise NotEligible("a game that was rewound or taken over enters no board")
+        if getattr(header, "edited", False):
+            raise NotEligible("a game that a bot edited or loaded enters no board")
         if mismatch := verify(replay):
             raise NotEligible(f"the replay does not verify: {mismatch}")
         game = game_of(replay)

@@ -1,0 +1,1 @@
+"""Games that other programs play: through balatrobot's API, or as MCP tools."""
