@@ -9,7 +9,7 @@ from balatro_engine import Game
 from balatro_envs.replays.scenes import advice
 from balatro_envs.replays.words import move_in_words, moves_in_words
 from balatro_policies import load
-from balatro_policies.agent import notes_of
+from balatro_policies.agent import fair_move, notes_of
 from balatro_policies.loading import AGENTS
 
 COACH = "coach"
@@ -42,7 +42,7 @@ class Hints:
         with self._thinking:
             agent = load(source)
             agent.reset(seed)
-            move = agent.act(game).to_dict()
+            move = fair_move(agent, game, seed).to_dict()
         weighed = advice(notes_of(agent), game.view())
         plans = (option["moves"] for option in weighed.get("options", []) if option["moves"][:1] == [move])
         return next(plans, [move]), weighed
