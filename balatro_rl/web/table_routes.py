@@ -41,10 +41,6 @@ def table_routes(overview: Overview) -> APIRouter:
     ) -> Response:
         return reply(tables.move(session, at, action, sort))
 
-    @table.post("/sort")
-    def sort_hand(session: str, at: At, sort: Annotated[HandSort, Body()]) -> Response:
-        return reply(tables.sort(session, at, sort))
-
     @table.post("/undo")
     def undo(session: str, at: At) -> Response:
         return reply(tables.undo(session, at))

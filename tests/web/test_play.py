@@ -265,7 +265,7 @@ def test_the_hand_stays_sorted_by_suit_and_the_deck_shows_what_is_left(page, sit
     assert is_by_suit()
     press(page, "Jack of Spades")
     press(page, "Discard")
-    expect_move(page, 5)
+    expect_move(page, 4)
     assert is_by_suit()
 
     page.locator("#show-deck").click()

@@ -63,9 +63,17 @@ def test_nothing_that_is_sent_of_a_game_tells_its_secrets(tables):
 
     hand = ["D_2", {"key": "S_A", "face_down": True}, {"key": "H_A", "face_down": True}, "C_3"]
     name = tables.open_save(Game.from_view({"hand": hand}))["session"]
-    before, after = tables.sort(name, 0, "suit")["scenes"]
-    assert before["action"]["order"] == [3, 0, 1, 2]
-    assert after["state"]["hand"][2:] == [{"face_down": True}] * 2
+    _, after = tables.move(name, 0, {"type": "sort", "by": "suit"})["scenes"]
+    assert after["state"]["hand"][:2] == [{"face_down": True}] * 2
+
+
+def test_a_new_hand_is_sorted_as_the_player_likes_it_and_undone_with_its_deal(tables):
+    name = tables.open({"seed": "A"})["session"]
+    assert moves_shown(tables.move(name, 0, SELECT, "suit")) == [SELECT, {"type": "sort", "by": "suit"}]
+    assert moves_shown(tables.move(name, 2, DISCARD, "suit")) == [DISCARD]
+    tables.undo(name, 3)
+    tables.undo(name, 4)
+    assert moves_shown(tables.look(name)) == []
 
 
 def test_a_selection_with_a_face_down_card_has_no_hand_type(tables):

@@ -15,7 +15,6 @@ from balatro_envs.replays.record import record
 from balatro_envs.replays.scenes import ante_of, played_scenes, setting
 
 HandSort = Literal["rank", "suit"]
-_SUITS, _RANKS = "SHCD", "AKQJT98765432"
 
 
 class Tables:
@@ -49,28 +48,21 @@ class Tables:
         return {"at": header.at, "first": first, "scenes": scenes, **_facts(name, header, game)}
 
     def move(self, name: str, at: int, action: Json, sort: HandSort | None = None) -> Json:
-        """With `sort`, cards that the move deals are sorted that way, by a second move."""
-        header, moves = self.history(name, at)
-        had_no_hand = not header.game_after(moves).view()["hand"]
-        self._service.handle(protocol.Step(session=name, at=at, action=action))
-        dealt = had_no_hand or action["type"] in ("play", "discard")
-        if dealt and sort and sort != header.config.get("hand_sort", "rank"):
-            self._sort(name, at + 1, sort)
-        return self._changed(name, len(moves))
-
-    def sort(self, name: str, at: int, sort: HandSort) -> Json:
+        """With `sort`, a new hand that the move deals is sorted that way, by a second move."""
         _, moves = self.history(name, at)
-        self._sort(name, at, sort)
+        had_hand = bool(self._view(name)["hand"])
+        self._service.handle(protocol.Step(session=name, at=at, action=action))
+        view = self._view(name)
+        if view["hand"] and not had_hand and sort not in (None, view["hand_sort"]):
+            self._service.handle(protocol.Step(session=name, at=at + 1, action={"type": "sort", "by": sort}))
         return self._changed(name, len(moves))
 
     def undo(self, name: str, at: int) -> Json:
-        """Takes back the last move, and with it the sorting of the cards that it dealt."""
+        """Takes back the last move, and with it the sorting of a new hand that it dealt."""
         header, moves = self.history(name, at)
         if not moves:
             raise ValueError("there is no move to take back")
-        last = moves.pop()
-        hand = header.game_after(moves).view()["hand"]
-        if moves and moves[-1]["type"] != "move" and last in (_sorting(hand, "suit"), _sorting(hand, "rank")):
+        if moves.pop()["type"] == "sort" and moves and not header.game_after(moves[:-1]).view()["hand"]:
             moves.pop()
         self._service.restore(name, header.model_copy(update={"at": at + 1, "rewound": True}), moves, at)
         return self._changed(name, len(moves))
@@ -126,10 +118,8 @@ class Tables:
         self._service.restore(name, header.model_copy(update={"at": len(moves), "id": name}), moves)
         return self._changed(name, 0)
 
-    def _sort(self, name: str, at: int, sort: HandSort) -> None:
-        move = _sorting(self.game_at(name, at).view()["hand"], sort)
-        if move["order"] != sorted(move["order"]):
-            self._service.handle(protocol.Step(session=name, at=at, action=move))
+    def _view(self, name: str) -> Json:
+        return self._service.copy_of(name)[1].view()
 
     def _changed(self, name: str, first: int) -> Json:
         warning = self._service.keep(name)
@@ -151,16 +141,3 @@ def _facts(name: str, header: Header, game: Game) -> Json:
         "about": about,
         "config": None if secret else header.config | {"seed": header.seed},
     }
-
-
-def _sorting(hand: list[Json], sort: HandSort) -> Json:
-    """The move that sorts a hand as its player sees it: cards that show no face go last."""
-
-    def place(index: int) -> tuple[int, int]:
-        key = hand[index].get("key")
-        if not key:
-            return len(_RANKS), 0
-        suit, rank = _SUITS.index(key[0]), _RANKS.index(key[2])
-        return (suit, rank) if sort == "suit" else (rank, suit)
-
-    return {"type": "move", "area": "hand", "order": sorted(range(len(hand)), key=place)}

@@ -3,16 +3,16 @@
 const areaOf = (list) => Object.keys(AREAS).find((area) => AREAS[area] === list);
 const targetsFor = (card) => (itemOf(card.key).targets ? { cards: selection.cards } : {});
 
-// As in the game, the order that the player chose holds for the cards that come later.
+// The order that the player chose holds for later games too.
 const handSort = {
   get chosen() {
     return localStorage.getItem("hand sort") ?? game.state.hand_sort;
   },
   button() {
-    const other = this.chosen === "suit" ? "rank" : "suit";
+    const other = game.state.hand_sort === "suit" ? "rank" : "suit";
     const sort = async () => {
       localStorage.setItem("hand sort", other);
-      await game.change("sort", { sort: other });
+      await game.move({ type: "sort", by: other });
     };
     return onceButton(`Sort by ${other}`, "sort", sort);
   },
