@@ -100,13 +100,13 @@ end
 function perform.play(action)
   need(G.GAME.current_round.hands_left > 0, "no hands are left")
   select_for_hand(action.cards)
-  G.FUNCS.play_cards_from_highlighted()
+  G.FUNCS.play_cards_from_highlighted(G.buttons:get_UIE_by_ID("play_button"))
 end
 
 function perform.discard(action)
   need(G.GAME.current_round.discards_left > 0, "no discards are left")
   select_for_hand(action.cards)
-  G.FUNCS.discard_cards_from_highlighted()
+  G.FUNCS.discard_cards_from_highlighted(G.buttons:get_UIE_by_ID("discard_button"))
 end
 
 function perform.cash_out()
@@ -163,6 +163,15 @@ function perform.move(action)
   for index, card in ipairs(cards) do area.cards[index] = card end
   area:set_ranks()
   area:align_cards() -- An area sorts itself by its cards' places on screen.
+end
+
+function perform.sort(action)
+  need(action.by == "rank" or action.by == "suit", "`by` is rank or suit, not " .. json.encode(action.by))
+  need(#game.cards("hand") > 0, "no cards are held")
+  actions.sort_hand_by(action.by)
+  G.hand:sort()
+  G.hand:set_ranks()
+  G.hand:align_cards()
 end
 
 function perform.next_round()

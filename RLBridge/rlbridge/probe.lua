@@ -12,6 +12,7 @@ local ALWAYS = {
     FUNCS.use_card FUNCS.sell_card FUNCS.reroll_shop FUNCS.skip_booster FUNCS.toggle_shop
     GAME.selected_back.change_to hand.unhighlight_all hand.add_to_highlighted hand.set_ranks hand.align_cards
     playing_cards.1.click playing_cards.1.can_use_consumeable playing_cards.1.check_use playing_cards.1.get_nominal
+    hand.sort
   ]],
   number = [[
     STATE STAGE STAGES.RUN STATES.MENU STATES.BLIND_SELECT STATES.SELECTING_HAND STATES.ROUND_EVAL STATES.SHOP

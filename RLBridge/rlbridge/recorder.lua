@@ -125,20 +125,26 @@ function Recorder:write_header()
   log("recording to " .. self.path)
 end
 
--- The rows as the engine will have them. It keeps one sort order, so if the person has switched to the other,
--- a draw is recorded in the first order, and the next action is preceded by a move.
+function Recorder:sort_row()
+  local by = self.hand_sort == "suit" and "suit" or nil
+  table.sort(self.rows.hand, function(a, b) return a:get_nominal(by) > b:get_nominal(by) end)
+end
+
+-- The rows as the engine will have them. If a sort button was pressed during a draw, the engine has yet to hear of it.
 function Recorder:note_rows()
   local drew = self.pile and #game.cards("draw_pile") < self.pile
   self.rows, self.pile = {}, #game.cards("draw_pile")
   for area, list in pairs(game.MOVE_AREAS) do self.rows[area] = { unpack(game.cards(list)) } end
-  if drew and game.hand_sort() ~= self.hand_sort then
-    local by = self.hand_sort == "suit" and "suit" or nil
-    table.sort(self.rows.hand, function(a, b) return a:get_nominal(by) > b:get_nominal(by) end)
-  end
+  if drew and game.hand_sort() ~= self.hand_sort then self:sort_row() end
 end
 
--- Dragging a card calls nothing, so moves are found by comparing rows.
+-- Dragging a card calls nothing, so sorts and moves are found by comparing with what was noted.
 function Recorder:write_moves()
+  if game.hand_sort() ~= self.hand_sort and #self.rows.hand > 0 then
+    self.hand_sort = game.hand_sort()
+    self:write({ action = { type = "sort", by = self.hand_sort }, after = json.object() })
+    self:sort_row()
+  end
   for _, area in ipairs({ "hand", "joker", "consumable" }) do
     local order, moved = {}, false
     for index, card in ipairs(game.cards(game.MOVE_AREAS[area])) do

@@ -30,8 +30,8 @@ Run.CARD_FIELDS = {
 function Run.new(config)
   local locked = game.locked_keys()
   local settings = {
-    hand_sort = config.hand_sort or "rank", ante_start = 1, ante_end = config.ante_end or 8,
-    endless = config.endless or false, hand_order = game.hand_order(), profile = locked[1] and locked or "all_unlocked",
+    ante_start = 1, ante_end = config.ante_end or 8, endless = config.endless or false,
+    hand_order = game.hand_order(), profile = locked[1] and locked or "all_unlocked",
   }
   return setmetatable({ config = config, settings = settings, state = G.GAME, won = false }, Run)
 end
@@ -68,7 +68,7 @@ end
 function Run:view(reveal, hand)
   local result = view.export(reveal, hand)
   for name, value in pairs(self.settings) do result[name] = value end
-  result.last_hand, result.won = self.last_hand, self.won
+  result.last_hand, result.won, result.hand_sort = self.last_hand, self.won, game.hand_sort()
   result.ante_voucher = self.voucher_seen and view.ante_voucher() or nil
   if result.target == 0 then result.target = self.target end
   local first = game.position(result.round_hands, self.first_hand) -- The Mouth allows only this one.

@@ -5,6 +5,7 @@ local json = require("rlbridge.json")
 local log = require("rlbridge.log")
 local probe = require("rlbridge.probe")
 local Run = require("rlbridge.run")
+local saving = require("rlbridge.saving")
 local settle = require("rlbridge.settle")
 
 local Session = { PROTOCOL = 1 }
@@ -44,13 +45,15 @@ end
 
 function Session:start_run(config)
   wait_for(function() return not game.has_booted() and "the main menu" or nil end)
-  local refusal = actions.run_refusal(config)
+  local players_own = not self.settings.throwaway
+  local refusal = actions.run_refusal(config) or players_own and saving.obstacle()
   if refusal then return refusal end
   -- A screen change that begins during another can crash the game.
   wait_for(function() return G.screenwipe and "the screen to finish changing" or nil end)
   local previous = G.GAME
   self.latest = nil
-  actions.start_run(config)
+  local function start() actions.start_run(config) end
+  if players_own then saving.start_unsaved(start) else start() end
   wait_for(settle.watch(function() return G.GAME == previous and "the new run to begin" end))
   actions.sort_hand_by(config.hand_sort)
   self.run = Run.new(config)
@@ -179,6 +182,7 @@ end
 
 -- If the game is not as the mod expects, the run cannot be trusted, but the game stays up for the self-test.
 function Session:update()
+  saving.update()
   local job = self.job
   if not job then return end
   local ok, reason = pcall(self.advance, self, job)

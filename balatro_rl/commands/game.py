@@ -53,9 +53,7 @@ def install(
     print(f"{'Linked' if link else 'Copied'} RLBridge to {install_mod(folder, link=link)}")
     configure(folder, connect, record.expanduser() if record else None)
     if connect:
-        print(
-            "Commands with --attach can now play your game. They replace its saved run: use a spare profile."
-        )
+        print("Commands with --attach can now play your game. Its saved run is kept.")
     if record:
         print(f"Each new run will be recorded in {record}")
     if connect or record:
@@ -208,6 +206,9 @@ def _real_games(**options: Any) -> Iterator["GameSettings"]:
         raise ValueError("--attach is your one own game, so it goes with neither --gateway nor -n")
     if options["attach"]:
         print("Waiting for your game; start Balatro now if it is not running.", file=sys.stderr)
+        print(
+            "Your saved run is kept: afterwards, Continue in the main menu brings it back.", file=sys.stderr
+        )
     log, handler = logging.getLogger("balatro_cluster.real"), _PlainWarnings()
     log.addHandler(handler)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -37,7 +37,7 @@ class EngineRules:
         self.begin("rank", None)
 
     def begin(self, sort, hand_order):
-        self.sort, settings = sort, self.settings | {"hand_sort": sort, "hand_order": hand_order}
+        settings = self.settings | {"hand_sort": sort, "hand_order": hand_order}
         self.game = (
             Game.from_view(self.scenario | settings, self.seed)
             if self.scenario
@@ -71,8 +71,9 @@ class RecordedRules:
 
     def __init__(self, run):
         self.steps, self.number = run.steps, 0
-        self.sort = run.header.hand_sort
-        self.state = Game(run.header.seed).view(reveal=True) | run.steps[0].after
+        self.state = (
+            Game(run.header.seed, hand_sort=run.header.hand_sort).view(reveal=True) | run.steps[0].after
+        )
         self.state |= {"pack": "p_arcana_normal", "picks_left": 1}
 
     def begin(self, sort, hand_order):
@@ -122,8 +123,8 @@ class Dealer:
         rules, performed = None, []
 
         def deal():
-            dealt = shapes.table(rules.view(), self.steamodded)
-            return dealt | {"sort": "suit desc" if rules.sort == "suit" else "desc"}
+            dealt = shapes.table(view := rules.view(), self.steamodded)
+            return dealt | {"sort": "suit desc" if view["hand_sort"] == "suit" else "desc"}
 
         def answer(question):
             nonlocal rules, performed

@@ -75,6 +75,49 @@ def test_every_action_is_performed_and_every_field_exported_through_a_rich_run(b
     assert {move["type"] for move in game.dealer.performed} == {*kinds.split(), "next_round"}
 
 
+def test_a_sort_holds_for_later_draws_as_in_the_engine(boot):
+    game = boot()
+    engine = twin(None, game.create(endless=True)["state"])
+    assert game.step("sort", by="suit")["error"]["message"] == "no cards are held"
+    discard = {"type": "discard", "cards": [0, 1, 2]}
+    for move in (
+        {"type": "select_blind"},
+        {"type": "sort", "by": "suit"},
+        discard,
+        {"type": "sort", "by": "rank"},
+    ):
+        engine.step(move)
+        assert_same_view(game.ask(op="step", session="s", at=game.at, action=move)["state"], engine)
+    assert "rank or suit" in game.step("sort", by="colour")["error"]["message"]
+
+
+def start_by_hand(game, seed):
+    game.frames(40)
+    game.lua.execute(f'G.FUNCS.start_run(nil, {{ seed = "{seed}", stake = 1 }})')
+    game.frames(40)
+
+
+def test_an_agents_runs_leave_the_players_saved_run_alone(boot):
+    game = boot({"hands_per_round": 1})
+    start_by_hand(game, "MINE")
+    game.create(session="first")
+    game.create()
+    game.step("select_blind")
+    assert game.lua.eval("G.SAVED_GAME") == "MINE"
+    assert game.step("play", cards=[0])["state"]["phase"] == "game_over"
+    assert game.lua.eval("G.SAVED_GAME") == "MINE"
+    game.lua.execute("G.FUNCS.exit_overlay_menu()")
+    start_by_hand(game, "NEXT")
+    assert game.lua.eval("G.SAVED_GAME") == "NEXT"
+
+
+def test_no_run_starts_in_a_players_game_whose_save_cannot_be_kept(boot):
+    game = boot()
+    game.lua.execute("remove_save = nil")
+    assert "your saved run could not be kept" in game.create()["error"]["message"]
+    assert game.dealer.runs == []
+
+
 def test_every_jokers_counters_and_targets_are_exported(playing):
     fresh = Game.from_view({"jokers": catalogue.keys("joker")}).view()["jokers"]
     grown = [

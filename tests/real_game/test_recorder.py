@@ -8,8 +8,10 @@ from tests.real_game.dealer import Dealer
 from tests.real_game.luajit import LuaGame
 
 SELECT = 'G.FUNCS.select_blind(G.blind_select_opts.small:get_UIE_by_ID("select_blind_button"))'
-DISCARD = "G.hand.cards[2]:click() G.hand.cards[1]:click() G.FUNCS.discard_cards_from_highlighted({})"
-PLAY = "G.hand.cards[1]:click() G.FUNCS.play_cards_from_highlighted({})"
+DISCARD = (
+    "G.hand.cards[2]:click() G.hand.cards[1]:click() G.FUNCS.discard_cards_from_highlighted({ discards = 1 })"
+)
+PLAY = "G.hand.cards[1]:click() G.FUNCS.play_cards_from_highlighted({ plays = 1 })"
 DRAG = "G.hand.cards[1].x = 3.5"
 
 
@@ -49,7 +51,14 @@ def test_clicks_and_drags_become_a_run_that_verifies(person):
 def test_switching_the_sort_order_mid_run_still_verifies(person):
     person(SELECT, 'G.hand:sort("suit desc")', DISCARD, PLAY, DISCARD)
     (run,) = person.recordings()
-    assert run.header.hand_sort == "rank" and [move["type"] for move in moves(run)].count("move") == 3
+    assert [move["type"] for move in moves(run)] == ["select_blind", "sort", "discard", "play", "discard"]
+    assert run.header.hand_sort == "rank" and verify(run) is None
+
+
+def test_a_sort_during_a_draw_and_a_drag_after_it_verify(person):
+    person(SELECT, DISCARD + ' G.hand:sort("suit desc")', DRAG, PLAY)
+    (run,) = person.recordings()
+    assert [move["type"] for move in moves(run)] == ["select_blind", "discard", "sort", "move", "play"]
     assert verify(run) is None
 
 

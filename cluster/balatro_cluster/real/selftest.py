@@ -33,6 +33,7 @@ ACTIONS = (
         "move hand",
         "move joker",
         "move consumable",
+        "sort",
     ),
 )
 _MOST_MOVES = 2000
@@ -143,7 +144,8 @@ class SelfTest:
                 break
             # Each kind of move is made at its first chance, but a random play would cut the run short.
             wanted = set(ACTIONS) - self._tried - {"play"}
-            untried = (move for move in game.legal_actions() if _kind(move) in wanted)
+            sorts = [Action.from_dict({"type": "sort", "by": "suit"})] * (game.phase == "selecting_hand")
+            untried = (move for move in game.legal_actions() + sorts if _kind(move) in wanted)
             move = next(untried, None) or self._agent.act(game)
             driver.step(move.to_dict())
             self._tried.add(_kind(move))

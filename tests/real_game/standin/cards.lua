@@ -74,6 +74,7 @@ function Area:sort(mode)
   self.config.sort = mode or self.config.sort
   local by = self.config.sort == "suit desc" and "suit" or nil
   table.sort(self.cards, function(a, b) return a:get_nominal(by) > b:get_nominal(by) end)
+  self.dealt, self.sorted = { unpack(self.cards) }, true
   self:align_cards()
 end
 

@@ -49,7 +49,7 @@ local function build_screen(state)
       })
     end
   elseif state == "SELECTING_HAND" then
-    G.buttons = box({})
+    G.buttons = box({ play_button = { plays = true }, discard_button = { discards = true } })
   elseif state == "ROUND_EVAL" then
     G.I.UIBOX = { box({}), box({ cash_out_button = {} }) }
   end
@@ -85,6 +85,10 @@ local function lay_out(dealt)
   G.STATE_COMPLETE, G.buttons, G.blind_select_opts, G.I.UIBOX = false, nil, nil, {}
 end
 
+-- G.SAVED_GAME stands for the profile's save.jkr, and holds the seed of the run in it.
+function save_run() G.SAVED_GAME = G.GAME.pseudorandom.seed end
+function remove_save() G.SAVED_GAME = nil end
+
 local FAULTS = {
   crash = function() error("a bug in the game") end,
   hang = function() ask('{"op":"hang"}') end,
@@ -101,10 +105,12 @@ local function show(dealt)
     if dealt.fault then FAULTS[dealt.fault]() end
     lay_out(dealt)
     if dealt.state == "GAME_OVER" then
+      remove_save()
       G.GAME.dollars, G.acting = dealt.GAME.dollars, false
       after(math.huge, true, function() end)
       return pause_behind_overlay()
     end
+    save_run()
     local function finish()
       G.GAME.dollars, G.acting = dealt.GAME.dollars, false
     end
@@ -150,6 +156,8 @@ local function tell(kind, more)
 end
 
 local function report_moves()
+  if G.hand.sorted then tell("sort", G.hand.config.sort == "desc" and ',"by":"rank"' or ',"by":"suit"') end
+  G.hand.sorted = false
   for name, area in pairs(MOVABLE) do
     local order = G[name]:take_new_order()
     if order then tell("move", (',"area":"%s","order":[%s]'):format(area, table.concat(order, ","))) end
@@ -219,11 +227,13 @@ function FUNCS.reroll_boss()
   if not G.from_boss_tag then act("reroll_boss") end
 end
 
-function FUNCS.play_cards_from_highlighted()
+function FUNCS.play_cards_from_highlighted(button)
+  assert(button.plays)
   act("play", ',"cards":' .. positions(G.hand.highlighted), "HAND_PLAYED")
 end
 
-function FUNCS.discard_cards_from_highlighted(_, by_the_hook)
+function FUNCS.discard_cards_from_highlighted(button, by_the_hook)
+  assert(by_the_hook or button.discards)
   if not by_the_hook then act("discard", ',"cards":' .. positions(G.hand.highlighted), "DRAW_TO_HAND") end
 end
 
