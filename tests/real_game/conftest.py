@@ -24,6 +24,7 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home of a player"
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setattr("balatro_cluster.real.steam.WSL_DRIVES", tmp_path / "mnt")
     for name in list(os.environ):
         if name.startswith(("RLBRIDGE_", "LOVELY_", "XDG_DATA")) or name in PRODUCT_VARIABLES:
             monkeypatch.delenv(name)

@@ -41,7 +41,7 @@ def _unix_path(text):
 def proton(verb, program, *_):
     environment = dict(os.environ)
     assert verb == "run" and Path(program).is_file()
-    assert environment["WINEDLLOVERRIDES"] == "version=n,b"
+    assert environment["WINEDLLOVERRIDES"] == "winmm,version=n,b"
     assert Path(environment["STEAM_COMPAT_CLIENT_INSTALL_PATH"]).is_dir()
     if "://" not in environment["RLBRIDGE_CONNECT"]:
         environment["RLBRIDGE_CONNECT"] = _unix_path(environment["RLBRIDGE_CONNECT"])

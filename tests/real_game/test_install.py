@@ -5,6 +5,8 @@ import stat
 import pytest
 
 from balatro_cluster.real import install
+from balatro_cluster.real.launcher import Programs
+from balatro_cluster.real.settings import GameSettings
 from balatro_cluster.real.steam import SAVES_IN_PREFIX, game_folder, mods_folder
 from tests.support import ROOT
 
@@ -44,6 +46,41 @@ def test_the_mods_folder_on_windows_and_macos(home, monkeypatch):
     assert mods_folder() == home / "Roaming/Balatro/Mods"
     monkeypatch.setattr(platform, "system", lambda: "Darwin")
     assert mods_folder() == home / "Library/Application Support/Balatro/Mods"
+
+
+WSLPATH = r"""#!/bin/sh
+case $1 in
+-w) printf '%s\n' "$2" | sed 's|^MNT/\(.\)|\U\1:|; s|/|\\|g' ;;
+-u) printf '%s\n' "$2" | sed 's|\\|/|g; s|^\(.\):|MNT/\L\1|' ;;
+esac
+"""
+
+
+def test_under_wsl_the_windows_game_is_found_and_given_windows_paths(cli, tmp_path, monkeypatch):
+    drives, tools = tmp_path / "mnt", make(tmp_path / "tools")
+    data = make(drives / "c/Users/Zoë K/AppData/Roaming/Balatro")
+    (make(drives / "d/My Games/steamapps/common/Balatro") / "Balatro.exe").touch()
+    listing = '"libraryfolders"\n{\n"1"\n{\n"path" "D:\\\\My Games"\n}\n}\n'
+    (make(drives / "c/Program Files (x86)/Steam/steamapps") / "libraryfolders.vdf").write_text(listing)
+    monkeypatch.setenv("PATH", f"{tools}:/usr/bin:/bin")
+    (tools / "wslpath").write_text(WSLPATH.replace("MNT", str(drives)))
+    (tools / "wslpath").chmod(0o755)
+
+    assert game_folder() == drives / "d/My Games/steamapps/common/Balatro"
+    assert cli("game", "install", "--connect", "files", "--record", drives / "d/my runs").status == 0
+    saved = install.read_settings(data / "Mods")
+    assert saved.connect == r"C:\Users\Zoë K\AppData\Roaming\Balatro\rlbridge-messages"
+    assert saved.record == r"D:\my runs" and install.is_current(data / "Mods")
+    assert install.attachment(data / "Mods")[0] == str(data / "rlbridge-messages")
+    assert "leave out --link" in cli("game", "install", "--link").err
+    with pytest.raises(ValueError, match="use --attach"):
+        Programs.find(GameSettings())
+
+
+def test_lovely_is_found_under_its_new_name(steam):
+    game = steam / "common/Balatro"
+    (game / "version.dll").rename(game / "winmm.dll")
+    assert Programs.find(GameSettings()).game == game
 
 
 def test_without_a_game_install_says_what_to_do(cli):

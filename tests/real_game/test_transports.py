@@ -25,6 +25,16 @@ def said(tmp_path):
     )
 
 
+def test_a_message_that_raises_no_file_event_is_heard(open_link, tmp_path):
+    """As under WSL. Here it arrives with a folder that takes the watched one's place."""
+    link, other = open_link("files"), tmp_path / "other"
+    other.mkdir()
+    hello = {"boot": "1", "ready": True, "mod": "1", "lua": "1", "locked": [], "heap_mb": 1, "moveables": 0}
+    (other / "game.1.1.json").write_text(json.dumps({"v": 1, "op": "hello"} | hello))
+    other.rename(link.address)
+    assert link.wait_until_ready("game", 30).boot == "1"
+
+
 def play(table, recorded, count):
     table.begin(recorded.config)
     for move in recorded.moves[:count]:

@@ -26,10 +26,10 @@ def check_real_game(setting: Setting) -> Iterator[Finding]:
         "Lovely injector",
         lovely.is_file(),
         str(lovely) if lovely.is_file() else "not installed",
-        f"Put {lovely.name} from github.com/ethangreen-dev/lovely-injector in {game}.",
+        f"Put the library from github.com/ethangreen-dev/lovely-injector in {game}.",
     )
     yield _mod()
-    if platform.system() == "Linux":
+    if platform.system() == "Linux" and not steam.is_on_windows(game):
         proton = steam.proton()
         yield _optional(
             "Proton",

@@ -38,6 +38,8 @@ def find_mods_folder(chosen: Path | None) -> Path:
 def install_mod(mods: Path, *, link: bool = False) -> Path:
     """Replaces an earlier RLBridge, and nothing else. A link follows later changes to the mod's source."""
     source, target = shipped_folder("RLBridge"), mods / MOD_NAME
+    if link and steam.is_on_windows(mods):
+        raise ValueError("a Windows game cannot follow a link that WSL makes: leave out --link")
     if not target.is_symlink() and target.exists():
         if target.samefile(source):
             return target
@@ -117,4 +119,6 @@ def attachment(mods: Path) -> tuple[str, str]:
 
 
 def _as_the_game_spells(path: Path, mods: Path) -> str:
+    if steam.is_on_windows(mods):
+        return steam.wsl_path(path.absolute(), "-w")
     return steam.wine_path(path) if "drive_c" in mods.parts else str(path.absolute())

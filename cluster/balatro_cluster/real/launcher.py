@@ -42,10 +42,12 @@ class Programs:
         game = steam.game_folder(settings.game)
         if game is None:
             raise ValueError("Balatro was not found in a Steam library: name its folder in BALATRO_RL_GAME")
+        if steam.is_on_windows(game):
+            raise ValueError("WSL cannot launch a Windows game: start Balatro yourself and use --attach")
         if not (game / "Balatro.exe").is_file():
             raise ValueError(f"{game} holds no Balatro.exe")
         if not steam.lovely_file(game).is_file():
-            raise ValueError(f"the Lovely injector is missing: put its version.dll in {game}")
+            raise ValueError(f"the Lovely injector is missing: put its winmm.dll or version.dll in {game}")
         proton = steam.proton(settings.proton)
         if proton is None:
             raise ValueError("Proton was not found in a Steam library: name its folder in BALATRO_RL_PROTON")
@@ -168,7 +170,7 @@ class Instance:
             _PREFIX: str(self._prefix),
             "STEAM_COMPAT_CLIENT_INSTALL_PATH": str(self._programs.steam_root or self.folder),
             "SteamAppId": steam.APP_ID,
-            "WINEDLLOVERRIDES": "version=n,b",
+            "WINEDLLOVERRIDES": "winmm,version=n,b",
             "LOVELY_MOD_DIR": steam.wine_path(mods),
             "RLBRIDGE_CONNECT": address if "://" in address else steam.wine_path(Path(address)),
             "RLBRIDGE_PASSWORD": self._link.password,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from balatro_cluster.real.steam import APP_ID, SAVES_IN_PREFIX, libraries
+from balatro_cluster.real.steam import APP_ID, SAVES_IN_PREFIX, SAVES_ON_DRIVES, WSL_DRIVES, libraries
 from balatro_engine import Game, InvalidGame
 from balatro_engine.catalogue import ALL_UNLOCKED
 from balatro_engine.storage.lua_table import MAX_FILE_BYTES
@@ -14,7 +14,6 @@ from balatro_engine.storage.profile import locked_keys
 
 SAVE_NAME = "save.jkr"
 META_NAME = "meta.jkr"
-WSL_DRIVES = Path("/mnt")
 POLL_SECONDS = 0.1
 
 
@@ -22,7 +21,7 @@ def game_data_folders() -> list[Path]:
     """Those that exist of the places where the game keeps its profiles, on Windows, WSL, macOS and Proton."""
     folders = [
         Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming") / "Balatro",
-        *WSL_DRIVES.glob("[a-z]/Users/*/AppData/Roaming/Balatro"),
+        *WSL_DRIVES.glob(SAVES_ON_DRIVES),
         Path.home() / "Library/Application Support/Balatro",
         *(library.apps / "compatdata" / APP_ID / SAVES_IN_PREFIX for library in libraries()),
     ]

@@ -2,16 +2,21 @@
 
 import os
 import platform
+import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import vdf  # type: ignore[import-untyped]
 
 APP_ID = "2379780"
 SAVES_IN_PREFIX = Path("pfx/drive_c/users/steamuser/AppData/Roaming/Balatro")
+WSL_DRIVES = Path("/mnt")
+SAVES_ON_DRIVES = "[a-z]/Users/*/AppData/Roaming/Balatro"
 _LINUX_ROOTS = (
     ".steam/steam",
     ".local/share/Steam",
@@ -53,8 +58,15 @@ def game_folder(chosen: Path | None = None) -> Path | None:
 
 
 def lovely_file(game: Path) -> Path:
-    """Where the Lovely injector must be."""
-    return game / ("liblovely.dylib" if platform.system() == "Darwin" else "version.dll")
+    """Where the Lovely injector is, under its new name or its old one, or else where it should be."""
+    names = ("liblovely.dylib",) if platform.system() == "Darwin" else ("winmm.dll", "version.dll")
+    return next((game / name for name in names if (game / name).is_file()), game / names[0])
+
+
+def is_on_windows(path: Path) -> bool:
+    """Whether this is WSL, and the path is on one of Windows' drives."""
+    on_a_drive = any(path.is_relative_to(drive) for drive in WSL_DRIVES.glob("[a-z]"))
+    return on_a_drive and shutil.which("wslpath") is not None
 
 
 def mods_folder() -> Path | None:
@@ -65,6 +77,8 @@ def mods_folder() -> Path | None:
         return Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming") / "Balatro" / "Mods"
     if platform.system() == "Darwin":
         return Path.home() / "Library/Application Support/Balatro/Mods"
+    if of_windows_users := list(filter(is_on_windows, WSL_DRIVES.glob(SAVES_ON_DRIVES))):
+        return max(of_windows_users, key=lambda folder: folder.stat().st_mtime) / "Mods"
     # A Steam Deck keeps the prefix on its own disk even when the game is on a card.
     for library in libraries():
         if (prefix := library.apps / "compatdata" / APP_ID).joinpath("pfx").is_dir():
@@ -93,6 +107,14 @@ def wine_path(path: Path) -> str:
     return "Z:" + str(path.absolute()).replace("/", "\\")
 
 
+def wsl_path(path: Path | str, spelling: Literal["-w", "-u"]) -> str:
+    """Under WSL, the path as Windows (`-w`) or Linux (`-u`) spells it."""
+    done = subprocess.run(["wslpath", spelling, path], capture_output=True, text=True)
+    if done.returncode:
+        raise ValueError(f"wslpath cannot translate {path}: {done.stderr.strip()}")
+    return done.stdout.rstrip("\n")
+
+
 def _named(path: Path | None, variable: str) -> Path | None:
     chosen = path or os.environ.get(variable)
     return Path(chosen).expanduser().absolute() if chosen else None
@@ -106,6 +128,7 @@ def _roots() -> Iterator[Path]:
         yield Path(os.environ.get("PROGRAMFILES(X86)", "C:/Program Files (x86)")) / "Steam"
     else:
         yield from (Path.home() / root for root in _LINUX_ROOTS)
+        yield from filter(is_on_windows, WSL_DRIVES.glob("[a-z]/Program Files (x86)/Steam"))
 
 
 def _registered_root() -> list[Path]:
@@ -126,4 +149,5 @@ def _listed_libraries(root: Path) -> Iterator[Path]:
         for key, entry in section.items() if isinstance(section, dict) else ():
             # Older clients list bare paths.
             if key.isdigit() and (path := entry.get("path") if isinstance(entry, dict) else entry):
-                yield Path(path)
+                with suppress(ValueError):  # A library on a drive that is gone.
+                    yield Path(wsl_path(path, "-u") if is_on_windows(root) else path)

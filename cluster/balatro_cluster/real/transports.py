@@ -12,7 +12,7 @@ from typing import Protocol
 
 import zmq
 from watchdog.events import FileCreatedEvent, FileMovedEvent, FileSystemEvent, FileSystemEventHandler
-from watchdog.observers import Observer
+from watchdog.observers.polling import PollingObserver
 
 from balatro_envs.files import write_atomically
 
@@ -20,6 +20,7 @@ MAX_MESSAGE_BYTES = 4 * 2**20
 GAME_NAME = r"[A-Za-z0-9_-]{1,64}"
 # The mod answers a ping only between frames, and a loading screen can be one long frame.
 _PING_MS, _SILENCE_MS = 2_000, 60_000
+_POLL_SECONDS = 0.01
 
 
 class Receiver(Protocol):
@@ -141,7 +142,8 @@ class FileTransport(FileSystemEventHandler):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder, self._receiver = folder.resolve(), receiver
         self.address = str(self._folder)
-        self._observer = Observer()
+        # It polls, since under WSL a Windows game's writes raise no event.
+        self._observer = PollingObserver(timeout=_POLL_SECONDS)
         self._observer.schedule(self, self.address, event_filter=[FileCreatedEvent, FileMovedEvent])
         self._observer.start()
         # What is left from before may be a dead game's. A live one says hello again, and repeats its reply.
