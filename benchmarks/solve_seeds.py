@@ -16,9 +16,9 @@ from balatro_engine import Game
 from balatro_envs.replays.verify import verify
 from balatro_envs.seeds import seed_list
 from balatro_policies import load
-from balatro_policies.foresight.attempts import Solution
+from balatro_policies.foresight.attempts import Puzzle, Solution, run_attempt
 from balatro_policies.foresight.finder import Sweep, run_sweep
-from balatro_policies.foresight.solver import solve
+from balatro_policies.foresight.solver import Schedule
 
 REFERENCE_SECONDS = 0.7
 TIMED_GAMES = 20
@@ -28,6 +28,11 @@ ENDLESS_WANTS = ["Perkeo@1", "Blueprint@2", "Observatory@3"]
 ENDLESS_SECONDS_A_SEED = 20
 ANTE_TO_BEAT = 13
 HOUR = 3600
+
+
+def solve(puzzle: Puzzle, seconds: float) -> Solution:
+    schedule = Schedule([puzzle], seconds)
+    return next(filter(None, (schedule.record(attempt, run_attempt(attempt)) for attempt in schedule)))
 
 
 def slowness() -> float:
@@ -55,7 +60,7 @@ def verified(solution: Solution) -> bool:
 def shares(seeds: list[str], stake: str, seconds: float, scale: float) -> None:
     times, moves, order_dependent = [], [], 0
     for seed in seeds:
-        solution = solve(seed, stake=stake, seconds=seconds * scale)
+        solution = solve(Puzzle.of(seed, "red", stake, "run"), seconds * scale)
         spent = solution.cpu_seconds / scale
         print(f"  {seed} {spent:5.1f} s {'solved' if solution.won else 'not solved'}", flush=True)
         if solution.won:
@@ -93,7 +98,7 @@ def endless(scale: float) -> None:
     spent = found.cpu_seconds / scale
     print(f"{len(found.hits)} seeds in {spent:.1f} s", flush=True)
     for hit in found.hits:
-        solution = solve(hit.seed, goal="endless", seconds=ENDLESS_SECONDS_A_SEED * scale)
+        solution = solve(Puzzle.of(hit.seed, "red", 1, "endless"), ENDLESS_SECONDS_A_SEED * scale)
         verified(solution)
         spent += solution.cpu_seconds / scale
         print(f"  {hit.seed} reaches ante {solution.ante}, {solution.score:.3g} chips; {spent:.1f} s in all")

@@ -166,7 +166,6 @@ def play_replay(
     attach: Attach = False,
     mods: Mods = None,
     out: Out = DEFAULT_OUT,
-    redis: Annotated[str | None, typer.Option("--redis", hidden=True)] = None,
 ) -> None:
     """Play a run file's moves in the real game, and stop where the two differ."""
     from balatro_cluster.real.client import RealGame

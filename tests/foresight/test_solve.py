@@ -13,11 +13,16 @@ from balatro_envs.replays.format import read_header
 from balatro_envs.replays.verify import verify
 from balatro_envs.seeds import seed_list
 from balatro_policies.foresight.attempts import Attempt, Puzzle, Solution, run_attempt
-from balatro_policies.foresight.solver import Schedule, solve
+from balatro_policies.foresight.solver import Schedule
 from balatro_policies.foresight.survey import survey
 
 SEEDS = seed_list("tuning", 200)
 SKIP = {"type": "skip_blind"}
+
+
+def solve(seed, deck="red", stake=1, goal="run"):
+    schedule = Schedule([Puzzle.of(seed, deck, stake, goal)], 60)
+    return next(filter(None, (schedule.record(attempt, run_attempt(attempt)) for attempt in schedule)))
 
 
 @pytest.fixture

@@ -18,9 +18,9 @@ from balatro_engine.core.cards import (
 from balatro_engine.core.items import NOT_PERISHABLE, CardOffer, Item, Joker
 from balatro_engine.core.joker_kind import JokerKind
 from balatro_engine.core.kinds import BY_KEY, GROUP_NAMES, GROUPS, JOKER, PLAYING_CARD, SPECTRAL, Kind
-from balatro_engine.core.rng import Stream
 from balatro_engine.core.state import State
 from balatro_engine.errors import InvalidGame
+from balatro_engine.lookahead.facts.redeal import HIDDEN
 from balatro_engine.rules.pools import new_consumable, new_joker
 from balatro_engine.rules.prices import list_price, sell_value
 from balatro_engine.rules.table import shuffled_order
@@ -28,7 +28,6 @@ from balatro_engine.storage.view_schema import CardView, View
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Kind)
-_HIDDEN = Stream("hidden_by_view")
 
 
 def kind_named(key: str | None, field: str, expected: type[K], *groups: int) -> K:
@@ -41,13 +40,13 @@ def kind_named(key: str | None, field: str, expected: type[K], *groups: int) -> 
 
 
 def _shuffled(state: State, things: list[T]) -> list[T]:
-    return [things[place] for place in shuffled_order(state, len(things), _HIDDEN)]
+    return [things[place] for place in shuffled_order(state, len(things), HIDDEN)]
 
 
 def build_card(state: State, given: CardView, field: str, id: int) -> Card:
     enhancement = ENHANCEMENT_KEYS.index(given.enhancement or "")
     if given.key is None and enhancement == STONE:
-        face = FACES[state.pick(_HIDDEN, len(FACES))]
+        face = FACES[state.pick(HIDDEN, len(FACES))]
         rank, suit = face.rank, face.suit
     else:
         try:

@@ -1,9 +1,9 @@
 """Solves seeds by attempts of growing width, until each has a win or has used up its time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from balatro_policies.foresight.attempts import Attempt, Puzzle, Solution, run_attempt
+from balatro_policies.foresight.attempts import Attempt, Puzzle, Solution
 
 DEFAULT_SECONDS = 60.0
 MOST_SECONDS = 1e6
@@ -79,19 +79,3 @@ class Schedule:
 def check_seconds(seconds: float) -> None:
     if not 0 < seconds <= MOST_SECONDS:
         raise ValueError(f"seconds must be above 0 and at most {MOST_SECONDS:,.0f}, not {seconds:g}")
-
-
-def solve(
-    seed: str,
-    deck: str = "b_red",
-    stake: int | str = 1,
-    goal: str = "run",
-    seconds: float = DEFAULT_SECONDS,
-    on_progress: Callable[[Solution], None] = lambda so_far: None,
-) -> Solution:
-    """In this process. `on_progress` gets the best line so far after each attempt but the last."""
-    puzzle = Puzzle.of(seed, deck, stake, goal)
-    schedule = Schedule([puzzle], seconds)
-    while not (solution := schedule.record(attempt := next(schedule), run_attempt(attempt))):
-        on_progress(schedule.best[puzzle])
-    return solution
