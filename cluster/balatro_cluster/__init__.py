@@ -7,6 +7,7 @@ from typing import Any
 _PUBLIC = {
     "train": "balatro_cluster.training.api:train",
     "evaluate": "balatro_cluster.evaluation.evaluate:evaluate",
+    "compare": "balatro_cluster.evaluation.evaluate:compare",
     "MaskedModule": "balatro_cluster.training.ppo.module:MaskedModule",
 }
 __all__ = list(_PUBLIC)

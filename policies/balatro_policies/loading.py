@@ -11,24 +11,32 @@ from typing import Any, cast
 from balatro_envs.plugins import is_class_name, load_class
 from balatro_policies.agent import Agent, check_methods, checked_agent
 
+SEARCH_SUFFIX = "+search"
 # Name -> "module:callable", imported on use so that only networks need torch.
 AGENTS: dict[str, str] = {
     "random": "balatro_policies.random_agent:RandomAgent",
     "greedy": "balatro_policies.search:GreedyAgent",
     "search": "balatro_policies.search:SearchAgent",
-    "trained": "balatro_policies.trained:Trained",
+    "trained": "balatro_policies.trained:trained",
     "trained-v0": "balatro_policies.trained:trained_v0",
     "trained-v1": "balatro_policies.trained:trained_v1",
     "trained+search": "balatro_policies.trained:TrainedSearch",
+    "trained-v1+search": "balatro_policies.trained:trained_v1_search",
 }
 
 
 def load(name_or_path: str | PathLike[str], effort: int | None = None) -> Agent:
     """A built-in agent, your own as `module:Class`, or a saved policy from its file or its run folder.
 
+    `NAME+search` adds simulations to any policy that values afterstates.
     `effort` is look-ahead's, for `search`, `trained`, policies of the assisted env and classes that take it.
     """
     text = str(name_or_path)
+    if text not in AGENTS and (plain := without_search(text)) != text:
+        agent = load(plain if isinstance(name_or_path, str) else Path(plain), effort)
+        if not hasattr(agent, "with_search"):
+            raise ValueError(f"{plain} has no network that values afterstates, which {SEARCH_SUFFIX} needs")
+        return cast(Agent, agent.with_search())
     if isinstance(name_or_path, str) and text in AGENTS:
         maker = pkgutil.resolve_name(AGENTS[text])
         return cast(Agent, maker(**_options(maker, text, effort)))
@@ -43,6 +51,11 @@ def load(name_or_path: str | PathLike[str], effort: int | None = None) -> Agent:
     known = f"the agents are {', '.join(AGENTS)}, and your own as module:Class"
     advice = f"did you mean {nearest[0]}?" if nearest else known
     raise ValueError(f"{text!r} is neither an agent nor a saved policy's path; {advice}")
+
+
+def without_search(text: str) -> str:
+    """The NAME of `NAME+search`. A file's name may end so too, and then the file is meant."""
+    return text if Path(text).expanduser().exists() else text.removesuffix(SEARCH_SUFFIX)
 
 
 def names_a_class(text: str) -> bool:

@@ -47,6 +47,8 @@ class BaseNetwork(nn.Module):
 
 def build_network(encoding: Encoding, settings: NetworkSettings) -> BaseNetwork:
     settings.check(encoding.name)
+    if settings.kind == "sets":
+        raise ValueError("a network of the kind `sets` learns only in a stage of `kind: selfplay`")
     return load_class(settings.custom or NETWORKS[settings.kind], BaseNetwork)(encoding, settings)
 
 

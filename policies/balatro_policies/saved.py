@@ -18,12 +18,19 @@ from torch.overrides import TorchFunctionMode
 import balatro_envs
 from balatro_engine import Action, Game
 from balatro_envs import Encoding, EnvSettings
+from balatro_envs.assisted import AssistedSettings
 from balatro_envs.batched import Observation
+from balatro_policies.afterstate_policy import AfterstatePolicy
 from balatro_policies.agent import LEADING_OPTIONS
+from balatro_policies.calibration import Calibration
+from balatro_policies.evaluator import Evaluator, build_value_network
 from balatro_policies.network import MASK, BaseNetwork, build_network, torch_threads
 from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.networks.pooled import AfterstateNetwork
+from balatro_policies.networks.value import ValueNetwork
 
-FORMAT_VERSION = 1
+# Version 2 has networks of the kind `sets`, which name their features and no env.
+FORMAT_VERSIONS = (1, 2)
 BEST_POLICY = "best.safetensors"
 # One entry, because safetensors writes several in a random order, and equal policies should be equal files.
 _METADATA_KEY = "balatro-rl"
@@ -37,6 +44,7 @@ class PolicyHeader(BaseModel):
     network: NetworkSettings
     experiment: str
     steps: int
+    calibration: Calibration | None = None
 
 
 class SavedPolicy:
@@ -76,7 +84,7 @@ class SavedPolicy:
             self._decider.option(int(action)) | {"probability": round(float(chances[action]), 3)}
             for action in allowed[(-chances[allowed]).argsort(kind="stable")[:LEADING_OPTIONS]]
         ]
-        return self._pick(observation, chances, value)
+        return int(chances.argmax())
 
     def _judge(self, observation: Observation) -> tuple[NDArray[np.float32], float]:
         # On one position, more threads only spin.
@@ -84,19 +92,25 @@ class SavedPolicy:
             log_probabilities, value = self.network.predict(observation)
         return log_probabilities[0].softmax(dim=0).numpy(), float(value[0])
 
-    def _pick(self, observation: Observation, chances: NDArray[np.float32], value: float) -> int:
-        return int(chances.argmax())
 
-
-def policy_bytes(network: BaseNetwork, settings: EnvSettings, *, experiment: str, steps: int) -> bytes:
+def policy_bytes(
+    network: BaseNetwork | ValueNetwork,
+    settings: EnvSettings,
+    *,
+    experiment: str,
+    steps: int,
+    calibration: Calibration | None = None,
+) -> bytes:
+    encoding, layout = _inputs_of(network)
     header = PolicyHeader(
-        version=FORMAT_VERSION,
-        encoding=network.encoding.name,
-        layout=_layout(network.encoding),
+        version=2 if isinstance(network, ValueNetwork) else 1,
+        encoding=encoding,
+        layout=layout,
         env=settings.model_dump(),
         network=network.settings,
         experiment=experiment,
         steps=steps,
+        calibration=calibration,
     )
     weights = {name: tensor.cpu() for name, tensor in network.state_dict().items()}
     return safetensors.torch.save(weights, {_METADATA_KEY: header.model_dump_json()})
@@ -107,7 +121,7 @@ def policy_file(path: Path) -> Path:
     return path / BEST_POLICY if path.is_dir() else path
 
 
-def load_policy(path: Path, effort: int | None = None) -> SavedPolicy:
+def load_policy(path: Path, effort: int | None = None) -> SavedPolicy | AfterstatePolicy:
     """Loads a policy file, or the best policy of a run folder. `effort` replaces the one it trained at."""
     file = policy_file(path)
     if not file.is_file():
@@ -116,16 +130,17 @@ def load_policy(path: Path, effort: int | None = None) -> SavedPolicy:
         with safetensors.safe_open(file, framework="pt") as saved:
             header = _read_header(saved.metadata() or {})
             weights = {name: saved.get_tensor(name).float() for name in saved.keys()}  # noqa: SIM118
-        encoding = balatro_envs.encoding_named(header.encoding)
-        if header.layout != _layout(encoding):
-            raise ValueError(
-                f"its {header.encoding} has other observations or actions than ours; train again"
-            )
-        settings = balatro_envs.settings_class(header.encoding).model_validate(header.env)
         # Sizes come from the file, so nothing is allocated until the weights are known to fit them.
         # A user's own network may hold tensors that the file does not, so it is built for real.
         built_in = header.network.custom is None
-        network = (_unallocated_network if built_in else build_network)(encoding, header.network)
+        network = _unallocated_network(header) if built_in else _network(header)
+        if (header.encoding, header.layout) != _inputs_of(network):
+            raise ValueError(
+                f"its {header.encoding} has other observations or actions than ours; train again"
+            )
+        is_value = isinstance(network, ValueNetwork)
+        kind = AssistedSettings if is_value else balatro_envs.settings_class(header.encoding)
+        settings = kind.model_validate(header.env)
         if _shapes(weights) != _shapes(network.state_dict()):
             raise ValueError("its weights do not fit the network that it names")
         if not all(tensor.isfinite().all() for tensor in weights.values()):
@@ -137,9 +152,13 @@ def load_policy(path: Path, effort: int | None = None) -> SavedPolicy:
         if "effort" not in header.env:
             raise ValueError(f"{file} is a policy for {header.encoding}, which has no effort to set")
         settings = type(settings).of(header.env | {"effort": effort})
-    return SavedPolicy(
-        file.resolve().parent.name if file.name == BEST_POLICY else file.stem, network, settings
-    )
+    name = file.resolve().parent.name if file.name == BEST_POLICY else file.stem
+    if isinstance(network, ValueNetwork) or type(network) is AfterstateNetwork:
+        assert isinstance(settings, AssistedSettings)
+        return AfterstatePolicy(
+            name, Evaluator(network, header.calibration, settings.goal == "endless"), settings
+        )
+    return SavedPolicy(name, network, settings)
 
 
 class _NoInitialValues(TorchFunctionMode):
@@ -153,9 +172,22 @@ class _NoInitialValues(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def _unallocated_network(encoding: Encoding, settings: NetworkSettings) -> BaseNetwork:
+def _network(header: PolicyHeader) -> BaseNetwork | ValueNetwork:
+    if header.network.kind == "sets":
+        return build_value_network(header.network)
+    return build_network(balatro_envs.encoding_named(header.encoding), header.network)
+
+
+def _unallocated_network(header: PolicyHeader) -> BaseNetwork | ValueNetwork:
     with torch.device("meta"), _NoInitialValues():
-        return build_network(encoding, settings)
+        return _network(header)
+
+
+def _inputs_of(network: BaseNetwork | ValueNetwork) -> tuple[str, str]:
+    """The name of what it reads, and a digest of that."""
+    if isinstance(network, ValueNetwork):
+        return network.settings.features or "cards", network.features.digest()
+    return network.encoding.name, _layout(network.encoding)
 
 
 def _read_header(metadata: dict[str, str]) -> PolicyHeader:
@@ -163,8 +195,8 @@ def _read_header(metadata: dict[str, str]) -> PolicyHeader:
         raise ValueError("balatro-rl did not write it")
     fields = json.loads(metadata[_METADATA_KEY])
     version = fields.get("version") if isinstance(fields, dict) else None
-    if version != FORMAT_VERSION:
-        raise ValueError(f"it has format version {version} and we read {FORMAT_VERSION}; upgrade balatro-rl")
+    if version not in FORMAT_VERSIONS:
+        raise ValueError(f"it has format version {version} and we read 1 and 2; upgrade balatro-rl")
     return PolicyHeader.model_validate(fields)
 
 

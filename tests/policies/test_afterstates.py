@@ -7,12 +7,12 @@ from balatro_engine import Game
 from balatro_envs.assisted_v1 import ENCODING
 from balatro_envs.local import LocalBatch
 from balatro_policies import load
-from balatro_policies.afterstates import columns
 from balatro_policies.afterstates.explorer import CUT_SHORT, LOST, WENT_ON, WON, tray_gains
-from balatro_policies.afterstates.network import consolations, reroll_last
 from balatro_policies.afterstates.replay import Replay, returns, split_steps
 from balatro_policies.network import build_network
 from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.networks import v1_columns as columns
+from balatro_policies.networks.pooled import consolations, reroll_last
 
 SETTINGS = NetworkSettings(kind="afterstate")
 

@@ -79,7 +79,7 @@ def test_playing_a_saved_policy_does_not_load_ray(file):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "format version 2"),
+        ({"version": 3}, "format version 3"),
         ({"encoding": "Balatro-v9"}, "Balatro-v9"),
         ({"layout": "0"}, "other observations or actions"),
         ({"network": {"width": 4096, "depth": 16}}, "do not fit"),

@@ -13,7 +13,6 @@ from balatro_cluster.training.schedule import RunPosition
 from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_policies import load
-from balatro_policies.afterstates import columns
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.play import play
 from balatro_policies.trained import WEIGHTS, TrainedSearch
@@ -70,39 +69,6 @@ def test_its_value_is_a_chance_to_win():
         return agent.notes()["value"]
 
     assert value([]) < 0.4 < value(["j_stuntman", "j_gros_michel", "j_abstract", "j_cavendish", "j_duo"])
-
-
-def test_the_search_sees_nothing_hidden_and_leaves_the_game_alone():
-    game, (agent, twin) = Game("OOOO155", stake=6), (TrainedSearch(1, simulations=16) for _ in range(2))
-    likings, finish = [], agent._visits.finish
-    agent._visits.finish = lambda *tried: likings.append(finish(*tried)) or likings[-1]
-    for step in range(80):
-        if game.over:
-            break
-        before, searched = game.hash(), len(likings)
-        move = agent.act(game)
-        assert (game.hash(), twin.act(game.redeal(step))) == (before, move)
-        assert sum(map(len, likings[searched:])) <= 16
-        game.step(move)
-    assert len({liking for each in likings for liking in each}) > 10
-
-
-@pytest.mark.parametrize(
-    ("budget", "move"), [({"seconds": 0}, "next_round"), ({"simulations": 0}, "next_round"), ({}, "buy")]
-)
-def test_given_a_budget_the_search_overrules_a_slight_preference_for_a_worse_result(budget, move):
-    agent = TrainedSearch(1, **budget)
-    judge = agent.network.judge
-
-    def prefers_moving_on_but_values_jokers(observation):
-        preferences, prices = judge(observation)
-        preferences = preferences.clamp(max=-50) + 50 - 0.01
-        preferences[:, 0] = 0
-        room = observation["candidates"][:, :, columns.CANDIDATE.index("after.free_joker_slots")]
-        return preferences, prices._replace(settled=-room)
-
-    agent.network.judge = prefers_moving_on_but_values_jokers
-    assert agent.act(Game.from_view({"shop": ["j_joker"], "money": 4})).type == move
 
 
 @pytest.mark.parametrize("budget", ["seconds", "simulations"])

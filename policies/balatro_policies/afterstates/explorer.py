@@ -12,8 +12,8 @@ from balatro_engine.encodings.assisted_v1.items import VOCABULARY
 from balatro_engine.encodings.candidate_controls import FIRST_CANDIDATE_ACTION
 from balatro_envs import assisted_v1
 from balatro_envs.batched import Episode, Observation
-from balatro_policies.afterstates import columns
-from balatro_policies.afterstates.network import AfterstateNetwork, reroll_last
+from balatro_policies.networks import v1_columns as columns
+from balatro_policies.networks.pooled import AfterstateNetwork, reroll_last
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from balatro_policies.afterstates import columns
 from balatro_policies.afterstates.explorer import CUT_SHORT, LOST, WENT_ON, WON
-from balatro_policies.afterstates.network import AfterstateNetwork, Prospects, consolations
+from balatro_policies.networks import v1_columns as columns
+from balatro_policies.networks.pooled import AfterstateNetwork, Prospects, consolations
 
 Table = dict[str, Tensor]
 """Columns of equal length."""

@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from balatro_engine import Action, Game, InvalidGame, catalogue
-from balatro_engine.actions import MOVE
+from balatro_engine.actions import HAND, MOVE, SORT
+from balatro_engine.core.cards import position_of
 from balatro_engine.encodings.candidate_controls import CandidateControls
 from balatro_engine.encodings.slots_v0.controls import SlotControls
+from balatro_engine.game import state_of
 from balatro_envs import EnvSettings
 from balatro_envs.batched import Observation
 from balatro_envs.design import design_of
@@ -46,12 +48,16 @@ def check_replays(folder: str | PathLike[str]) -> list[Path]:
             seed = catalogue.normal_seed(read_header(file).seed)
         except InvalidGame as error:
             raise BadRunFile(f"{file}: {error}") from None
-        if (use := list_of(seed)) in ("evaluation", "validation"):
-            raise ValueError(
-                f"{file}: its seed {seed} is kept for {use}, so nothing may learn from it; "
-                "record games on other seeds, with `eval --seeds`"
-            )
+        refuse_held_out(file, seed)
     return files
+
+
+def refuse_held_out(file: Path, seed: str) -> None:
+    if (use := list_of(seed)) in ("evaluation", "validation"):
+        raise ValueError(
+            f"{file}: its seed {seed} is kept for {use}, so nothing may learn from it; "
+            "record games on other seeds, with `eval --seeds`"
+        )
 
 
 class ReplayLessons:
@@ -135,6 +141,9 @@ class ReplayLessons:
         def make(move: Action) -> None:
             before = game.clone()
             game.step(move)
+            if move.code == SORT:  # No env sorts, so it is taught as the reordering that it makes.
+                order = (position_of(state_of(before).hand, card.id) for card in state_of(game).hand)
+                move = Action(MOVE, HAND, order=tuple(order))
             games.append(before)
             moves.append(move)
 

@@ -15,7 +15,7 @@ from balatro_engine.encodings.slots_v0.layout import CLEAR_ACTION
 from balatro_engine.episodes.ledger import Ledger
 from balatro_envs import BatchedEnv
 from balatro_envs.local import LocalBatch
-from balatro_policies.agent import Agent, notes_of
+from balatro_policies.agent import Agent, fair_move, notes_of
 from balatro_policies.lessons.candidates import candidate_action, is_preparation
 from balatro_policies.lessons.slots import next_actions, one_card_at_a_time
 from balatro_policies.loading import load
@@ -131,7 +131,7 @@ class Teacher:
         agent = self._agent
         self._questions += 1
         agent.reset(self._questions)
-        plan = [agent.act(game)]
+        plan = [fair_move(agent, game, self._questions)]
         noted = notes_of(agent).get("options", []) if self._temperature else []
         if options := self._weighed([option for option in noted if "moves" in option]):
             return options
@@ -140,7 +140,7 @@ class Teacher:
             trial.step(plan[-1])
             if trial.over:
                 break
-            plan.append(agent.act(trial))
+            plan.append(fair_move(agent, trial, self._questions))
         return [_Option(plan, 1.0)]
 
     def _weighed(self, noted: list[dict[str, Any]]) -> list[_Option]:

@@ -12,6 +12,7 @@ from balatro_policies.loading import AGENTS, names_a_class
 from balatro_policies.network_settings import NetworkSettings
 
 if TYPE_CHECKING:
+    from balatro_policies.afterstate_policy import AfterstatePolicy
     from balatro_policies.saved import SavedPolicy
 
 
@@ -50,9 +51,10 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
     )
 
 
-def starting_policy(experiment: Experiment) -> "SavedPolicy":
+def starting_policy(experiment: Experiment) -> "SavedPolicy | AfterstatePolicy":
     """With the settings that it learned with, which a shipped agent does not play with."""
-    from balatro_policies.saved import SavedPolicy  # These two bring torch.
+    from balatro_policies.afterstate_policy import AfterstatePolicy  # These bring torch.
+    from balatro_policies.saved import SavedPolicy
     from balatro_policies.trained import WEIGHTS
 
     assert experiment.start_from is not None
@@ -64,7 +66,7 @@ def starting_policy(experiment: Experiment) -> "SavedPolicy":
         )
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from error
-    if not isinstance(policy, SavedPolicy):
+    if not isinstance(policy, SavedPolicy | AfterstatePolicy):
         raise ValueError(f"start_from: {experiment.start_from} is not a saved policy; imitate it in a stage")
     if (env_id := policy.network.encoding.name) != experiment.env_id:
         raise ValueError(f"start_from: {experiment.start_from} plays {env_id}, not {experiment.env_id}")

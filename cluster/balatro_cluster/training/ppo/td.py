@@ -12,9 +12,9 @@ from balatro_cluster.training.ppo.stages import LOSS, Batch, StageKind, Tensors
 from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.schedule import Hyperparameters
 from balatro_policies.afterstates.explorer import Explorer
-from balatro_policies.afterstates.network import AfterstateNetwork
 from balatro_policies.afterstates.replay import Replay
 from balatro_policies.network import BaseNetwork
+from balatro_policies.networks.pooled import AfterstateNetwork
 
 _WEIGHTS = {"clear": 1.0, "beyond": 3.0, "opened": 0.3, "onward": 0.1}
 _STEPS_A_ROUND = 5  # About.

@@ -1,4 +1,4 @@
-"""A network that prices the position after each of `BalatroAssisted-v1`'s candidates."""
+"""The network of the kind `afterstate`, which reads `BalatroAssisted-v1` and sums what a run holds."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,9 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from balatro_envs import Encoding, assisted_v1
-from balatro_policies.afterstates import columns
+from balatro_policies.features import OWNER, AssistedFeatures
 from balatro_policies.network import BaseNetwork
 from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.networks import v1_columns as columns
+from balatro_policies.networks.value import Prediction, Rows
 
 
 class Payoff(NamedTuple):
@@ -82,6 +84,7 @@ class AfterstateNetwork(BaseNetwork):
 
     def __init__(self, encoding: Encoding, settings: NetworkSettings) -> None:
         super().__init__(encoding, settings)
+        self.features = AssistedFeatures()
         facts, items, width = len(columns.CANDIDATE[columns.AFTER]), settings.row_width, settings.width
         self.register_buffer("guidance", torch.ones(()))
         self.register_buffer("experience", torch.zeros(()))
@@ -155,19 +158,28 @@ class AfterstateNetwork(BaseNetwork):
 
     def price(self, rows: Tensor, ids: Tensor, held: Tensor, state: Tensor) -> Prices:
         """Of candidates, each with its game's `held` and `state`."""
+        clear, beyond, opened, onward = self._predict(rows, ids, held, state)
+        payoffs = Prospects(clear[:, None], beyond).payoffs(rows)
+        settled = payoffs @ payoffs.new_tensor([payoff.priority for payoff in PAYOFFS])
+        return Prices(settled.logit(_LEAST_CHANCE), opened, payoffs[:, -1].logit(_LEAST_CHANCE), onward)
+
+    def predict_afterstates(self, rows: Rows) -> Prediction:
+        held = self.held(rows)
+        held = held.index_select(0, rows[OWNER]) if OWNER in rows else held
+        return self._predict(rows["candidate"], rows["candidate_ids"], held, rows["state"])
+
+    def _predict(self, rows: Tensor, ids: Tensor, held: Tensor, state: Tensor) -> Prediction:
         held = held + self._items(ids[:, 0], rows[:, columns.GAINED])
         held = held - self._items(ids[:, 1], rows[:, columns.LOST])
         prospects, hidden = self.prospects(rows, held)
-        payoffs = prospects.payoffs(rows)
-        settled = payoffs @ payoffs.new_tensor([payoff.priority for payoff in PAYOFFS])
-        # Only how rounds really end may shape `settled`, since every choice rests on its differences.
+        # Only how rounds really end may shape the value, since every choice rests on its differences.
         seen = torch.cat([hidden, rows[:, columns.AFTER], rows[:, columns.MOVE], state, held], dim=1).detach()
         left_open = ids[:, 2].long()
         visit = nn.functional.silu(self.visit(seen) + self.open_ids(left_open))
         opened, onward = self.unsettled(visit).unbind(1)
         opened = opened + _READOUT_SCALE * (visit * self.open_readouts(left_open)).sum(dim=1)
         opened = opened * rows[:, columns.LEAVES_OPEN].sum(dim=1)
-        return Prices(settled.logit(_LEAST_CHANCE), opened, payoffs[:, -1].logit(_LEAST_CHANCE), onward)
+        return Prediction(prospects.clear[:, 0], prospects.beyond, opened, onward)
 
     def penalty(self) -> Tensor:
         """The sum of the squares of the weights behind `prospects`."""

@@ -1,0 +1,1 @@
+"""Self-play without Ray: the player, its stored games, the window of recent ones, and the trainer."""

@@ -1,0 +1,210 @@
+"""Plays many games at once with the search, and records them to be learned from."""
+
+import random
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from balatro_engine import HAND_NAMES, Game
+from balatro_engine.actions import REROLL
+from balatro_engine.episodes.playthrough import Playthrough
+from balatro_engine.game import state_of
+from balatro_engine.rules.antes import blind_kind
+from balatro_envs import Curriculum, Episode
+from balatro_envs.assisted import AssistedSettings
+from balatro_envs.dealer import Dealer
+from balatro_envs.goals import Goal
+from balatro_policies.afterstate_search import Context, Indices, SearchResult, forced_moves, search
+from balatro_policies.evaluator import Evaluator, Floats
+from balatro_policies.features import Afterstates
+from balatro_policies.selfplay.examples import Encoder, ending
+from balatro_policies.selfplay.games import StoredGame
+from balatro_policies.selfplay.recording import Recording, record
+from balatro_policies.selfplay.settings import SelfPlay
+
+_MOST_MOVES = 5000
+_KEPT_STARTS = 256
+# Each of these is in units of `exploration`.
+_STRONGEST_BIAS = 20.0
+_BIAS_FOR_SAVINGS = (-1.0, 3.0)  # For each $10.
+_GUMBEL_NOISE = 0.125
+
+
+@dataclass
+class Finished:
+    game: StoredGame
+    episode: Episode
+    win_logits: list[float]
+    """The network's, before calibration, at each decision between rounds."""
+
+
+@dataclass
+class _Seat:
+    playthrough: Playthrough
+    goal: str
+    context: Context
+    start: bytes | None
+    recording: Recording = field(default_factory=Recording)
+    late_shop: Game | None = None
+
+
+class Player:
+    """Keeps `games` games going, and deals each new one on the next of `seeds`.
+
+    Without `settings` it neither explores nor records, as validation needs. With a `student`, the evaluator
+    is a teacher: its value of every candidate is stored, and the examples are made for the student.
+    """
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        env: AssistedSettings,
+        seeds: Iterator[str],
+        games: int,
+        settings: SelfPlay | None = None,
+        curriculum: Curriculum | None = None,
+        student: Encoder | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self.evaluator, self._effort, self._settings = evaluator, env.effort, settings
+        self._own_encoder = Encoder(evaluator.features, env.effort)
+        self.encoder = student or self._own_encoder
+        self._seeds, self._curriculum, self._dealer = seeds, curriculum or Curriculum(), Dealer(env, 0)
+        self._dealer.follow(self._curriculum)
+        self._generator = np.random.default_rng(seed)
+        self._late_shops: deque[tuple[str, Game]] = deque(maxlen=_KEPT_STARTS)
+        # Random single moves never find a build. A bias for some items, held for a whole game, does.
+        self._item_biases = np.zeros((games, evaluator.features.ids), np.float32)
+        self._savings_biases = np.zeros(games, np.float32)
+        self._seats = {number: seat for number in range(games) if (seat := self._deal(number))}
+        self.steps = 0
+        """The decisions that it has made between rounds."""
+        self.positions = 0
+        """The positions that its searches have valued."""
+
+    @property
+    def playing(self) -> bool:
+        return bool(self._seats)
+
+    def play(self, steps: float) -> list[Finished]:
+        """Makes at least `steps` more decisions between rounds, or as many as the seeds allow."""
+        finished, enough = [], self.steps + steps
+        while self._seats and self.steps < enough:
+            self._move_all()
+            for number, seat in list(self._seats.items()):
+                if seat.playthrough.done or len(seat.playthrough.moves) > _MOST_MOVES:
+                    finished.append(self._finished(number, self._seats.pop(number)))
+                    if following := self._deal(number):
+                        self._seats[number] = following
+        return finished
+
+    def _move_all(self) -> None:
+        numbers, seats = np.array(list(self._seats)), list(self._seats.values())
+        games = [seat.playthrough.game for seat in seats]
+        result = self._search(numbers, games, [seat.context for seat in seats])
+        teaching = self.encoder is not self._own_encoder
+        encoder = None if teaching or self._settings is None else self.encoder
+        recordings = [(seat.recording, seat.playthrough) for seat in seats]
+        record(result, recordings, self._generator, encoder, teaching)
+        self.positions += result.positions
+        for seat, decision in zip(seats, result.decisions, strict=True):
+            self.steps += decision.rows is not None
+            playthrough = seat.playthrough
+            for move in decision.moves:
+                if not playthrough.done:
+                    playthrough.step(move)
+            if not playthrough.done and (forced := forced_moves(playthrough.game)):
+                playthrough.step(forced[0])
+                self._note_shop(seat)
+
+    def _search(self, numbers: Indices, games: list[Game], contexts: list[Context]) -> SearchResult:
+        if (settings := self._settings) is None:
+            return search(self.evaluator, games, contexts)
+
+        def exploration(found: Afterstates) -> Floats:
+            seats = numbers[found.owners]
+            gained, lost, left_open = (
+                self._item_biases[seats, found.fact(name).astype(np.int64)]
+                for name in ("gained_id", "lost_id", "open_id")
+            )
+            bias = gained - lost + 0.5 * left_open + self._savings_biases[seats] * found.fact("savings")
+            noise = _GUMBEL_NOISE * self._generator.gumbel(size=len(seats))
+            scaled: Floats = (settings.exploration * (bias + noise)).astype(np.float32)
+            return scaled
+
+        budgets = settings.simulations * (self._generator.random(len(games)) < settings.search_share)
+        return search(self.evaluator, games, contexts, budgets.tolist(), exploration=exploration)
+
+    def _deal(self, number: int) -> _Seat | None:
+        if (seed := next(self._seeds, None)) is None:
+            return None
+        generator, start = self._generator, None
+        if self._late_shops and generator.random() < self._curriculum.restarts:
+            goal, shop = self._late_shops[generator.integers(len(self._late_shops))]
+            game = shop.redeal(random.Random(seed).getrandbits(63))
+            start = game.to_bytes()
+        else:
+            deal = self._dealer.fresh(seed)
+            goal, game = deal.goal, deal.game
+        # With heavy tails, even an item that the network has written off gets tried now and then.
+        biases = generator.standard_t(2, self._item_biases.shape[1] - 1)
+        self._item_biases[number, 1:] = biases.clip(-_STRONGEST_BIAS, _STRONGEST_BIAS)
+        self._savings_biases[number] = generator.uniform(*_BIAS_FOR_SAVINGS)
+        context = Context(self.evaluator.features, self._effort, int(generator.integers(2**63)))
+        return _Seat(Goal.parse(goal).follow(game), goal, context, start)
+
+    def _note_shop(self, seat: _Seat) -> None:
+        """Keeps the first shop of the latest ante, from which another game may restart."""
+        game = seat.playthrough.game
+        if self._curriculum.restarts and seat.start is None:
+            latest = state_of(seat.late_shop).ante if seat.late_shop else self._curriculum.restart_ante - 1
+            if state_of(game).ante > latest:
+                seat.late_shop = game.clone()
+
+    def _finished(self, number: int, seat: _Seat) -> Finished:
+        playthrough, recording, config = seat.playthrough, seat.recording, seat.playthrough.game.config()
+        if seat.late_shop is not None:
+            self._late_shops.append((seat.goal, seat.late_shop))
+        stored = StoredGame(
+            seed=config["seed"],
+            deck=config["deck"],
+            stake=config["stake"],
+            goal=seat.goal,
+            won=playthrough.won,
+            ante=playthrough.ante,
+            moves=playthrough.moves,
+            targets=recording.targets,
+            start=seat.start,
+        )
+        if self.encoder is not self._own_encoder:
+            stored.examples = self.encoder.stored(stored)
+        elif self._settings is not None:
+            last_round = ending(playthrough.game, playthrough.won, playthrough.moves)
+            stored.examples = recording.draft.examples(self.encoder.dtype, last_round)
+        return Finished(stored, _episode(number, seat), recording.win_logits)
+
+
+def _episode(number: int, seat: _Seat) -> Episode:
+    playthrough, state = seat.playthrough, state_of(seat.playthrough.game)
+    return Episode(
+        env_index=number,
+        goal=seat.goal,
+        won=playthrough.won,
+        truncation=None if playthrough.done else f"no end after {_MOST_MOVES:,} moves",
+        ante=playthrough.ante,
+        score=playthrough.score,
+        steps=len(seat.recording.win_logits),
+        illegal_actions=0,
+        hand_types={name: state.plays[hand] for hand, name in enumerate(HAND_NAMES) if state.plays[hand]},
+        rewards={"win": float(playthrough.won)},
+        config=playthrough.game.config(),
+        moves=[move.to_dict() for move in playthrough.moves],
+        restart=seat.start is not None,
+        blind=blind_kind(state, state.blind).key,
+        money=state.money,
+        rerolls=Counter(move.code for move in playthrough.moves)[REROLL],
+        skips=state.skips,
+        jokers=[joker.kind.key for joker in state.jokers],
+    )
