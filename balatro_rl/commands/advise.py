@@ -4,7 +4,7 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -25,7 +25,7 @@ def advise(
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Advise again whenever the game saves.")] = False,
     profile: Annotated[
-        str,
+        str | None,
         typer.Option(
             "--profile",
             metavar="PROFILE",
@@ -36,21 +36,14 @@ def advise(
     as_json: Json = False,
 ) -> None:
     """Read the real game's save, and print the best moves with the chance to win after each."""
-    from balatro_cluster.real.saves import newest_save, read_save, watch_saves
-    from balatro_engine import Game, InvalidGame, catalogue
+    from balatro_cluster.real.saves import load_save, newest_save, read_save, watch_saves
+    from balatro_engine import Game
     from balatro_policies import coach
 
-    named = profile in (catalogue.ALL_UNLOCKED, catalogue.NEW_PROFILE)
-    locked = profile if named else profile.replace(",", " ").split()
-    catalogue.make_settings(profile=locked)
-    places = _places(file, watch)
+    locked, places = _locked(profile), _places(file, watch)
 
     def advise_on(path: Path, data: bytes) -> None:
-        try:
-            game = Game.from_save(data, locked)
-        except InvalidGame as error:
-            raise InvalidGame(f"{path}: {error}") from None
-        _print_advice(game, as_json)
+        _print_advice(load_save(path, data, locked), as_json)
 
     if not watch:
         path = newest_save(places)
@@ -67,6 +60,16 @@ def advise(
             advise_on(path, data)
         except ValueError as error:
             _note(f"{error}. Waiting for the next save.")
+
+
+def _locked(profile: str | None) -> str | list[str] | None:
+    from balatro_engine import catalogue
+
+    if profile is None or profile in (catalogue.ALL_UNLOCKED, catalogue.NEW_PROFILE):
+        return profile
+    keys = profile.replace(",", " ").split()
+    catalogue.make_settings(profile=keys)  # An unknown key is refused before any save is read.
+    return keys
 
 
 def _places(file: Path | None, watch: bool) -> list[Path]:
@@ -88,13 +91,16 @@ def _note(text: str) -> None:
 
 
 def _print_advice(game: "Game", as_json: bool) -> None:
+    from balatro_envs.text import position_in_words
     from balatro_policies import coach
 
     view, advice = game.view(), coach.advise(game)
     if as_json:
         print(json.dumps({"view": view, **asdict(advice)}), flush=True)
         return
-    print(_position_in_words(view))
+    print(position_in_words(view))
+    if game.phase == "pack":
+        print("Other cards in the pack? See --profile.")
     if game.won:
         print("This run is won." if game.over else "This run is won, so these moves are for endless mode.")
     if advice.options:
@@ -112,26 +118,3 @@ def _print_options(advice: "Advice") -> None:
         for row in (heading, *rows):
             del row[1]
     print_table(heading, rows, left=("move",))
-
-
-def _position_in_words(view: dict[str, Any]) -> str:
-    """Enough to tell whether the save has caught up with the screen."""
-    from balatro_engine.catalogue import name_of
-    from balatro_envs.replays.words import blind_name, card_in_words, number, stake_name
-
-    def listed(*fields: str) -> str:
-        return ", ".join(card_in_words(card) for field in fields for card in view[field]) or "nothing"
-
-    blind, target = blind_name(view), number(view["target"])
-    score = f"{blind}, {number(view['chips'])} of {target}"
-    left = f"hands {view['hands_left']}, discards {view['discards_left']}"
-    situations = {
-        "blind_select": f"Next: {blind}, {target} to beat.",
-        "selecting_hand": f"{score}; {left}.\nHand: {listed('hand')}.",
-        "round_eval": f"{score}; it pays ${view['payout']}.",
-        "shop": f"Shop: {listed('shop', 'vouchers', 'packs')}.",
-        "pack": f"{name_of(view.get('pack', ''))}: {listed('pack_cards')}. (Other cards? See --profile.)",
-        "game_over": f"{score}. The run is over.",
-    }
-    run = f"{name_of(view['deck'])}, {stake_name(view['stake'])}, ante {view['ante']}, ${view['money']}"
-    return f"{run}.\n{situations[view['phase']]}"

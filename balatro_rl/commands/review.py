@@ -53,7 +53,7 @@ def _print_move(judged: "MoveReview", first: bool) -> None:
         print("move  ante   win   cost    luck  made")
     cost = f"{100 * judged.cost:.1f}" if judged.cost else ""
     luck = f"{100 * judged.luck:+.1f}" if judged.luck else ""
-    unremarkable = judged.move == judged.choice[0] or judged.move["type"] == "move"
+    unremarkable = judged.move == judged.choice[0] or judged.move["type"] in ("move", "sort")
     other = "" if unremarkable else f"  (agent: {judged.choice_words})"
     figures = f"{judged.number:>4}  {judged.ante:>4}  {judged.win_chance:>4.0%}  {cost:>5}  {luck:>6}"
     print(f"{figures}  {judged.words}{other}", flush=True)

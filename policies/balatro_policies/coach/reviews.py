@@ -61,7 +61,9 @@ def _reviews(positions: Sequence[Game], actions: Sequence[Action]) -> Iterator[M
         move, view = action.to_dict(), before.view()
         agrees = move == choice.moves[0]
         # A reordering can be undone, so any harm is charged to the move that follows it.
-        expected = (choice if agrees or action.type == "move" else priced(futures, [move], choice)).win_chance
+        expected = (
+            choice if agrees or action.type in ("move", "sort") else priced(futures, [move], choice)
+        ).win_chance
         lucky = futures.involve_luck([move])
         futures = Futures(after, THOROUGH)
         if agrees and len(choice.moves) > 1:
