@@ -90,6 +90,9 @@ def pull(
 @app.command()
 def show(
     replay: Choice = None,
+    move: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Print the whole position after this move instead.")
+    ] = None,
     goal: GoalFilter = None,
     deck: DeckFilter = None,
     stake: StakeFilter = None,
@@ -100,11 +103,12 @@ def show(
 ) -> None:
     """Print the seed and each move in words, to follow in the real game."""
     from balatro_envs.replays.format import BadRunFile
-    from balatro_envs.replays.telling import tell
+    from balatro_envs.replays.telling import position_after, tell
 
     for index, (name, run) in enumerate(_chosen(replay, goal, deck, stake, out, redis, address)):
         try:
-            story = "\n".join(map(printable, tell(run)))
+            lines = tell(run) if move is None else position_after(run.whole(), move).splitlines()
+            story = "\n".join(map(printable, lines))
         except BadRunFile:
             raise
         except ValueError as error:

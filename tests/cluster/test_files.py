@@ -381,6 +381,8 @@ def test_the_replays_commands_read_the_clusters_leaderboard(cli, remote, head, t
             assert remote("replays", *command) == there and there.status == 0 and "No wins" not in there.out
         assert files_of(folder) == written
         shutil.rmtree(folder, ignore_errors=True)
+    assert remote("replays", "show", "--move", 1).out != remote("replays", "show", "--move", 2).out
+    assert "there is no move 999" in remote("replays", "show", "--move", 999).err
     assert "give one of them" in remote("replays", "list", "--redis", f"unix://{tmp_path}/another").err
 
 

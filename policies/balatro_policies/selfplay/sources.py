@@ -23,9 +23,7 @@ def source_files(source: Path) -> list[Path]:
         return files
     for file in (files := check_replays(source)):
         if isinstance(header := read_header(file), ReplayHeader) and header.foresight:
-            raise ValueError(
-                f"{file}: it was played with foresight, so a fair agent cannot learn from it"
-            )
+            raise ValueError(f"{file}: it was played with foresight, so a fair agent cannot learn from it")
     return files
 
 
