@@ -15,7 +15,7 @@ from balatro_cluster.real.install import read_settings
 from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
-from balatro_cluster.training.checkpoint import read_checkpoint, restore_learner
+from balatro_cluster.training.checkpoint import load_parts, read_checkpoint, restore_adam
 from balatro_cluster.training.launch.launch import resumed_launch
 from balatro_cluster.training.launch.sites import ThisMachine
 from balatro_cluster.training.runs.folder import RunFolder
@@ -89,11 +89,13 @@ def test_the_run_is_listed_and_has_all_that_resuming_needs(tmp_path):
     network = build_network(encoding_named(experiment.env_id), experiment.network)
     adam = torch.optim.AdamW(network.parameters())
     saved, position = read_checkpoint(checkpoint)
-    clone = restore_learner(saved, network, adam)
+    parts = load_parts(saved)
+    network.load_state_dict(parts["network"])
+    restore_adam(parts, {"network": network}, adam)
     torch.testing.assert_close(
         network.state_dict(), load(folder.path / "latest.safetensors").network.state_dict()
     )
-    assert clone.keys() == network.state_dict().keys()
+    assert parts["clone"].keys() == network.state_dict().keys()
     assert adam.state[network.value_head.weight]["step"] == 8
     assert (position.stage, position.stage_steps) == ("improve", 128)
 

@@ -3,12 +3,12 @@
 import math
 import random
 import threading
-from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import Mock
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from balatro_cluster.experiments.files import load_experiment, shipped_experiments
 from balatro_cluster.experiments.schema import Experiment
@@ -19,11 +19,12 @@ from balatro_cluster.training.launch.trackers import check_trackers, trackers
 from balatro_cluster.training.launch.tuning import OBJECTIVE, Objective, Population, mutations, tuning_of
 from balatro_cluster.training.runs.folder import RunFolder, Strength
 from balatro_cluster.training.runs.playoff import MOST_GAMES, Candidate, play_off, settle_best
+from balatro_cluster.training.stats import EpisodeStats
+from balatro_cluster.training.validation import Validated
 from balatro_envs import encoding_named
 from balatro_policies.network import build_network
 from balatro_policies.saved import policy_bytes
 from balatro_policies.trained import trained_v0
-from tests.envs.support import first_blinds
 
 
 def test_a_start_that_is_the_best_only_for_want_of_a_test_gives_way_to_the_latest(tmp_path):
@@ -39,18 +40,17 @@ def test_a_start_that_is_the_best_only_for_want_of_a_test_gives_way_to_the_lates
     folder.state.steps = 1
     folder.state.best = Strength(steps=0, games=100, win_rate=0, mean_return=0, validated=True)
     settle_best(folder, experiment, 10, bool)
-    assert folder.best_policy.read_bytes() == folder.latest_policy.read_bytes()
+    torch.testing.assert_close(*(load_file(file) for file in (folder.best_policy, folder.latest_policy)))
     assert (folder.state.measured.steps, folder.state.measured.games) == (1, 10)
 
 
 def test_close_policies_play_on_until_the_stronger_is_known():
-    sample = first_blinds(1)[0]
-
     def candidate(steps, chance, luck):
-        def game(number):
-            return replace(sample, config=sample.config | {"seed": str(number)}, won=luck.random() < chance)
+        def play(numbers):
+            won = {str(number) for number in numbers if luck.random() < chance}
+            return Validated(EpisodeStats(len(numbers), len(won)), won)
 
-        return Candidate(steps, lambda numbers: [game(number) for number in numbers])
+        return Candidate(steps, play)
 
     def winner(seed, first, second, most_steps=math.inf):
         luck = random.Random(seed)
@@ -58,8 +58,8 @@ def test_close_policies_play_on_until_the_stronger_is_known():
 
     assert {winner(seed, 0.3, 0.25).steps for seed in range(8)} == {0}
     assert {winner(seed, 0.3, 0.25, most_steps=0).steps for seed in range(8)} == {0, 1}
-    assert winner(0, 0.3, 0.3).stats.episodes <= MOST_GAMES
-    assert winner(0, 0, 0).stats.episodes == winner(0, 0.1, 0.9).stats.episodes == 100
+    assert winner(0, 0.3, 0.3).result.stats.episodes <= MOST_GAMES
+    assert winner(0, 0, 0).result.stats.episodes == winner(0, 0.1, 0.9).result.stats.episodes == 100
 
 
 def test_a_search_compares_win_rates_over_enough_games_and_other_curves_by_their_latest_point():

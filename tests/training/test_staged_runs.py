@@ -1,5 +1,6 @@
 """Stages and the three algorithms through RLlib, on one real Ray."""
 
+import itertools
 import json
 import os
 import shutil
@@ -11,10 +12,12 @@ import safetensors.torch
 import torch
 
 from balatro_cluster.runtime.machine import usable_cpus
+from balatro_cluster.training.checkpoint import load_parts
 from balatro_engine import Game
 from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
 from balatro_policies import load
+from balatro_policies.calibration import Calibration
 from tests.envs.support import first_blinds
 from tests.own_modules import working_in
 from tests.support import ROOT, unavailable
@@ -37,6 +40,27 @@ validation: {games: 3}
 """
 SMALL = ["rollout.envs=128", "rollout.steps=16", "ppo.minibatch=256", "validation.games=20"]
 SMALL += ["stages.a.kind=critic", "stages.a.steps=2048", "stages.b.steps=36864"]
+SELFPLAY = """
+env: {goal: "ante:2", stake: gold}
+rollout: {envs: 8, steps: 16}
+ppo: {minibatch: 32}
+stages:
+  taught: {kind: selfplay, teacher: trained, steps: 256}
+  read: {kind: selfplay, games: own/default, steps: 100}
+  learn: {kind: selfplay, steps: 600, final_lr: 0, selfplay: {search_share: 0.1, simulations: 4}}
+"""
+MIXED = """
+env_id: BalatroAssisted-v1
+env: {goal: "ante:2", autoplay: cards}
+network: {kind: afterstate, width: 8, row_width: 8}
+rollout: {envs: 8, steps: 16}
+ppo: {minibatch: 32}
+stages:
+  clone: {kind: imitate, teacher: search, steps: 1}
+  learn: {kind: td, steps: 300}
+  improve: {steps: 1, pull: 1}
+"""
+TINY = ["rollout.envs=8", "rollout.steps=16", "ppo.minibatch=32", "env.goal=ante:2"]
 GUIDE = ROOT / "docs/contributing.md"
 FIRST_BLIND = str(ROOT / "experiments/first-blind.yaml")
 
@@ -47,8 +71,11 @@ def folder(tmp_path_factory):
         unavailable("APPO's runner needs a second CPU")
     folder = tmp_path_factory.mktemp("staged")
     (folder / "staged.yaml").write_text(STAGED)
-    (folder / "stock.py").write_text(example_files(ROOT / "docs/extending.md")["stock.py"])
-    for name, code in example_files(GUIDE).items():
+    (folder / "selfplay.yaml").write_text(SELFPLAY)
+    (folder / "mixed.yaml").write_text(MIXED)
+    shutil.copy(ROOT / "tests/samples/run-1-td/experiment.yaml", folder / "td.yaml")
+    shutil.copytree(next((ROOT / "tests/samples/run-1-td").glob("checkpoints/*")), folder / "td")
+    for name, code in (example_files(ROOT / "docs/extending.md") | example_files(GUIDE)).items():
         (folder / name).write_text(code)
     (folder / "mine.yaml").write_text(*blocks(GUIDE, "yaml"))
     (folder / "replays").mkdir()
@@ -71,6 +98,10 @@ def folder(tmp_path_factory):
         ("damaged", ["staged.yaml", "stages.read.replays=damaged"], []),
         ("mine", ["mine.yaml", "rollout.envs=32", "stop.steps=1024"], []),
         ("released", ["released.yaml", "algorithm=appo", "stages.improve.steps=256"], []),
+        ("own", ["own.yaml", *TINY, "stages.learn.steps=640", "validation.games=4"], [384]),
+        ("selfplay", ["selfplay.yaml"], [700]),
+        ("mixed", ["mixed.yaml"], []),
+        ("td", ["td.yaml", "stages.learn.steps=1500"], []),
     ]
     command = [sys.executable, str(ROOT / "tests/training/trials.py"), json.dumps(runs)]
     subprocess.run(command, cwd=folder, env=os.environ | {"HOME": str(folder)}, check=True, timeout=900)
@@ -153,6 +184,48 @@ def test_the_guides_own_reward_and_network_train_and_the_policy_plays(folder, re
         agent, game = load("mine-learned-1024"), Game("7LB2WVPK")
         assert type(agent.network).__name__ == "Flat"
         game.step(agent.act(game))
+
+
+def test_the_manuals_own_selfplay_classes_train_keep_their_state_and_search(folder, results):
+    rows = [row for row in results["own"] if "loss/modesty" in row]
+    assert [row["mine/iterations"] for row in rows] == list(range(1, len(rows) + 1))
+    assert rows[0]["steps"] < 384 + BATCH < rows[-1]["steps"]
+    with working_in(folder, {}):
+        agent, game = load(f"own-learned-{rows[-1]['steps']}+search"), Game("7LB2WVPK")
+        assert (type(agent.network).__name__, agent.evaluator.features.own) == ("Attention", ["in_debt"])
+        assert agent.evaluator.calibration != Calibration()
+        game.step(agent.act(game))
+
+
+def test_selfplay_learns_from_a_teacher_and_from_games_of_other_features_and_resumes_its_window(results):
+    rows = results["selfplay"]
+    assert not any(row["failure"] or row["trouble"] for row in rows)
+    taught, read, learn = (
+        [row for row in rows if row["stage"] == name] for name in ("taught", "read", "learn")
+    )
+    assert taught[-1]["loss/search"] > 0 and not any(row["episodes/count"] for row in [*taught, *read])
+    assert (
+        read[-1]["selfplay/window"] - taught[-1]["selfplay/window"] == read[-1]["steps"] - taught[-1]["steps"]
+    )
+    resumed = next(row for before, row in itertools.pairwise(rows) if before["steps"] >= 700)
+    assert resumed["selfplay/window"] > taught[-1]["selfplay/window"] + 100
+    windows = [row["selfplay/window"] for row in results["own"]]
+    assert windows == sorted(windows) and sum(row["episodes/count"] for row in learn) > 5
+    assert learn[-1]["loss/total"] < next(row["loss/total"] for row in rows if "loss/total" in row)
+
+
+def test_selfplay_may_stand_between_stages_of_ppo(results):
+    clone, *learn, improve = results["mixed"]
+    assert "loss/imitation" in clone and "loss/clear" in learn[-1] and "learner/kl_to_clone" in improve
+
+
+def test_a_released_td_run_goes_on_by_selfplay(folder, results):
+    last = results["td"][-1]
+    assert last["steps"] >= 1500 and results["td"][0]["steps"] > 1024 and "loss/clear" in last
+    before = load_parts((folder / "td/learner.safetensors").read_bytes())["network"]
+    after = safetensors.torch.load_file(folder / f"td-learned-{last['steps']}")
+    moved = [(before[name] - after[name]).abs().max() for name in after if after[name].ndim]
+    assert 0 < max(moved) < 0.02
 
 
 def test_a_fault_in_a_runner_ends_the_run(results):

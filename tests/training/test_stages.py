@@ -19,11 +19,12 @@ from balatro_cluster.training.runs.folder import RunFolder
 from balatro_cluster.training.runs.recorder import Recorder
 from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_cluster.training.stats import EpisodeStats
-from balatro_cluster.training.validation import validate, validation_game
+from balatro_cluster.training.validation import validate
 from balatro_engine import Game
 from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
 from balatro_envs.seeds import seed_list
+from balatro_policies.evaluator import build_value_network
 from balatro_policies.network import build_network
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import SavedPolicy, policy_bytes
@@ -126,7 +127,7 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         ("stages.warm.step=1", "the nearest is stages.warm.steps"),
         ("stages.warm.ppo.lr=0", "stages.warm.ppo.lr is '0'"),
         ("stages.warm.ppo.minibatch=1e6", "stages.warm.ppo.minibatch is 1000000"),
-        ("stages.warm.kind=bake", "should be 'imitate', 'critic', 'ppo' or 'td'"),
+        ("stages.warm.kind=bake", "should be selfplay, imitate, critic, ppo, td, or a class"),
         ("stages.warm=fast", "stages.warm holds keys"),
         ("stages=clone", "stages holds keys"),
         ("stages.warm.pull=1", "line 5: stages.warm: `pull` needs `kind: ppo`"),
@@ -194,14 +195,21 @@ def test_an_override_that_the_curriculum_would_replace_is_refused_with_what_to_a
     experiment = load_study(GOLD, [override, *str(refusal.value).partition("; add ")[2].split()]).points[-1][
         1
     ]
-    game = validation_game(experiment, 1).config()
-    assert game["deck"] == "b_black" or game["stake"] == 1
+    assert (
+        experiment.validation_decks == ("b_black",) or experiment.stages.popitem()[1].curriculum.stakes == ()
+    )
 
 
-def test_validation_plays_every_deck_that_the_run_is_for_each_on_its_own_seeds():
-    games = [validation_game(load_experiment(GOLD), number).config() for number in range(15)]
-    assert [game["seed"] for game in games] == seed_list("validation", 15)
-    assert (len({game["deck"] for game in games}), {game["stake"] for game in games}) == (15, {8})
+@pytest.mark.parametrize("kind", ["ppo", "selfplay"])
+def test_validation_plays_the_decks_that_the_run_is_for_each_on_its_own_seeds(load, kind):
+    stage = f"stages.a: {{kind: {kind}, curriculum: {{decks: [blue, black], stakes: [1]}}}}"
+    experiment = load("env.goal=first_blind", text=f"env: {{stake: gold}}\n{stage}")
+    if kind == "selfplay":
+        network = build_value_network(experiment.network)
+    else:
+        network = build_network(balatro_envs.encoding_named(experiment.env_id), experiment.network)
+    sums = validate(network, experiment, range(8)).stats.sums
+    assert (sums["games_by_deck"].keys(), sums["games_by_stake"]) == ({"b_blue", "b_black"}, {8: 8})
 
 
 def test_training_games_of_another_task_do_not_choose_the_best_policy(load, tmp_path):
@@ -244,8 +252,7 @@ def test_validation_plays_each_seed_once_and_as_a_saved_policy_does(load, monkey
         agent.reset(0)
         while not game.over:
             game.step(agent.act(game))
-    stats = EpisodeStats()
-    stats.count(validate(network, experiment, range(8)))
+    stats = validate(network, experiment, range(8)).stats
     assert (stats.episodes, stats.sums["episode"]["score"]) == (
         8,
         sum(game.view()["chips"] for game in games),

@@ -10,17 +10,20 @@ from balatro_cluster.runtime.local_ray import local_ray
 from balatro_cluster.training.launch.plan import Plan
 from balatro_cluster.training.launch.sources import with_sources
 from balatro_cluster.training.reports import REPORT
+from balatro_cluster.training.runs.games import GameKeeper
 from balatro_cluster.training.schedule import RunPosition
 from balatro_cluster.training.train import Trial
 
 
 def train(path, *overrides, resume_at=()):
-    """After each of the steps `resume_at`, a new trial takes over from a checkpoint.
+    """On passing each of the steps `resume_at`, a new trial takes over from a checkpoint.
 
     A checkpoint that has the file's name is where it begins.
     """
     experiment = with_sources(load_experiment(Path(path), overrides), RunPosition())
-    Trial.plan = Plan({}, experiment, [], one_machine=True, gpus=[], runs_at_once=1)
+    Trial.plan = Plan(
+        {}, experiment, [], one_machine=True, gpus=[], runs_at_once=1, out=Path(experiment.name)
+    )
     trial, rows = Trial({}), []
     if (checkpoint := Path(Path(path).stem)).is_dir():
         trial.load_checkpoint(str(checkpoint))
@@ -28,10 +31,13 @@ def train(path, *overrides, resume_at=()):
         result = trial.train()
         report = result.pop(REPORT)
         steps = report.position.steps
-        rows.append(result | {"stage": report.position.stage, "failure": report.failure})
+        rows.append(
+            result | {"stage": report.position.stage, "failure": report.failure, "trouble": report.trouble}
+        )
         Path(f"{experiment.name}-learned-{steps}").write_bytes(report.policy)
-        if steps in resume_at:
-            (checkpoint := Path(f"checkpoint-{steps}").absolute()).mkdir()
+        GameKeeper(Trial.plan.place(trial.trial_name).folder).add(report.games, None, 0)
+        if any(report.from_steps < each <= steps for each in resume_at):
+            (checkpoint := Path(f"{experiment.name}-checkpoint-{steps}").absolute()).mkdir()
             trial.save_checkpoint(str(checkpoint))
             trial.reset_config({})
             trial.load_checkpoint(str(checkpoint))

@@ -24,7 +24,7 @@ from balatro_cluster.experiments.entries import (
     parse_entries,
     read_entries,
 )
-from balatro_cluster.experiments.schema import DEFAULT_ENV, Experiment, Stage, split_list
+from balatro_cluster.experiments.schema import DEFAULT_ENV, SELFPLAY_ENV, Experiment, Stage, split_list
 from balatro_cluster.experiments.spaces import Params, Space, check_search, extremes, run_name, take_space
 from balatro_envs.files import shipped_folder
 from balatro_envs.plugins import load_class, search_folder
@@ -33,11 +33,6 @@ MAX_TRIALS = 64
 _MAX_STAGES = 100
 ANY_STAGE = "NAME"
 _STAGES = "stages"
-# The keys that name a user's class, with its base. The base is imported only if needed: one brings torch.
-_PLUGINS = {
-    ("env", "custom_reward"): "balatro_envs:RewardTerm",
-    ("network", "custom"): "balatro_policies.network:BaseNetwork",
-}
 
 
 @dataclass(frozen=True)
@@ -134,6 +129,7 @@ def _named(experiment: Experiment, params: Params) -> Experiment:
 
 def _build(entries: Entries) -> Experiment:
     path = entries.source
+    entries = replace(entries, by_key=_selfplay_defaults(entries) | entries.by_key)
     env_id = entries.by_key.get(("env_id",), Entry(DEFAULT_ENV, str(path)))
     stages = list(dict.fromkeys(key[1] for key in entries.by_key if key[0] == _STAGES and key[1:]))
     if len(stages) > _MAX_STAGES:
@@ -162,13 +158,41 @@ def _build(entries: Entries) -> Experiment:
     tree[_STAGES] = {name: tree[_STAGES][name] for name in stages if name in tree.get(_STAGES, ())}
     tree["env"] = _validate(types["env",], tree.get("env", {}), ("env",), entries)
     experiment: Experiment = _validate(Experiment, tree, (), entries)
-    for key, base in _PLUGINS.items():
-        if (plugin := entries.by_key.get(key)) and isinstance(plugin.value, str):
+    for key, base in _plugins(experiment).items():
+        if (plugin := entries.by_key.get(key)) and isinstance(plugin.value, str) and ":" in plugin.value:
             try:
                 load_class(plugin.value, pkgutil.resolve_name(base))
             except ValueError as error:
                 raise ValueError(f"{plugin.place}: {dotted(key)}: {error}") from error
     return experiment
+
+
+def _selfplay_defaults(entries: Entries) -> dict[Key, Entry]:
+    """With a stage of self-play, these keys default to what it needs."""
+    kinds = (entry.value for key, entry in entries.by_key.items() if key[::2] == (_STAGES, "kind"))
+    if not any(kind == "selfplay" or ":" in str(kind) for kind in kinds):
+        return {}
+    defaults: dict[Key, str] = {("env_id",): SELFPLAY_ENV, ("env", "autoplay"): "cards"}
+    if entries.by_key.get(("start_from",), Entry(None, "")).value is None:
+        defaults["network", "kind"] = "sets"
+    return {key: Entry(value, str(entries.source)) for key, value in defaults.items()}
+
+
+def _plugins(experiment: Experiment) -> dict[Key, str]:
+    """The keys that may name a user's class, with its base. A base is imported only if it is needed."""
+    sets = experiment.network.kind == "sets"
+    plugins: dict[Key, str] = {
+        ("env", "custom_reward"): "balatro_envs:RewardTerm",
+        (
+            "network",
+            "custom",
+        ): f"balatro_policies.{'networks.value:ValueNetwork' if sets else 'network:BaseNetwork'}",
+        ("network", "features"): "balatro_policies.features:Features",
+    }
+    for name in experiment.stages:
+        plugins[_STAGES, name, "kind"] = "balatro_cluster.training.selfplay.stage:SelfPlayStage"
+        plugins[_STAGES, name, "selfplay", "loss"] = "balatro_policies.selfplay.loss:Loss"
+    return plugins
 
 
 def dump_experiment(experiment: Experiment) -> str:

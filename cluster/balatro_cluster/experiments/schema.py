@@ -24,9 +24,13 @@ from balatro_envs.assisted import AssistedSettings
 from balatro_envs.plugins import ClassName, load_class
 from balatro_policies.loading import AGENTS
 from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.selfplay.settings import SelfPlay
 
 DEFAULT_ENV = "BalatroAssisted-v0"
+SELFPLAY_ENV = "BalatroAssisted-v1"
+PPO_KINDS = ("imitate", "critic", "ppo")
 MAX_SAMPLES = 500
+_STEPS_A_ROUND = 5  # About.
 # Validation games, where a policy must be measured and the experiment gives no number.
 DEFAULT_GAMES = 100
 # Changing these would make a checkpoint useless, or a run's curves and its best policy incomparable.
@@ -137,6 +141,8 @@ class Bounds(Section):
 
 
 class TemporalDifference(Section):
+    """The keys of `kind: td`, which is self-play without search."""
+
     guidance: float = Field(default=0.1, ge=0)
     exploration: float = Field(default=0.04, ge=0)
     replay: int = Field(default=600_000, ge=1000, le=10_000_000)
@@ -144,29 +150,50 @@ class TemporalDifference(Section):
 
 
 class Stage(Bounds):
-    kind: Literal["imitate", "critic", "ppo", "td"] = "ppo"
+    kind: Literal["imitate", "critic", "ppo", "selfplay", "td"] | ClassName = "ppo"
     teacher: str | None = None
     temperature: float = Field(default=0, ge=0)
     replays: str | None = None
+    games: str | None = None
     pull: float = Field(default=0, ge=0)
     final_lr: float | None = Field(default=None, ge=0, le=1)
+    selfplay: SelfPlay = SelfPlay()
     td: TemporalDifference = TemporalDifference()
     ppo: PpoChanges = PpoChanges()  # type: ignore[valid-type]
     curriculum: Curriculum = Curriculum()
+
+    @property
+    def is_selfplay(self) -> bool:
+        return self.kind not in PPO_KINDS
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _known_kind(cls, kind: object) -> object:
+        if kind not in (*PPO_KINDS, "selfplay", "td") and ":" not in str(kind):
+            raise ValueError(
+                "should be selfplay, imitate, critic, ppo, td, or a class of your own as module:Class"
+            )
+        return kind
 
     @model_validator(mode="after")
     def _keys_fit_the_kind(self) -> Self:
         sources = (self.teacher is not None) + (self.replays is not None)
         if self.kind == "imitate" and sources != 1:
             raise ValueError("an imitate stage needs either `teacher` or `replays`")
-        if self.kind != "imitate" and sources:
+        if self.is_selfplay and self.replays is not None:
+            raise ValueError("self-play takes replays, like stored games, as `games`")
+        if self.kind in ("critic", "ppo") and sources:
             raise ValueError("`teacher` and `replays` need `kind: imitate`")
-        if self.temperature and self.teacher is None:
-            raise ValueError("`temperature` needs a `teacher`")
-        if self.replays is not None and self.curriculum != Curriculum():
-            raise ValueError("a stage with `replays` plays no games, so it has no `curriculum`")
+        if self.games is not None and not (self.is_selfplay and self.teacher is None):
+            raise ValueError("`games` needs `kind: selfplay`, and no `teacher`")
+        if self.temperature and (self.teacher is None or self.is_selfplay):
+            raise ValueError("`temperature` needs a `teacher` and `kind: imitate`")
+        if (self.replays or self.games) and self.curriculum != Curriculum():
+            raise ValueError("a stage that reads `replays` or `games` plays none, so it has no `curriculum`")
         if self.td != TemporalDifference() and self.kind != "td":
             raise ValueError("`td` needs `kind: td`")
+        if self.selfplay != SelfPlay() and self.kind in (*PPO_KINDS, "td"):
+            raise ValueError("`selfplay` needs `kind: selfplay`")
         if self.pull and self.kind != "ppo":
             raise ValueError("`pull` needs `kind: ppo`")
         if (self.pull or self.final_lr is not None) and not self.ends:
@@ -196,6 +223,10 @@ class Checkpoint(Section):
         if storage is not None and "://" not in storage and not Path(storage).is_absolute():
             raise ValueError("should be an absolute path that every machine has, or a URI")
         return _without_secret(storage)
+
+
+class Games(Section):
+    megabytes: float | None = Field(default=None, gt=0)
 
 
 class Search(Section):
@@ -253,6 +284,7 @@ class Experiment(Section):
     validation: Validation = Validation()
     stop: Bounds = Bounds()
     checkpoint: Checkpoint = Checkpoint()
+    games: Games = Games()
     search: Search = Search()
     tracking: Tracking = Tracking()
     redis: str | None = None
@@ -287,6 +319,19 @@ class Experiment(Section):
         return self.checkpoint.storage is None or self.start_from not in (None, *AGENTS)
 
     @property
+    def has_selfplay(self) -> bool:
+        return any(stage.is_selfplay for stage in self.stages.values())
+
+    @property
+    def only_selfplay(self) -> bool:
+        return self.has_selfplay and all(stage.is_selfplay for stage in self.stages.values())
+
+    @property
+    def reserved_runners(self) -> int:
+        """Self-play reserves none, and takes CPUs as they come free."""
+        return 0 if self.only_selfplay else self.rollout.runners
+
+    @property
     def validation_decks(self) -> tuple[str, ...]:
         """Those that the run is for: the last stage's, unless `env` has a deck other than the default."""
         listed = [*self.stages.values()][-1].curriculum.decks if self.stages else ()
@@ -299,6 +344,20 @@ class Experiment(Section):
     def ppo_in(self, stage: Stage) -> Ppo:
         return self.ppo.model_copy(update=stage.model_dump(exclude_none=True)["ppo"])
 
+    def selfplay_in(self, stage: Stage) -> SelfPlay:
+        if stage.kind != "td":
+            return stage.selfplay
+        td, ppo = stage.td, self.ppo_in(stage)
+        return SelfPlay(
+            search_share=0,
+            guidance=td.guidance,
+            exploration=td.exploration,
+            window=td.replay,
+            prior=td.prior,
+            td_lambda=ppo.gae_lambda,
+            reuse=ppo.epochs * _STEPS_A_ROUND,
+        )
+
     @model_validator(mode="after")
     def _minibatch_fits(self) -> Self:
         if self.real_games.role == "alone":
@@ -308,7 +367,7 @@ class Experiment(Section):
         for name, stage in (self.stages or {"": Stage()}).items():
             size = self.ppo_in(stage).minibatch
             key = "ppo.minibatch" if size == self.ppo.minibatch else f"stages.{name}.ppo.minibatch"
-            if size > self.batch:
+            if size > self.batch and not stage.is_selfplay:
                 raise ValueError(f"{key} is {size}, but an iteration has only {self.batch} steps ({made_of})")
             if size < 2 * self.learner.count:
                 raise ValueError(f"{key} is {size}, too few to share among {self.learner.count} learners")
@@ -337,27 +396,29 @@ class Experiment(Section):
                     raise ValueError("it needs `steps` or `seconds`, since another stage follows")
                 if stage.pull and not has_clone:
                     raise ValueError("`pull` needs a clone: an earlier imitate stage, or start_from")
-                if stage.teacher not in (None, *AGENTS) and self.backend != "local":
+                if stage.teacher not in (None, *AGENTS) and self.backend != "local" and not stage.is_selfplay:
                     raise ValueError("only built-in teachers run on engine workers: set `backend: local`")
-                if stage.kind == "td":
-                    self._check_td()
+                if stage.is_selfplay:
+                    self._check_selfplay(stage)
+                elif self.network.kind == "sets":
+                    raise ValueError("a network of the kind `sets` learns only by `kind: selfplay`")
                 stage.curriculum.check(self.env)
             except ValueError as error:
                 raise ValueError(f"stages.{name}: {error}") from None
-            has_clone |= stage.kind in ("imitate", "critic")
+            has_clone |= stage.kind != "ppo"
         return self
 
-    def _check_td(self) -> None:
-        if self.start_from is None and (self.network.kind != "afterstate" or self.network.custom):
-            raise ValueError("a td stage needs `network.kind: afterstate`")
+    def _check_selfplay(self, stage: Stage) -> None:
+        if self.start_from is None and not self.network.values_afterstates:
+            raise ValueError("self-play needs `network.kind: sets`, or the built-in `afterstate`")
         if getattr(self.env, "autoplay", None) != "cards":
+            raise ValueError("self-play learns the choices between rounds, so it needs `env.autoplay: cards`")
+        if self.backend == "workers" and (self.network.features or ":" in stage.kind):
             raise ValueError(
-                "a td stage learns the choices between rounds, so it needs `env.autoplay: cards`"
+                "engine workers run no features or kind of stage of your own: set `backend: local`"
             )
-        if self.asynchronous:
-            raise ValueError("a td stage needs `algorithm: ppo`")
-        if self.rollout.envs < self.learner.count:
-            raise ValueError("a td stage deals out whole games, so `rollout.envs` must reach `learner.count`")
+        if self.asynchronous or (self.algorithm != "ppo" and self.only_selfplay and stage.kind != "td"):
+            raise ValueError("self-play has an algorithm of its own, so leave `algorithm` out")
 
     @model_validator(mode="after")
     def _network_fits(self) -> Self:

@@ -13,7 +13,7 @@ _MOST_KEYS = 30
 # These hold for all the runs of a command.
 _UNSWEPT = r"name|redis|checkpoint\.storage|callbacks|(search|tracking)\..*"
 # What these name is looked into before Ray starts, and so before a search has drawn it.
-_UNSEARCHED = r"env_id|start_from|backend|stages\..*\.(teacher|replays)"
+_UNSEARCHED = r"env_id|start_from|backend|stages\..*\.(teacher|replays|games)"
 
 
 @dataclass(frozen=True)

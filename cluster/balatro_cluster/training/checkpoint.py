@@ -4,6 +4,7 @@ RLlib's own checkpoints are pickles, which would not outlive an upgrade of Ray.
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,37 +18,48 @@ if TYPE_CHECKING:  # A run folder is checked without torch.
 
 FILES = _LEARNER, _POSITION = ("learner.safetensors", "position.json")
 _VERSION = "1"
+Parts = dict[str, dict[str, "Tensor"]]
 
 
 class DamagedCheckpoint(ValueError):
     pass
 
 
-def learner_bytes(network: "nn.Module", clone: "nn.Module | None", adam: "optim.Optimizer") -> bytes:
+def learner_bytes(modules: "Mapping[str, nn.Module]", adam: "optim.Optimizer | None" = None) -> bytes:
+    """The module `network` is the one that plays."""
     from safetensors.torch import save
 
-    parts = {"network": network.state_dict(), "clone": {} if clone is None else clone.state_dict()}
-    for name, weight in network.named_parameters():
-        parts[f"adam/{name}"] = adam.state.get(weight, {})
+    parts = {part: module.state_dict() for part, module in modules.items()}
+    if adam is not None:
+        parts |= {name: adam.state.get(weight, {}) for weight, name in _moment_names(modules, adam).items()}
     tensors = {f"{part}/{key}": each.cpu().clone() for part in parts for key, each in parts[part].items()}
     return save(tensors, {"version": _VERSION})
 
 
-def restore_learner(saved: bytes, network: "nn.Module", adam: "optim.Optimizer") -> dict[str, "Tensor"]:
-    """Returns the clone's weights, which are empty if there was no clone."""
+def load_parts(saved: bytes) -> Parts:
     from safetensors.torch import load
 
-    parts: dict[str, dict[str, Tensor]] = {}
+    parts: Parts = {}
     for name, tensor in load(saved).items():
         part, _, key = name.rpartition("/")
         parts.setdefault(part, {})[key] = tensor.clone()
-    network.load_state_dict(parts["network"])
-    # The optimiser numbers the weights in its own order.
-    names = {weight: f"adam/{name}" for name, weight in network.named_parameters()}
-    order = [names[weight] for group in adam.param_groups for weight in group["params"]]
-    moments = {number: parts[name] for number, name in enumerate(order) if name in parts}
+    return parts
+
+
+def restore_adam(parts: Parts, modules: "Mapping[str, nn.Module]", adam: "optim.Optimizer") -> None:
+    names = _moment_names(modules, adam).values()
+    moments = {number: parts[name] for number, name in enumerate(names) if name in parts}
     adam.load_state_dict(adam.state_dict() | {"state": moments})
-    return parts.get("clone", {})
+
+
+def _moment_names(modules: "Mapping[str, nn.Module]", adam: "optim.Optimizer") -> dict["Tensor", str]:
+    """Of the optimiser's weights, in its own order."""
+    names: dict[Tensor, str] = {
+        weight: f"adam/{name}" if part in ("network", "trained") else f"adam/{part}/{name}"
+        for part, module in modules.items()
+        for name, weight in module.named_parameters()
+    }
+    return {weight: names[weight] for group in adam.param_groups for weight in group["params"]}
 
 
 def write_checkpoint(folder: Path, learner: bytes, position: RunPosition) -> None:

@@ -1,6 +1,7 @@
 """What travels from a runner to the algorithm, and from there to the run folder. No torch and no Ray."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from balatro_cluster.training.schedule import RunPosition
 from balatro_cluster.training.stats import EpisodeStats, RealStats
@@ -22,6 +23,13 @@ class SampleReport:
     failure: str | None = None
 
 
+class GameFile(NamedTuple):
+    """Stored games, as the bytes of a Parquet file."""
+
+    data: bytes
+    rounds: int
+
+
 @dataclass(repr=False)  # Tune spells out every result for a debug log, and this one holds a whole policy.
 class IterationReport:
     """Of one iteration."""
@@ -34,6 +42,9 @@ class IterationReport:
     """The policy that came out of it, as a safetensors file."""
     validation: EpisodeStats | None = None
     """How that policy did on the validation seeds, if they were played."""
+    games: list[GameFile] = field(default_factory=list)
+    trouble: str | None = None
+    """What the user should know, though the run goes on."""
     failure: str | None = None
     """Why the run cannot go on. The rest of the report then means nothing."""
 

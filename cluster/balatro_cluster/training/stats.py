@@ -63,6 +63,11 @@ class EpisodeStats:
         self._keep_top(other.top_wins)
         self.latest_loss = other.latest_loss or self.latest_loss
 
+    def keep_records(self, records: "EpisodeStats") -> None:
+        """Drops the wins that are not among the best so far, which `records` holds. They cost to send."""
+        records._keep_top(self.top_wins)
+        self.top_wins = [win for win in self.top_wins if any(win is each for each in records.top_wins)]
+
     def means(self, group: str) -> Figures:
         """Of an episode. Where none ended, there is only their count."""
         means: Figures = {"count": self.episodes} | ({"restarts": self.restarts} if self.restarts else {})

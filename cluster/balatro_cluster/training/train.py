@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import tempfile
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ from balatro_cluster.real.gateway import served
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.runtime.gpus import nodes_with_gpus
 from balatro_cluster.runtime.ray_internals import without_tracker_imports
+from balatro_cluster.training.checkpoint import read_checkpoint
 from balatro_cluster.training.launch.extensions import callback_classes
 from balatro_cluster.training.launch.interruption import Interruption
 from balatro_cluster.training.launch.launch import Launch
@@ -31,11 +33,12 @@ from balatro_cluster.training.notices import warn
 from balatro_cluster.training.reports import REPORT
 from balatro_cluster.training.runs.playoff import settle_best
 from balatro_cluster.training.runs.storage import Storage
+from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_cluster.training.stats import figures_among
 from balatro_cluster.training.trial_events import OnProgress, TrialEvents
 
 if TYPE_CHECKING:
-    from balatro_cluster.training.ppo.algorithm import Staged
+    from balatro_cluster.training.staged import StagedAlgorithm
 
 _TRIAL_RESTARTS = 2
 _RANKING_GAMES = 400
@@ -89,7 +92,15 @@ def train(
                 )
                 for run in launch.runs
             }
-            plan = Plan(starts, for_trial(template), for_rllib, site.one_machine, *_gpus(launch, site))
+            plan = Plan(
+                starts,
+                for_trial(template),
+                for_rllib,
+                site.one_machine,
+                *_gpus(launch, site),
+                launch.out.absolute(),
+                ray.get_runtime_context().get_node_id(),
+            )
             events = TrialEvents(launch, site.start_seconds, on_progress, interruption)
             if interruption.signal is None:
                 _tune(launch, plan, scratch, events, [*(each() for each in for_tune), *trackers(template)])
@@ -162,7 +173,7 @@ def _gpus(launch: Launch, site: Site) -> tuple[list[dict[str, float]], int]:
     elif 0 < (gpus := sum(node["GPU"] for node in nodes)) < template.learner.count:
         warn(f"learning on the CPU, since each learner needs a GPU of its own, and Ray has {gpus:g}")
     fitting = ray.cluster_resources()["CPU"] // (
-        template.rollout.runners + learner_cpus(template, site.one_machine)
+        template.reserved_runners + learner_cpus(template, site.one_machine)
     )
     return nodes, max(
         1, min(int(fitting), template.search.samples or 0 if launch.search else len(launch.runs))
@@ -189,7 +200,7 @@ class Trial(tune.Trainable):
     def setup(self, config: dict[str, Any]) -> None:
         self._start = self.plan.start(self.trial_name, config)
         # Built on first use, since after a failure or a pause Tune first loads a checkpoint of its own.
-        self._algorithm: Staged | None = None
+        self._algorithm: StagedAlgorithm | None = None
         self._saved_at, self._objective = -math.inf, Objective(self._start.experiment.search.metric)
 
     def reset_config(self, config: dict[str, Any]) -> bool:
@@ -202,6 +213,11 @@ class Trial(tune.Trainable):
             saved = self._start.checkpoint
             with saved[0].fetched(saved[1]) if saved else nullcontext() as checkpoint:
                 algorithm = self._build(checkpoint, self._start.first_stream)
+        if self._plays_itself(algorithm.position) != self._is_selfplay:
+            with tempfile.TemporaryDirectory() as folder:  # The next stage is of the other algorithm.
+                algorithm.save_checkpoint(folder)
+                algorithm.stop()
+                algorithm = self._build(Path(folder), None)
         results, experiment = algorithm.train(), self._start.experiment
         flat = {"steps": results["steps"], "done": results["done"], **figures_among(results)}
         if experiment.search.samples:
@@ -228,12 +244,26 @@ class Trial(tune.Trainable):
         if self._algorithm is not None:
             self._algorithm.stop()
 
-    def _build(self, checkpoint: Path | None, first_stream: int | None) -> "Staged":
-        from balatro_cluster.training.ppo.algorithm import algorithm_config
+    def _plays_itself(self, position: RunPosition) -> bool:
+        """Whether the iteration that follows is one of self-play."""
+        schedule = Schedule(self._start.experiment)
+        return schedule.stage(schedule.next_start(position)).is_selfplay
 
-        experiment = self._start.experiment
-        config = algorithm_config(experiment, self.plan.resources(experiment), self.plan.callbacks)
-        algorithm: Staged = config.algo_class(config, storage=self._tune_storage)
+    def _build(self, checkpoint: Path | None, first_stream: int | None) -> "StagedAlgorithm":
+        from balatro_cluster.training.ppo.algorithm import algorithm_config  # These two bring RLlib.
+        from balatro_cluster.training.selfplay.algorithm import selfplay_config
+
+        experiment, plan = self._start.experiment, self.plan
+        self._is_selfplay = self._plays_itself(
+            read_checkpoint(checkpoint)[1] if checkpoint else RunPosition()
+        )
+        if self._is_selfplay:
+            config = selfplay_config(
+                experiment, plan.resources(experiment), plan.place(self.trial_name), plan.callbacks
+            )
+        else:
+            config = algorithm_config(experiment, plan.resources(experiment), plan.callbacks)
+        algorithm: StagedAlgorithm = config.algo_class(config, storage=self._tune_storage)
         self._algorithm = algorithm
         algorithm.start(checkpoint, first_stream)
         if checkpoint is not None:

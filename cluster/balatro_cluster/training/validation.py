@@ -1,31 +1,73 @@
-"""Plays validation games with a network's likeliest actions, as `eval` plays a saved policy."""
+"""Plays validation games with a network's best moves, as `eval` plays a saved policy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.training.stats import EpisodeStats
 from balatro_engine import Game
-from balatro_envs import Episode
-from balatro_envs.goals import Goal
+from balatro_envs import Curriculum, Episode
+from balatro_envs.assisted import AssistedSettings
+from balatro_envs.dealer import Dealer
 from balatro_envs.local import BalatroEnv
 from balatro_envs.seeds import seed_list
-from balatro_policies.network import BaseNetwork
+from balatro_policies.calibration import Calibration
+
+if TYPE_CHECKING:
+    from balatro_policies.network import BaseNetwork
 
 _GAMES_AT_ONCE = 128
 
 
-def validation_game(experiment: Experiment, number: int) -> Game:
-    """The decks take turns, so each has seeds of its own."""
-    decks, env = experiment.validation_decks, experiment.env
-    (seed,) = seed_list("validation", 1, number)
-    return Game(seed, decks[number % len(decks)], env.stake, **Goal.parse(env.goal).game_arguments())
+@dataclass
+class Validated:
+    stats: EpisodeStats = field(default_factory=EpisodeStats)
+    seeds_won: set[str] = field(default_factory=set)
+    win_logits: dict[str, list[float]] = field(default_factory=dict)
+    """By seed: what a network that values afterstates expected at each decision."""
+
+    def merge(self, other: "Validated") -> None:
+        self.stats.merge(other.stats)
+        self.seeds_won |= other.seeds_won
+        self.win_logits |= other.win_logits
+
+    def calibration(self) -> Calibration | None:
+        seeds = sorted(self.win_logits)
+        won = [seed in self.seeds_won for seed in seeds]
+        return Calibration.fit([self.win_logits[seed] for seed in seeds], won) if seeds else None
 
 
-def validate(network: BaseNetwork, experiment: Experiment, numbers: Sequence[int]) -> list[Episode]:
+def validate(network: Any, experiment: Experiment, numbers: Sequence[int]) -> Validated:
+    """Plays the validation seeds of these numbers. Each seed draws one of the decks that the run is for."""
+    seeds, result = (seed_list("validation", 1, number)[0] for number in numbers), Validated()
+    decks, at_once = Curriculum(decks=experiment.validation_decks), min(len(numbers), _GAMES_AT_ONCE)
+    if network.settings.values_afterstates:
+        from balatro_policies.evaluator import Evaluator  # These two bring torch.
+        from balatro_policies.selfplay.player import Player
+
+        env = experiment.env
+        assert isinstance(env, AssistedSettings)
+        evaluator = Evaluator(network, endless=env.goal == "endless")
+        finished = Player(evaluator, env, seeds, at_once, curriculum=decks, seed=0).play(np.inf)
+        episodes = [each.episode for each in finished]
+        result.win_logits = {each.game.seed: each.win_logits for each in finished}
+    else:
+        dealer = Dealer(experiment.env, 0)
+        dealer.follow(decks)
+        episodes = _play(network, experiment, (dealer.fresh(seed).game for seed in seeds), at_once)
+    result.stats.count(episodes)
+    result.seeds_won = {episode.config["seed"] for episode in episodes if episode.won}
+    return result
+
+
+def _play(
+    network: "BaseNetwork", experiment: Experiment, waiting: Iterator[Game], at_once: int
+) -> list[Episode]:
     """Each game has an env of its own, because a batched env would replace those that end."""
-    waiting = (validation_game(experiment, number) for number in numbers)
-    envs = [BalatroEnv(experiment.env_id, **experiment.env.model_dump()) for _ in numbers[:_GAMES_AT_ONCE]]
+    envs = [BalatroEnv(experiment.env_id, **experiment.env.model_dump()) for _ in range(at_once)]
     playing = {env: env.reset(options={"game": next(waiting)})[0] for env in envs}
     episodes = []
     while playing:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import redis
@@ -14,12 +14,16 @@ from balatro_cluster.sessions.cache import PREFIX, redis_or_unavailable
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
 from balatro_cluster.workers import batch_messages as messages
+from balatro_cluster.workers import selfplay_messages
 from balatro_cluster.workers.sockets import Frames, compressed
 from balatro_engine import ENGINE_VERSION, IllegalAction
 from balatro_envs import Curriculum, settings_class
 from balatro_envs.local import LocalBatch
 from balatro_policies.lessons import Teacher
 from balatro_policies.loading import AGENTS
+
+if TYPE_CHECKING:
+    from balatro_cluster.workers.selfplay_host import HostedPlayer
 
 # A client can bring a forgotten batch back, so one whose client has fallen silent need not wait long.
 _IDLE_SECONDS = 120
@@ -51,17 +55,25 @@ class _Batch:
     upload: bytearray = field(default_factory=bytearray)
 
 
+class _Player(NamedTuple):
+    player: "HostedPlayer"
+    connection: int | None
+    used_at: float
+
+
 class BatchHost:
     def __init__(self, client: redis.Redis | None, max_games: int, metrics: Metrics) -> None:
         self._client = client
         self._max_games = max_games
         self._metrics = metrics
         self._batches: dict[str, _Batch] = {}
+        self._players: dict[str, _Player] = {}
         metrics.batch_games.set_function(lambda: self.games)
 
     @property
     def games(self) -> int:
-        return sum(batch.env.num_envs for batch in list(self._batches.values()))
+        in_batches = sum(batch.env.num_envs for batch in list(self._batches.values()))
+        return in_batches + sum(each.player.size for each in list(self._players.values()))
 
     def expire(self, connections: Collection[int]) -> None:
         """A client that gives a worker up closes its connection, and opens the batch anew if it returns."""
@@ -71,6 +83,39 @@ class BatchHost:
             for name, batch in self._batches.items()
             if batch.used_at > horizon and batch.connection in connections
         }
+        for name, each in list(self._players.items()):
+            if each.used_at <= horizon or each.connection not in connections:
+                self._players.pop(name).player.close()
+
+    def handle_selfplay(
+        self, request: Request, binary: list[bytes], connection: int | None
+    ) -> tuple[Json, Frames]:
+        from balatro_cluster.workers.selfplay_host import HostedPlayer  # It brings torch.
+
+        name, held = request.session, self._players.pop(request.session, None)
+        if isinstance(request, selfplay_messages.Open):
+            if held:
+                held.player.close()
+            self._admit(request.engine, request.size)
+            try:
+                player = HostedPlayer(request)
+            except ValueError as error:
+                raise SessionError(Code.INVALID_CONFIG, str(error)) from None
+        elif held is None:
+            raise protocol.unknown_session(name)
+        else:
+            player = held.player
+        try:
+            if isinstance(request, selfplay_messages.Values):
+                reply, frames = player.answer(request, b"".join(binary))
+            else:
+                reply, frames = player.next_question()
+        except Exception:
+            player.close()
+            raise
+        if not reply["done"]:
+            self._players[name] = _Player(player, connection, time.monotonic())
+        return compressed({"ok": True, "session": name} | reply, frames)
 
     def handle(self, request: Request, binary: list[bytes], connection: int | None) -> tuple[Json, Frames]:
         name, data = request.session, b"".join(binary)
@@ -103,19 +148,22 @@ class BatchHost:
         reply = {"ok": True, "session": name, "at": batch.at, **fields}
         return compressed(reply, frames) if batch.compress else (reply, frames)
 
-    def _open(self, request: messages.Open) -> None:
-        if request.engine != ENGINE_VERSION:
+    def _admit(self, engine: str, games: int) -> None:
+        if engine != ENGINE_VERSION:
             raise SessionError(
                 Code.UNSUPPORTED_VERSION,
-                f"this worker has engine version {ENGINE_VERSION}, not {request.engine!r:.20}",
+                f"this worker has engine version {ENGINE_VERSION}, not {engine!r:.20}",
             )
-        self._batches.pop(request.session, None)
-        if self.games + request.size > self._max_games:
+        if self.games + games > self._max_games:
             raise SessionError(
                 Code.TOO_MANY_SESSIONS,
-                f"this worker holds {self.games:,} batched games, and {request.size:,} more would pass "
+                f"this worker holds {self.games:,} batched games, and {games:,} more would pass "
                 f"its limit of {self._max_games:,}",
             )
+
+    def _open(self, request: messages.Open) -> None:
+        self._batches.pop(request.session, None)
+        self._admit(request.engine, request.size)
         try:
             settings = settings_class(request.env).of(request.settings).model_dump()
             env = LocalBatch(request.env, request.size, part=(request.first, request.total), **settings)

@@ -18,7 +18,7 @@ from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
 from balatro_cluster.sessions.service import IDLE_SECONDS, MAX_SESSIONS, SessionService
 from balatro_cluster.store.redis import connect, location_of
-from balatro_cluster.workers import batch_messages
+from balatro_cluster.workers import batch_messages, selfplay_messages
 from balatro_cluster.workers.batch_host import BatchHost
 from balatro_cluster.workers.registry import announced, own_address_towards
 from balatro_cluster.workers.sockets import Frames, Listener, answer, host_and_port
@@ -31,7 +31,9 @@ class _Status(Request):
     session: str = ""
 
 
-_OPERATIONS = protocol.OPERATIONS | {"status": _Status} | batch_messages.OPERATIONS
+_OPERATIONS = (
+    protocol.OPERATIONS | {"status": _Status} | batch_messages.OPERATIONS | selfplay_messages.OPERATIONS
+)
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,8 @@ class Worker:
         request = protocol.parse(message, _OPERATIONS)
         if message["op"] in batch_messages.OPERATIONS:
             return self._batches.handle(request, binary, connection)
+        if message["op"] in selfplay_messages.OPERATIONS:
+            return self._batches.handle_selfplay(request, binary, connection)
         if binary:
             raise SessionError(Code.BAD_REQUEST, f"a request is one frame, not {1 + len(binary)}")
         if isinstance(request, _Status):

@@ -9,6 +9,8 @@ from balatro_envs.plugins import load_class
 
 def check_extensions(experiment: Experiment) -> None:
     callback_classes(experiment)
+    if experiment.has_selfplay and experiment.real_games.games:
+        raise ValueError("self-play plays no real games; remove `real_games`, and measure there with `eval`")
     for tracker, wanted in experiment.tracking:
         if wanted and importlib.util.find_spec(tracker) is None:
             raise ValueError(f"tracking.{tracker} needs its library: pip install 'balatro-rl[{tracker}]'")

@@ -1,13 +1,18 @@
 """What a trial needs to know beyond its swept values, and what Ray sets aside for it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from balatro_cluster.experiments.files import with_values
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.experiments.spaces import Params
 from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE
 from balatro_cluster.training.runs.storage import Storage
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,26 @@ class Resources:
 
     cpus: float = 0
     gpus: float = 0
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a run's folder is, and how many runs share the CPUs."""
+
+    folder: Path
+    node: str | None
+    """The driver's, which alone is sure to have the folder. None is any."""
+    runs_at_once: int
+
+    def on_driver(self, function: Callable[..., _T], *arguments: object) -> _T:
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        if self.node in (None, ray.get_runtime_context().get_node_id()):
+            return function(*arguments)
+        task: Any = ray.remote(num_cpus=0)(lambda: function(*arguments))
+        there = NodeAffinitySchedulingStrategy(str(self.node), soft=False)
+        return cast(_T, ray.get(task.options(scheduling_strategy=there).remote()))
 
 
 @dataclass(frozen=True)
@@ -42,6 +67,12 @@ class Plan:
     gpus: list[dict[str, float]]
     """Ray's resources on each node whose GPUs torch can use."""
     runs_at_once: int
+    out: Path = Path()
+    """The folder of the runs' folders."""
+    node: str | None = None
+
+    def place(self, name: str) -> Place:
+        return Place(self.out / name, self.node, self.runs_at_once)
 
     def start(self, name: str, params: Params) -> Start:
         start = self.starts.get(name, Start(self.template, {}))
@@ -75,10 +106,10 @@ class Plan:
         main = (learner if count == 1 else anything) | (
             {HEAD_RESOURCE: 0.001} if experiment.learner_on_head else {}
         )
-        return [main, *[{"CPU": 1.0}] * experiment.rollout.runners, *[learner] * (count if count > 1 else 0)]
+        return [main, *[{"CPU": 1.0}] * experiment.reserved_runners, *[learner] * (count if count > 1 else 0)]
 
 
 def learner_cpus(experiment: Experiment, one_machine: bool) -> float:
     """Of all the learners. On one machine, PPO's use the runners' CPUs while those wait for them."""
-    borrowed = experiment.rollout.runners if one_machine and not experiment.asynchronous else 0
+    borrowed = experiment.reserved_runners if one_machine and not experiment.asynchronous else 0
     return max(experiment.learner.count * experiment.learner.cpus - borrowed, 0)

@@ -30,6 +30,7 @@ from balatro_cluster.workers.registry import live_workers
 
 # The learner holds a batch about this many times over: as sampled, joined, and shuffled.
 _BATCH_COPIES = 4
+_BYTES_A_ROUND = 1200  # With its share of the moves and options.
 _WORKER_SECONDS = 5
 
 
@@ -46,7 +47,7 @@ class Site(ABC):
     one_machine: bool
 
     def _check_cpus(self, experiment: Experiment, cpus: int, place: str) -> None:
-        runners, learner = experiment.rollout.runners, experiment.learner
+        runners, learner = experiment.reserved_runners, experiment.learner
         if (needed := runners + learner_cpus(experiment, self.one_machine)) > cpus:
             raise ValueError(
                 f"rollout.runners ({runners}), learner.count ({learner.count}) and learner.cpus "
@@ -83,7 +84,7 @@ class ThisMachine(Site):
             stack.enter_context(patch.dict(os.environ, BRIEF_SPINNING | dict(os.environ)))
             addresses = None
             if unserved and not (url and _announced(url)):
-                count = max(1, *(each.rollout.runners for each in unserved))
+                count = min(max(1, *(each.rollout.runners for each in unserved)), usable_cpus())
                 children = stack.enter_context(child_workers(count, url, Keys.given()))
                 addresses = [child.address for child in children]
             yield Provided(Storage(stack.enter_context(local_ray())), addresses)
@@ -132,6 +133,14 @@ class ThisCluster(Site):
 
 
 def _check_memory(experiment: Experiment, memory: float, place: str) -> None:
+    for name, stage in experiment.stages.items():
+        window = experiment.selfplay_in(stage).window if stage.is_selfplay else 0
+        # Several learners may be on as many machines.
+        if (needed := _BYTES_A_ROUND * window / experiment.learner.count) > memory:
+            key = f"stages.{name}.{'td.replay' if stage.kind == 'td' else 'selfplay.window'}"
+            raise ValueError(f"{key} needs {needed / 1e9:,.1f} GB, but {place} has {memory / 1e9:,.1f} GB")
+    if experiment.only_selfplay:
+        return
     observation = create_empty_array(balatro_envs.encoding_named(experiment.env_id).observation_space)
     assert isinstance(observation, dict)
     needed = _BATCH_COPIES * experiment.rollout.batch * sum(array.nbytes for array in observation.values())

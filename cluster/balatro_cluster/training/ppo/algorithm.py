@@ -1,10 +1,8 @@
 """An experiment as an RLlib `AlgorithmConfig`, and RLlib's three algorithms taken through its stages."""
 
 import math
-import secrets
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -17,10 +15,7 @@ from ray.rllib.utils import force_list
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, WEIGHTS_SEQ_NO
 
 from balatro_cluster.experiments.schema import Experiment
-from balatro_cluster.runtime.ray_internals import learners_on_rays_network
-from balatro_cluster.training.checkpoint import read_checkpoint, write_checkpoint
 from balatro_cluster.training.launch.plan import Resources
-from balatro_cluster.training.launch.sources import starting_policy
 from balatro_cluster.training.ppo.learner import (
     APPOLearner,
     FragmentConnector,
@@ -31,8 +26,9 @@ from balatro_cluster.training.ppo.learner import (
 )
 from balatro_cluster.training.ppo.runner import ORDERS, SAMPLE_REPORTS, BatchedRunner, Orders
 from balatro_cluster.training.reports import IterationReport, RunFailure, SampleReport
-from balatro_cluster.training.schedule import RunPosition, Schedule
-from balatro_cluster.training.stats import EpisodeStats, Figures, LossExplainer, figures_among
+from balatro_cluster.training.schedule import RunPosition
+from balatro_cluster.training.staged import StagedAlgorithm
+from balatro_cluster.training.stats import EpisodeStats, Figures, figures_among
 from balatro_cluster.training.validation import validate
 from balatro_envs.plugins import load_class
 from balatro_policies.saved import policy_bytes
@@ -106,90 +102,32 @@ def _extended(ours: type, own: type) -> Any:
     return ours if issubclass(ours, own) else type(own.__name__, (own, ours), {})
 
 
-class Staged(Algorithm):
-    """What a run adds around RLlib's training step: stages, validation, flat figures and our checkpoints.
+class Staged(StagedAlgorithm):
+    """RLlib's own training step, on the stage's batches and with the stage's loss."""
 
-    Call `start` before the first iteration. After each, `report` holds what is not a number.
-    """
+    def _enter(self, stage: str | None, previous: str | None) -> None:
+        orders = Orders(stage, self._first_stream)
+        self._on_learners(lambda learner: learner.enter(stage, previous))
+        self._on_runners(lambda runner: runner.set_state({ORDERS: orders}))
 
-    report: IterationReport
-
-    def setup(self, config: AlgorithmConfig) -> None:
-        self.experiment: Experiment = config.env_config["experiment"]
-        with learners_on_rays_network(Path(self.logdir, f"learners-{secrets.token_hex(8)}")):
-            super().setup(config)
-        self.schedule, self.position = Schedule(self.experiment), RunPosition()
-        self._orders: Orders | None = None
-        self._explainer = LossExplainer()
-
-    def start(self, checkpoint: Path | None, first_stream: int | None) -> None:
-        self._first_stream, self._needs_baseline = first_stream, False
-        if checkpoint is not None:
-            self.load_checkpoint(str(checkpoint))
-        elif self.experiment.start_from is not None:
-            weights = starting_policy(self.experiment).network.state_dict()
-            self._on_learners(lambda learner: learner.start_from(weights))
-            self._needs_baseline = True
-        self._clock = time.monotonic()
-
-    def step(self) -> dict[str, Any]:
-        before = self.position
-        self.report = report = IterationReport(before.steps, before)
-        try:
-            figures = {} if self._needs_baseline else self._learn(report)
-        except RunFailure as failure:
-            report.failure = str(failure)
-            return {"steps": before.steps, "done": True}
-        if self._needs_baseline or self.schedule.validates(before, report.position):
-            self._needs_baseline, report.validation = False, self._validate()
-            report.position = report.position.after(0, seconds := self._lap())
-            figures |= report.validation.means("validation") | {"throughput/validation_seconds": seconds}
-        position = self.position = report.position
-        name, env = self.experiment.name, self.experiment.env
-        report.policy = self._on_first_learner(
-            lambda learner: policy_bytes(learner.network, env, experiment=name, steps=position.steps)
-        )
-        done = self.schedule.ending(position) is not None
-        figures |= self._explainer.figures(report.stats, done) | {"throughput/seconds": position.seconds}
-        return {"steps": position.steps, "done": done} | figures
-
-    def save_checkpoint(self, checkpoint_dir: str) -> None:
-        write_checkpoint(Path(checkpoint_dir), self._on_first_learner(StagedLearner.saved), self.position)
-
-    def load_checkpoint(self, checkpoint_dir: str) -> None:
-        saved, self.position = read_checkpoint(Path(checkpoint_dir))
-        self._on_learners(lambda learner: learner.restore(saved))
-        self._orders = None
-        for callback in self.callbacks:
-            callback.on_checkpoint_loaded(algorithm=self)
-
-    def _learn(self, report: IterationReport) -> Figures:
-        """One iteration of sampling and learning."""
-        previous, position = self.position.stage, self.schedule.next_start(self.position)
-        if (orders := Orders(position.stage, self._first_stream)) != self._orders:
-            self._on_learners(lambda learner: learner.enter(orders.stage, previous))
-            self._on_runners(lambda runner: runner.set_state({ORDERS: orders}))
-            self._orders = orders
+    def _learn(self, position: RunPosition, report: IterationReport) -> tuple[int, Figures]:
         now = self.schedule.hyperparameters(position)
         self._on_learners(lambda learner: learner.begin(now))
         samples, figures = self._run_rllib(position.stage)
         learned = self._on_learners(StagedLearner.conclude)
         figures |= {name: fmean(each[name] for each in learned) for name in learned[0]}
-
         for sample in sorted(samples, key=lambda sample: sample.runner):
             report.stats.merge(sample.stats)
             if sample.real is not None:
                 report.real.merge(sample.real)
-        steps, seconds = sum(sample.steps for sample in samples), self._lap()
-        report.position = position.after(steps, seconds)
-        figures["throughput/steps_per_s"] = steps / seconds
         figures["throughput/sampling_seconds"] = fmean(sample.seconds for sample in samples)
-        if position.stage is not None:
-            figures["stage/number"] = self.schedule.number(position)
-        return (
-            figures
-            | report.stats.figures()
-            | (report.real.figures() if self.experiment.real_games.games else {})
+        figures |= report.real.figures() if self.experiment.real_games.games else {}
+        return sum(sample.steps for sample in samples), figures
+
+    def _policy(self) -> bytes:
+        name, env, steps = self.experiment.name, self.experiment.env, self.position.steps
+        return self._on_first_learner(
+            lambda learner: policy_bytes(learner.network, env, experiment=name, steps=steps)
         )
 
     def _run_rllib(self, stage: str | None) -> tuple[list[SampleReport], Figures]:
@@ -203,7 +141,7 @@ class Staged(Algorithm):
         while len(samples) < wanted:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the runners have not played a batch in {_SAMPLE_SECONDS} seconds")
-            results = super().step()
+            results = super(StagedAlgorithm, self).step()
             sampled = results.get(ENV_RUNNER_RESULTS, {})
             figures |= figures_among(results | sampled | results.get(LEARNER_RESULTS, {}))
             samples += [each for each in force_list(sampled.get(SAMPLE_REPORTS)) if each.stage == stage]
@@ -220,9 +158,7 @@ class Staged(Algorithm):
         shares = {runner: numbers[place :: len(runners)] for place, runner in enumerate(runners)}
 
         def play(runner: BatchedRunner, share: Sequence[int]) -> EpisodeStats:
-            stats = EpisodeStats()
-            stats.count(validate(runner.module.network, experiment, share))
-            return stats
+            return validate(runner.module.network, experiment, share).stats
 
         played = dict(
             self._on_runners(lambda each: (each.worker_index, play(each, shares.get(each.worker_index, ()))))
@@ -244,21 +180,6 @@ class Staged(Algorithm):
             return task(runner)
 
         return list(self.env_runner_group.foreach_env_runner(run))
-
-    def _on_learners(self, task: Callable[[StagedLearner], _T], **options: Any) -> list[_T]:
-        answers = list(self.learner_group.foreach_learner(task, healthy_only=False, **options))
-        for answer in answers:
-            if not answer.ok:
-                cause = getattr(answer.get(), "cause", None)
-                raise cause if isinstance(cause, RunFailure) else answer.get()
-        return [answer.get() for answer in answers]
-
-    def _on_first_learner(self, task: Callable[[StagedLearner], _T]) -> _T:
-        return self._on_learners(task, remote_actor_ids=[0])[0]
-
-    def _lap(self) -> float:
-        before, self._clock = self._clock, time.monotonic()
-        return self._clock - before
 
 
 class StagedPPO(Staged, PPO):

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.ray_internals import WEIGHTS_AFTER_UPDATE
-from balatro_cluster.training.checkpoint import learner_bytes, restore_learner
+from balatro_cluster.training.checkpoint import learner_bytes, load_parts, restore_adam
 from balatro_cluster.training.ppo.module import MaskedModule
 from balatro_cluster.training.ppo.rollout import Fragment, PackedFragment, joined
 from balatro_cluster.training.ppo.stage_kinds import stage_kind
@@ -114,11 +114,15 @@ class StagedLearner(TorchLearner):
         self._own.freeze(_CLONE)
 
     def restore(self, saved: bytes) -> None:
-        if clone := restore_learner(saved, self.network, self.get_optimizer()):
-            self._own.freeze(_CLONE).load_state_dict(clone)
+        parts = load_parts(saved)
+        self.network.load_state_dict(parts["network"])
+        restore_adam(parts, {"network": self.network}, self.get_optimizer())
+        if _CLONE in parts:
+            self._own.freeze(_CLONE).load_state_dict(parts[_CLONE])
 
     def saved(self) -> bytes:
-        return learner_bytes(self.network, self._own.frozen.get(_CLONE), self.get_optimizer())
+        clone = {name: each for name, each in self._own.frozen.items() if name == _CLONE}
+        return learner_bytes({"network": self.network} | clone, self.get_optimizer())
 
     def enter(self, name: str | None, previous: str | None) -> None:
         """`previous` is the stage of the latest iteration, which is the same one in a resumed run."""
@@ -147,7 +151,6 @@ class StagedLearner(TorchLearner):
             minibatch_size=stage.minibatch_rows(),
             shuffle_batch_per_epoch=False,  # The runners have shuffled.
         )
-        stage.finish(self.network)
         self._seconds += time.monotonic() - began
         return results
 

@@ -73,7 +73,7 @@ class StageKind:
     # In a learner.
 
     def prepare(self, batch: Batch, network: BaseNetwork, clone: BaseNetwork | None) -> None:
-        """May change an iteration's whole batch, even its size, before it is cut into minibatches."""
+        """May change an iteration's whole batch before it is cut into minibatches."""
         if clone is not None:
             size, seen = self.ppo.minibatch, batch["obs"]
             parts = (
@@ -98,9 +98,6 @@ class StageKind:
         figures["loss/value"] = errors.square().mean()
         figures["learner/explained_variance"] = (1 - errors.detach().var() / returns.var()).clamp(min=-1)
         return figures | {LOSS: now.ppo.value_weight * figures["loss/value"]}
-
-    def finish(self, network: BaseNetwork) -> None:
-        """Follows an iteration's last minibatch, before the runners get the weights."""
 
     def _about_policy(self, batch: Batch, outputs: Tensors) -> Tensors:
         figures = {"learner/entropy": entropy(outputs["log_probabilities"]).mean()}

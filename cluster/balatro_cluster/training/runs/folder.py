@@ -163,7 +163,7 @@ class RunFolder:
     def begin(self, experiment: Experiment, overrides: Sequence[str]) -> int:
         """Records a start. Returns the first of the seed streams that are set aside for it."""
         first_stream = self.state.streams_used
-        self.state.streams_used += experiment.rollout.runners + 1
+        self.state.streams_used += experiment.reserved_runners + 1
         if self.state.status == "failed":
             self.error.unlink(missing_ok=True)
         self.state.status = "running"

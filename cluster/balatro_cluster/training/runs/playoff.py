@@ -7,12 +7,11 @@ games to tell close policies apart.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.training.runs.folder import RunFolder, Strength
-from balatro_cluster.training.stats import EpisodeStats
-from balatro_envs import Episode
+from balatro_cluster.training.validation import Validated, validate
 from balatro_envs.files import write_atomically
 
 MOST_GAMES = 1600
@@ -25,10 +24,9 @@ _MARGIN = 0.02  # Win rates that are surely closer than this count as equal.
 @dataclass(eq=False)
 class Candidate:
     steps: int
-    play: Callable[[Sequence[int]], list[Episode]]
+    play: Callable[[Sequence[int]], Validated]
     """Plays the validation games of these numbers."""
-    stats: EpisodeStats = field(default_factory=EpisodeStats)
-    seeds_won: set[str] = field(default_factory=set)
+    result: Validated = field(default_factory=Validated)
 
 
 def settle_best(folder: RunFolder, experiment: Experiment, games: int, hurry: Callable[[], bool]) -> None:
@@ -40,12 +38,18 @@ def settle_best(folder: RunFolder, experiment: Experiment, games: int, hurry: Ca
     files = {steps: file for steps, file in files.items() if file.is_file()}
     if not files or (len(files) == 1 and best.validated and best.games >= games):
         return
-    candidates = [Candidate(steps, _player(file, experiment)) for steps, file in files.items()]
+    from balatro_policies.saved import load_policy, policy_bytes  # They bring torch.
+
+    networks = {steps: load_policy(file).network for steps, file in files.items()}
+    candidates = [Candidate(steps, partial(validate, networks[steps], experiment)) for steps in networks]
     winner = play_off(candidates, games, _STEP_SHARE * state.steps, hurry)
-    state.measured = Strength.of([winner.stats], winner.steps, validated=True)
-    if winner.steps != best.steps:
-        write_atomically(folder.best_policy, files[winner.steps].read_bytes())
-        state.best = state.measured
+    steps, calibration = winner.steps, winner.result.calibration()
+    policy = policy_bytes(
+        networks[steps], experiment.env, experiment=experiment.name, steps=steps, calibration=calibration
+    )
+    write_atomically(folder.best_policy, policy)
+    state.measured = Strength.of([winner.result.stats], steps, validated=True)
+    state.best = best if steps == best.steps else state.measured
     folder.save_state()
 
 
@@ -56,11 +60,11 @@ def play_off(
     played, steps = 0, 0
     while True:
         for candidate in candidates:
-            episodes = candidate.play(range(played, games))
-            candidate.stats.count(episodes)
-            candidate.seeds_won |= {episode.config["seed"] for episode in episodes if episode.won}
-            steps += sum(episode.steps for episode in episodes)
-        leader = max(candidates, key=lambda each: (each.stats.wins, each.stats.mean_return, each.steps))
+            candidate.result.merge(result := candidate.play(range(played, games)))
+            steps += result.stats.sums["episode"]["steps"]
+        leader = max(
+            candidates, key=lambda each: (each.result.stats.wins, each.result.stats.mean_return, each.steps)
+        )
         candidates = [each for each in candidates if each is leader or _may_beat(each, leader, games)]
         played, games = games, min(2 * games, MOST_GAMES)
         if len(candidates) == 1 or games <= played or steps >= most_steps or hurry():
@@ -69,13 +73,5 @@ def play_off(
 
 def _may_beat(other: Candidate, leader: Candidate, games: int) -> bool:
     """Only the games that one won and the other lost say anything."""
-    error = math.sqrt(len(other.seeds_won ^ leader.seeds_won))
-    return other.stats.wins - leader.stats.wins + _STANDARD_ERRORS * error > _MARGIN * games
-
-
-def _player(file: Path, experiment: Experiment) -> Callable[[Sequence[int]], list[Episode]]:
-    from balatro_cluster.training.validation import validate  # These two bring torch.
-    from balatro_policies.saved import load_policy
-
-    network = load_policy(file).network
-    return lambda numbers: validate(network, experiment, numbers)
+    its, theirs = other.result.seeds_won, leader.result.seeds_won
+    return len(its) - len(theirs) + _STANDARD_ERRORS * math.sqrt(len(its ^ theirs)) > _MARGIN * games

@@ -12,6 +12,7 @@ from balatro_cluster.store import Store
 from balatro_cluster.training.reports import IterationReport
 from balatro_cluster.training.runs.curves import Curves
 from balatro_cluster.training.runs.folder import RunFolder, Strength, stored
+from balatro_cluster.training.runs.games import GameKeeper
 from balatro_cluster.training.runs.replays import WinKeeper, keep_loss
 from balatro_cluster.training.schedule import Schedule
 from balatro_cluster.training.stats import JUDGED_GAMES, EpisodeStats, figures_among
@@ -43,6 +44,7 @@ class Recorder:
     ) -> None:
         self._folder, self._meter = folder, meter
         self.wins = WinKeeper(folder, leaderboard)
+        self._games = GameKeeper(folder.path)
         self._positions = deque([folder.state.position], maxlen=20)
         self._curves = Curves(folder, folder.state.steps)
         self._recent: deque[EpisodeStats] = deque()
@@ -73,6 +75,9 @@ class Recorder:
                 state.cpu_seconds or 0
             ) + self._meter.lap()
         self._curves.add(position.steps, figures)
+        if report.games:
+            window = self._experiment.selfplay_in(self._schedule.stage(position)).window
+            self._games.add(report.games, self._experiment.games.megabytes, window)
 
         played = report.real.stats if self._experiment.real_games.role == "alone" else report.stats
         if played.episodes:
@@ -100,7 +105,7 @@ class Recorder:
             Strength.of(_latest(self._recent, _SHOWN_GAMES), position.steps),
             self._validation,
             self._schedule.seconds_left(position, rate) if rate else None,
-            self.wins.trouble or report.real.trouble,
+            self.wins.trouble or report.real.trouble or report.trouble,
             position.stage,
         )
 

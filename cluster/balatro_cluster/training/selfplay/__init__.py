@@ -1,0 +1,1 @@
+"""Self-play as an RLlib algorithm: runners play with the search, and learners learn from their games."""

@@ -1,1 +1,0 @@
-"""A value of the position after each move, and how temporal differences teach it."""
