@@ -47,7 +47,8 @@ def print_match(match: Match) -> None:
     ]
     print_table([*_WHO, "games", "wins", "win rate", "CPU s/game"], rows, left=("agent",))
     first, second = (printable(each.label) for each in match.entrants)
-    print(f"\nDifference: {difference_in_words(test.difference, test.interval)}")
+    how = ", with measured luck removed" if match.measures_luck else ""
+    print(f"\nDifference{how}: {difference_in_words(test.difference, test.interval)}")
     verdicts = {
         "first": f"{first} is stronger.",
         "second": f"{second} is stronger.",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from balatro_rl.commands.options import DEFAULT_OUT, ClusterAddress, Json, KeysFolder, Out, Processes, Redis
+from balatro_rl.commands.seeds import as_typed
 from balatro_rl.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def evaluate(
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil --json.
         evaluation = Evaluation(
             [agent_at(agent, out, address) for agent in agents],
-            seeds,
+            _typed(seeds),
             games=games,
             split_seeds=split_seeds,
             goal=goal,
@@ -133,6 +134,8 @@ def compare(
     from balatro_cluster.store.leaderboard import Leaderboard
     from balatro_rl.evaluation_display import difference_in_words, print_match
 
+    printed = time.monotonic()
+
     def show() -> None:
         nonlocal printed
         estimate = difference_in_words(match.test.difference, match.test.interval)
@@ -141,12 +144,11 @@ def compare(
             print(f"{match.test.games:,} games: {estimate}", file=sys.stderr, flush=True)
             printed = time.monotonic()
 
-    printed = time.monotonic()
     with redirect_stdout(sys.stderr):
         match = Match(
             agent_at(first, out, address),
             agent_at(second, out, address),
-            seeds,
+            _typed(seeds),
             games=games,
             margin=margin,
             goal=goal,
@@ -162,6 +164,13 @@ def compare(
     else:
         print_match(match)
     _conclude(match.problems(), None if as_json else save)
+
+
+def _typed(seeds: str) -> str | list[str]:
+    """A person's own seeds are read as the game's seed box would read them."""
+    from balatro_envs.seed_choice import LIST_NAMES, chosen_seeds
+
+    return seeds if seeds in LIST_NAMES else list(map(as_typed, chosen_seeds(seeds)))
 
 
 def run_and_print(

@@ -12,6 +12,7 @@ from balatro_envs.seed_files import looks_generated, read_seeds
 from balatro_envs.seeds import LIST_LENGTH, SeedList, TrainingSeeds, seed_list
 
 DEFAULT_GAMES = 1000
+LIST_NAMES = (*get_args(SeedList), "training")
 SeedSource = str | os.PathLike[str] | Iterable[str]
 
 
@@ -19,7 +20,7 @@ def chosen_seeds(source: SeedSource, games: int | None = None, default: int = DE
     """The first `games` of them. Without it, `default` of a fixed list, or all of a user's own."""
     if games is not None and games < 1:
         raise ValueError(f"games must be at least 1, not {games}")
-    if isinstance(source, str) and source in (*get_args(SeedList), "training"):
+    if isinstance(source, str) and source in LIST_NAMES:
         return _fixed(source, games or default)
     own = _own(source)
     if not own:

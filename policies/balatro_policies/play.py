@@ -34,6 +34,7 @@ class PlayedGame:
     moves: list[dict[str, Any]]
     replay: bytes | None = None
     notes: list[dict[str, Any]] = field(default_factory=list)  # The agent's, on each move.
+    luck: float = 0.0  # If it was measured.
 
     @property
     def ending(self) -> str:

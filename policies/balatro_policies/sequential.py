@@ -8,12 +8,38 @@ import math
 from statistics import NormalDist
 from typing import Literal
 
+import numpy as np
+
 Verdict = Literal["first", "second", "equal", "undecided"]
 
 _EARLY_RISK = 0.01
 _LAST_Z = NormalDist().inv_cdf(1 - 0.04 / 2)
 _MIXTURE = 4.0  # Makes the confidence sequence tightest after some hundreds of games.
-_UNSEEN_SQUARES = 1.0  # Agents that have always agreed may still differ in the next game.
+# Agents that have seldom differed may do so more often. Unseen pairs cover that, as in Wilson's interval.
+_UNSEEN_SQUARES = 4.0
+_PRIOR_WEIGHT = 0.9
+_PRIOR_STRENGTH = 1.0  # About ten games' worth.
+
+
+class LuckRemover:
+    """Takes from a pair's difference what the two games' luck explains, by ridge regression.
+
+    Only earlier pairs choose the weights, so the mean stays exactly what it was.
+    """
+
+    def __init__(self) -> None:
+        self._products = _PRIOR_STRENGTH * np.eye(2)
+        self._with_results = self._products @ [_PRIOR_WEIGHT, -_PRIOR_WEIGHT]
+        self._games, self._mean = 0, 0.0
+
+    def corrected(self, difference: float, first_luck: float, second_luck: float) -> float:
+        luck = np.array([first_luck, second_luck])
+        corrected = difference - float(luck @ np.linalg.solve(self._products, self._with_results))
+        self._games += 1
+        self._mean += (corrected - self._mean) / self._games
+        self._products += np.outer(luck, luck)
+        self._with_results += luck * (difference - self._mean)
+        return corrected
 
 
 class SequentialTest:

@@ -3,11 +3,13 @@
 import json
 import shutil
 from itertools import cycle
+from pathlib import Path
 
 import pytest
 
 from balatro_cluster.evaluation.evaluate import compare, evaluate
 from balatro_cluster.evaluation.match import Match
+from balatro_cluster.evaluation.runners import agent_at
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_envs.replays.format import read_run
@@ -105,6 +107,26 @@ def test_agents_meet_at_one_effort_and_show_it_with_their_weights(cli, tmp_path)
     for command in "eval", "compare":
         table = cli(command, LIGHT_POLICY, "search", *QUICK, "--games", 1).out
         assert [str(LIGHT_POLICY), "16", weights] in [line.split()[:3] for line in table.splitlines()]
+
+
+def test_a_run_plays_with_search_by_its_name(tmp_path):
+    (tmp_path / "runs/mine").mkdir(parents=True)
+    shutil.copy(LIGHT_POLICY, tmp_path / "runs/mine/best.safetensors")
+    match = Match(agent_at("mine+search", Path("runs"), None), "runs/mine", "A,", goal="first_blind")
+    names = []
+
+    def as_workers_do(jobs):
+        names.extend(job.load_agent().name for job in jobs)
+        return match.play_here(jobs)
+
+    match.run(as_workers_do, Leaderboard(open_store(tmp_path)))
+    assert names == ["mine+search", "mine"] and match.as_dict()["first"]["agent"] == "runs/mine+search"
+
+
+def test_a_typed_zero_is_read_as_the_game_reads_it(cli):
+    assert list(json.loads(cli("eval", "random", *QUICK, "--seeds", "A0,AO", "--json").out)["results"]) == [
+        "AO"
+    ]
 
 
 def test_an_agent_that_is_already_made_sets_the_effort():

@@ -45,6 +45,7 @@ class Contest:
     """
 
     deals: list[Deal]
+    measures_luck = False
 
     def __init__(
         self,
@@ -111,6 +112,7 @@ class Contest:
                 goal=self.goal,
                 deals=(),
                 with_replays=self.save is not None and place < self.named,
+                with_luck=self.measures_luck,
                 folder=folder,
             )
             for place, each in enumerate(self._playing)

@@ -11,7 +11,7 @@ from pathlib import Path
 from balatro_envs.files import write_atomically
 from balatro_policies import Agent, load
 from balatro_policies.agent import checked_agent
-from balatro_policies.loading import AGENTS, agent_of_class, names_a_class
+from balatro_policies.loading import AGENTS, agent_of_class, names_a_class, without_search
 from balatro_policies.results import Player
 
 AgentOrName = str | PathLike[str] | Agent | type
@@ -49,8 +49,7 @@ class Entrant:
 
     @property
     def is_policy(self) -> bool:
-        named = isinstance(self.given, str) and (self.given in AGENTS or names_a_class(self.given))
-        return self.travels and not named
+        return self.travels and not (isinstance(self.given, str) and is_name(self.given))
 
     @property
     def played_effort(self) -> int | None:
@@ -83,11 +82,18 @@ class Entrant:
             return self
         from balatro_policies.saved import policy_file
 
-        file = policy_file(Path(self.label).expanduser())
+        plain = without_search(self.label)
+        file = policy_file(Path(plain).expanduser())
         # A policy goes by the name of its file or of its folder, so the copy keeps both.
         copy = folder / file.resolve().parent.name / file.name
         write_atomically(copy, file.read_bytes())
-        return replace(self, given=copy, agent=load(copy, self.effort))
+        given = Path(f"{copy}{self.label.removeprefix(plain)}")
+        return replace(self, given=given, agent=load(given, self.effort))
+
+
+def is_name(text: str) -> bool:
+    """Whether it names a built-in agent or a class, and so no policy's file."""
+    return text in AGENTS or names_a_class(without_search(text))
 
 
 def entrants(agents: Sequence[AgentOrName], effort: int | None) -> list[Entrant]:

@@ -23,6 +23,7 @@ class Job:
     goal: str
     deals: tuple[Deal, ...]
     with_replays: bool
+    with_luck: bool
     folder: Path  # Of the whole evaluation.
 
     def load_agent(self) -> Agent:
@@ -33,7 +34,13 @@ class Job:
         return self.folder / self.agent if self.is_policy else self.agent
 
     def play(self, agent: Agent) -> list[PlayedGame]:
-        return list(play_deals(agent, self.deals, self.goal, with_replays=self.with_replays))
+        games = list(play_deals(agent, self.deals, self.goal, with_replays=self.with_replays))
+        if self.with_luck:
+            from balatro_policies.luck import luck_of  # It needs torch, which takes seconds to load.
+
+            for game in games:
+                game.luck = luck_of(game.config, game.moves)
+        return games
 
 
 PlayedJobs = Generator[tuple[Job, list[PlayedGame]], None, None]

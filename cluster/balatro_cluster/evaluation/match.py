@@ -15,7 +15,7 @@ from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_envs.seed_choice import SeedSource, chosen_seeds
 from balatro_policies.arena import Deal, split_deals
 from balatro_policies.play import PlayedGame
-from balatro_policies.sequential import SequentialTest
+from balatro_policies.sequential import LuckRemover, SequentialTest
 
 DEFAULT_MARGIN = 2.0
 MOST_GAMES = 20_000
@@ -54,6 +54,8 @@ class Match(Contest):
         self.deals = split_deals(chosen_seeds(seeds, default=games or MOST_GAMES)[:games], self.cells)
         self.margin = margin
         self.test = SequentialTest(margin / 100, len(self.deals))
+        self.measures_luck = self.goal in ("run", "endless")  # The judge knows only the chance of those wins.
+        self._luck = LuckRemover()
         self.tallies = Tally(), Tally()
 
     def run(
@@ -74,7 +76,7 @@ class Match(Contest):
                         return
 
     def _count(self, first: PlayedGame, second: PlayedGame) -> None:
-        self.test.add(first.won - second.won)
+        self.test.add(self._luck.corrected(first.won - second.won, first.luck, second.luck))
         for tally, game in zip(self.tallies, (first, second), strict=True):
             tally.wins += game.won
             tally.cpu_seconds += game.cpu_seconds

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from balatro_cluster.evaluation.contest import Contest
-from balatro_cluster.evaluation.entrants import AgentOrName
+from balatro_cluster.evaluation.entrants import AgentOrName, is_name
 from balatro_cluster.evaluation.jobs import Job, PlayedJobs, Runner, play_job
 from balatro_cluster.nodes.finding import head_at
 from balatro_cluster.nodes.head import Head
@@ -16,15 +16,16 @@ from balatro_cluster.nodes.sent_files import Parcel, classes_of
 from balatro_cluster.nodes.tasks import on_cluster
 from balatro_cluster.runtime.cores import on_cores
 from balatro_cluster.runtime.machine import usable_cpus
-from balatro_policies.loading import AGENTS, names_a_class
+from balatro_policies.loading import names_a_class, without_search
 
 
 def agent_at(agent: AgentOrName, out: Path, address: str | None) -> AgentOrName:
     """A run may go by its name under `out`. With an `address`, one on the cluster is pulled into `out`."""
-    unknown = isinstance(agent, str) and not (agent in AGENTS or names_a_class(agent) or Path(agent).exists())
-    if address is not None and unknown and (run := pulled_run(head_at(address, None), str(agent), out)):
-        return run
-    return out / str(agent) if unknown and (out / str(agent)).is_dir() else agent
+    if not isinstance(agent, str) or is_name(agent) or Path(name := without_search(agent)).exists():
+        return agent
+    pulled = None if address is None else pulled_run(head_at(address, None), name, out)
+    run = pulled or out / name
+    return Path(f"{run}{agent.removeprefix(name)}") if name and run.is_dir() else agent
 
 
 def runner_for(contest: Contest, workers: int | None, address: str | None) -> Runner:
@@ -53,8 +54,8 @@ def _play_on_cluster(head: Head, jobs: Sequence[Job]) -> PlayedJobs:
     for job in {job.agent: job for job in jobs}.values():
         if job.is_policy:
             parcel.add_classes(classes_of(job.load_agent()))
-        elif names_a_class(job.agent):
-            parcel.add_classes([job.agent])
+        elif names_a_class(name := without_search(job.agent)):
+            parcel.add_classes([name])
     sent = [replace(job, folder=Path()) for job in jobs]
     with closing(on_cluster(play_job, sent, head, "eval", folder)) as played:
         yield from played

@@ -18,7 +18,7 @@ function setUpDeal() {
   fill(byId("stakes"), DATA.stakes.map((name) => make("option", name)));
   input.oninput = () => showSeedProblem("");
   input.form.onsubmit = (submit) => {
-    input.value = input.value.trim();
+    input.value = input.value.trim().replaceAll("0", "O"); // As the game's seed box does.
     const problem = seedProblem(input.value);
     showSeedProblem(problem);
     if (problem) submit.preventDefault();
