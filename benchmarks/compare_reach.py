@@ -32,9 +32,8 @@ def main(first: str, second: str, pairs: int) -> None:
         print(f"{name}: mean {fmean(values):+.3f} ± {stdev(values) / pairs**0.5:.3f}")
     share = variance(corrected) / variance(plain)
     print(f"CPU seconds a pair: {playing / pairs:.2f} to play, {measuring / pairs:.2f} to measure luck")
-    print(
-        f"One standard error takes {share:.0%} of the games, and {share * (1 + measuring / playing):.0%} of the CPU"
-    )
+    cost = share * (1 + measuring / playing)
+    print(f"The same standard error takes {share:.0%} of the games, and {cost:.0%} of the CPU time")
 
 
 if __name__ == "__main__":

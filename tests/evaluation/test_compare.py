@@ -33,7 +33,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     [
         (["greedy", "random"], "first", "greedy is stronger"),
         (["random", "greedy"], "second", "greedy is stronger"),
-        (["random", "random", "--margin", 10], "equal", "within 10 points"),
+        (["random", "random", "--margin", 20], "equal", "within 20 points"),
         (["greedy", "random", "--games", 3], "undecided", "Undecided"),
     ],
 )

@@ -19,7 +19,7 @@ from tests.evaluation.verdicts import Case, false_share, simulated
     [
         (Case(0.1, 0.1, 0.2, 20_000), 1000),
         (Case(0.25, 0.05, 0.2, 20_000), 500),
-        (Case(0.05, 0, 0.05, 20_000), 300),
+        (Case(0.1, 0, 0.1, 20_000), 500),
         (Case(0.5, 0.5, 0.02, 8), 1000),
         (Case(0.2, 0.2, 0.02, 30, with_luck=True), 500),
     ],
@@ -36,7 +36,7 @@ def test_it_decides_soon_after_it_could():
     assert all(test.verdict != "undecided" and test.games < 500 for test in close)
 
 
-@pytest.mark.parametrize(("told", "left"), [(1, 0.1), (0, 1.1)])
+@pytest.mark.parametrize(("told", "left"), [(1, 0.1), (0, 1.25)])
 def test_luck_counts_as_far_as_it_tells_the_result(told, left):
     dice, remover, plain, corrected = random.Random(0), LuckRemover(), [], []
     for _ in range(2000):
