@@ -1,0 +1,125 @@
+"""The targets, and the trainer that fits them."""
+
+import numpy as np
+import pytest
+import torch
+
+from balatro_engine import Game
+from balatro_envs.assisted import AssistedSettings
+from balatro_envs.seeds import TrainingSeeds
+from balatro_policies import load
+from balatro_policies.evaluator import build_value_network, tensors
+from balatro_policies.features import FACT, Features
+from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.networks.value import MOST_ANTES, Prediction, payoffs_if_lost, utility
+from balatro_policies.selfplay.examples import CLEARED, CUT_SHORT, LOST, WON, Encoder
+from balatro_policies.selfplay.games import Target
+from balatro_policies.selfplay.loss import td_targets
+from balatro_policies.selfplay.player import Player
+from balatro_policies.selfplay.recording import Recording, _Waiting
+from balatro_policies.selfplay.settings import SelfPlay
+from balatro_policies.selfplay.trainer import Diverged, Trainer
+from balatro_policies.selfplay.window import Window
+
+
+def rows_of(*views):
+    features, games = Features(), [Game.from_view(view) for view in views]
+    found = features.afterstates(games, [features.lookahead(1, 0) for _ in games])
+    return found, tensors(found.rows)
+
+
+@pytest.mark.parametrize(
+    ("td_lambda", "expected"),
+    [(0, [0.1, 0.2, 0.4, 0.3, 1, 0.4, 0.8]), (0.5, [0.1, 0.2, 0.4, 0.4, 1, 0.4, 0.8])],
+)
+def test_the_targets_for_a_win_are_those_worked_out_by_hand(td_lambda, expected):
+    """Every round is a toss-up, so it is worth half of what follows it."""
+    endings = torch.tensor([CLEARED, CLEARED, LOST, CLEARED, WON, CLEARED, CUT_SHORT])
+    payoffs = torch.tensor([0.1, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8]).logit()[:, None].repeat(1, 4)
+    prediction = Prediction(torch.zeros(7), payoffs, torch.zeros(7), torch.zeros(7))
+    targets = td_targets(prediction, torch.zeros(7, len(FACT)), endings, td_lambda)
+    assert targets[:, 2].tolist() == pytest.approx(expected)
+    assert targets[4, 3] == pytest.approx(0.6), "A game that stops at its win says nothing of later antes."
+
+
+@pytest.mark.parametrize(("ante", "blind", "unbeaten"), [(1, "Small", 8), (7, "Boss", 2), (8, "Small", 1)])
+def test_a_loss_is_paid_by_the_antes_left_unbeaten(ante, blind, unbeaten):
+    facts = rows_of({"phase": "blind_select", "ante": ante, "blind": blind})[1]["facts"]
+    expected = [0.75**unbeaten, 0.45**unbeaten, 0, ante / MOST_ANTES]
+    assert payoffs_if_lost(facts)[0].tolist() == pytest.approx(expected)
+
+
+def test_once_it_has_won_it_plays_to_go_far():
+    facts = rows_of({"phase": "blind_select", "ante": 10, "won": True, "endless": True})[1]["facts"]
+    if_lost = payoffs_if_lost(facts)
+    assert (if_lost[0].tolist(), float(utility(if_lost, facts)[0])) == ([1, 1, 1, 0.5], 0.5)
+    assert payoffs_if_lost(facts, 3).max() < 0.5, "A network without that payoff must not seek to lose."
+
+
+def test_a_purchase_has_the_features_of_the_position_that_it_leads_to():
+    before = {"shop": ["j_scary_face"], "jokers": ["j_cavendish"], "money": 20}
+    bought = Game.from_view(before)
+    bought.step({"type": "buy", "area": "shop", "index": 0})
+    found, rows = rows_of(before, bought.view())
+    for key in "position", "holdings", "jokers", "joker_ids":
+        assert torch.allclose(rows[key][1], rows[key][found.starts[1]]), key
+        assert not torch.equal(rows[key][0], rows[key][1]), key
+
+
+def test_the_deck_is_read_with_the_jokers():
+    """A quarter of the cards are Diamonds, each worth 3 mult to a Greedy Joker."""
+    at = Features().names()["position"].index("deck.scored_mult")
+    found, rows = rows_of(*({"phase": "blind_select", "jokers": [key]} for key in ("j_joker", "j_greedy_joker")))
+    plain, greedy = rows["position"][found.starts[:2], at]
+    assert plain == 0 < greedy
+
+
+def test_a_pack_is_worth_what_was_picked_and_a_reroll_the_best_that_it_showed():
+    recording, pack, reroll = Recording(), Target(0, 0.1), Target(3, 0.4)
+    recording.keep(pack, -1.0, _Waiting(pack, left_in_tray=0.05, in_pack=False, rerolls=False))
+    recording.arrive(moving_on=0.2, in_tray=0.0, best=0.9, in_pack=True)
+    assert pack.outcome is None
+    recording.arrive(moving_on=0.6, in_tray=0.25, best=0.9, in_pack=False)
+    recording.keep(reroll, -0.7, _Waiting(reroll, left_in_tray=0.0, in_pack=False, rerolls=True))
+    recording.arrive(moving_on=0.4, in_tray=0.0, best=1.2, in_pack=False)
+    recording.start_round(-0.5)
+    assert (pack.outcome, reroll.outcome) == pytest.approx((0.6 + 0.25 - 0.05, 1.2))
+    assert (pack.visit_gain, reroll.visit_gain) == pytest.approx((0.5, 0.2))
+
+
+@pytest.fixture(scope="module")
+def taught():
+    env, encoder = AssistedSettings(goal="ante:3", stake=8), Encoder(Features(), 0)
+    seeds = iter([next(stream) for stream in [TrainingSeeds(2)] for _ in range(6)])
+    player = Player(load("trained-v1").evaluator, env, seeds, 6, SelfPlay(search_share=0), student=encoder, seed=0)
+    window = Window(encoder, 1000, 0)
+    window.add(each.game.examples for each in player.play(np.inf))
+    return window
+
+
+def trainer(**settings):
+    torch.manual_seed(0)
+    return Trainer(build_value_network(NetworkSettings(kind="sets", width=16, row_width=8)), SelfPlay(**settings))
+
+
+def test_it_learns_a_teachers_values_and_the_average_follows(taught):
+    learner = trainer(search_weight=30, averaging=0.8)
+    batch = taught.draw(500)
+    before = learner.loss(learner.average, batch)
+    learner.learn(taught, 60, 64, 1e-2)
+    after = learner.loss(learner.average, batch)
+    assert after["search"] < 0.6 * before["search"] and after["clear"] < before["clear"]
+
+
+def test_the_first_row_of_each_game_is_no_sibling_of_the_game_before(taught):
+    follows = taught.draw(500).options["labels"][:, 1]
+    assert follows[::24].sum() == 0 < follows.sum()
+
+
+def test_a_divergence_leaves_the_playing_weights_alone(taught):
+    learner = trainer()
+    with torch.no_grad():
+        learner.network.join.weight.fill_(torch.nan)
+    with pytest.raises(Diverged):
+        learner.learn(taught, 1, 64, 1e-3)
+    assert learner.average.join.weight.isfinite().all()
