@@ -1,37 +1,44 @@
-# The recipe for `trained`: Gold Stake on all 15 decks, from nothing. docs/agents.md has its curve and its cost.
-env_id: BalatroAssisted-v1
-
+# The recipe for `trained`: Gold Stake on all 15 decks. docs/agents.md has its curve and its cost.
 env:
   goal: run
   stake: gold
-  allow_restart: false
-  # Look-ahead plays the cards, so every step is a choice in a shop, in a pack or of a blind.
-  autoplay: cards
   effort: 1
 
-network: {kind: afterstate}
+ppo: {minibatch: 1024}
 
-ppo: {lr: 2.5e-3, gae_lambda: 0, epochs: 3, minibatch: 2048}
-
-rollout: {runners: 2, envs: 96, steps: 192}
+# It takes every free CPU, up to this many.
+rollout: {runners: 1000, envs: 64, steps: 100}
 
 stages:
-  learn:
-    kind: td
-    steps: 1.8e7
-    final_lr: 1e-4
-    td: {replay: 2000000}
+  # `trained-v1` plays, and the network learns its value of every candidate.
+  distil:
+    kind: selfplay
+    teacher: trained-v1
+    steps: 3e5
+    ppo: {lr: 4e-3, minibatch: 512}
+    final_lr: 4e-4
+    selfplay: {search_share: 0, search_weight: 30, reuse: 60, prior: 0.3, exploration: 0.03, guidance: 0.05}
     curriculum: &games
-      decks: [red, blue, yellow, green, black, magic, nebula, ghost, abandoned, checkered, zodiac, painted, anaglyph, plasma, erratic]
-      # The lower stakes show the late antes while Gold wins are rare.
-      stakes: [8, 8, 8, 8, 8, 8, 8, 8, 8, 6, 3, 1]
-  # It begins with no rounds kept, so it learns only from a player that is already strong.
-  refine:
-    kind: td
-    steps: 2.3e7
-    ppo: {lr: 1.2e-3}
-    final_lr: 2e-5
-    td: {replay: 1200000, exploration: 0.02, guidance: 0.05}
+      decks: [red, blue, yellow, green, black, black, magic, nebula, ghost, abandoned, checkered, zodiac, painted, anaglyph, plasma, erratic]
+      stakes: [8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 6, 3, 1]
+      # The endless games teach it how far a run will go.
+      goals: [run, run, run, run, run, run, run, endless]
+  # The teacher's games stay in the window, where they count for less as the network's own add up.
+  improve:
+    kind: selfplay
+    steps: 5e6
+    ppo: {lr: 8e-4}
+    final_lr: 5e-5
+    selfplay:
+      search_share: 0
+      search_weight: 0.3
+      reuse: 8
+      window: 1500000
+      td_lambda: 0.4
+      prior: 1
+      averaging: 0.995
+      exploration: 0.03
+      guidance: 0.05
     curriculum: *games
 
 checkpoint: {seconds: 120}

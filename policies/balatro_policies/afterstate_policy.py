@@ -12,7 +12,7 @@ from balatro_envs.assisted import AssistedSettings
 from balatro_policies.afterstate_search import Context, SearchResult, forced_moves, search, win_logits
 from balatro_policies.agent import LEADING_OPTIONS
 from balatro_policies.evaluator import Evaluator
-from balatro_policies.networks.pooled import TEMPERATURE
+from balatro_policies.networks.value import TEMPERATURE
 
 SIMULATIONS_A_MOVE = 72
 

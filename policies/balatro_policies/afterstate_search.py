@@ -21,6 +21,7 @@ from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_policies.calibration import sigmoid
 from balatro_policies.evaluator import Evaluator, Floats, Values
 from balatro_policies.features import Afterstates, BaseFeatures
+from balatro_policies.networks.value import REROLL_PATIENCE
 
 Indices = NDArray[np.int64]
 Exploration = Callable[[Afterstates], Floats]
@@ -32,7 +33,6 @@ _FORECASTS = 16  # Futures take turns at this many sets of sample rounds, whose 
 _POSITIONS_AT_ONCE = 128
 _LEAST_SHARE = 0.125  # Of the simulations, in a game that is as good as won or lost.
 _LUCKS = 10**8
-_REROLL_PATIENCE = 0.9
 # These are in logits.
 _WINDOW = 0.1  # A candidate further than this behind the best is not tried.
 _PRIOR_ERROR = 0.06  # How far the network is apt to misjudge a move.
@@ -117,7 +117,7 @@ def search(
         rows = slice(starts[index], starts[index + 1])
         if game.phase == "selecting_hand":
             if rows.stop > rows.start:
-                context.lookahead.set_prices(game, _gains_in_round(values, scores, rows))
+                context.lookahead.price_aims(_gains_in_round(values, scores, rows))
             decisions.append(_in_round(game, context))
             continue
         decision = Decision(afterstates.candidates[index], ordered[rows], choices[index], rows)
@@ -153,9 +153,8 @@ def _scores(evaluator: Evaluator, afterstates: Afterstates, values: Values) -> F
 
 
 def _rerolls_last(scores: Floats, afterstates: Afterstates) -> Floats:
-    """A reroll clears the shelf, so what is worth buying comes first."""
     gains = np.maximum(0, scores - scores[afterstates.starts[afterstates.owners]])
-    ordered: Floats = scores - _REROLL_PATIENCE * gains * afterstates.fact("rerolls")
+    ordered: Floats = scores - REROLL_PATIENCE * gains * afterstates.fact("rerolls")
     return ordered
 
 
@@ -169,7 +168,7 @@ def _best_of_each(scores: Floats, afterstates: Afterstates) -> list[int]:
 
 
 def _gains_in_round(values: Values, scores: Floats, rows: slice) -> list[float]:
-    """What each change adds if the blind is beaten, as a share of what beating it is worth."""
+    """What each aim of a Tarot adds if the blind is beaten, as a share of what beating it is worth."""
     if_cleared = values.if_cleared[rows].astype(np.float64).clip(1e-6, 1 - 1e-6)
     changed = sigmoid(np.log(if_cleared / (1 - if_cleared)) + scores[rows] - values.value[rows])
     at_stake = max(1e-6, changed[0] - values.if_lost[rows.start])

@@ -72,7 +72,11 @@ def test_it_sees_nothing_hidden_and_leaves_the_game_alone(make):
 @pytest.mark.parametrize("make", [untrained, lambda: load("trained-v1").evaluator])
 def test_games_in_a_batch_get_the_decisions_that_they_get_alone(make):
     evaluator = make()
-    views = [{"shop": ["j_joker", "c_mars"], "money": 30, "stake": 8}, {"hand": HAND}, {"phase": "blind_select"}]
+    views = [
+        {"shop": ["j_joker", "c_mars"], "money": 30, "stake": 8},
+        {"hand": HAND},
+        {"phase": "blind_select"},
+    ]
     games = [Game.from_view(view) for view in views]
 
     def decisions(games):
@@ -127,11 +131,15 @@ def test_the_network_chooses_where_a_tarot_is_aimed():
 def test_any_policy_file_can_search_and_keeps_its_calibration(tmp_path):
     calibration, file = Calibration(slope=0.5, intercept=2), tmp_path / "best.safetensors"
     settings = AssistedSettings(effort=1)
-    file.write_bytes(policy_bytes(untrained().network, settings, experiment="x", steps=0, calibration=calibration))
+    file.write_bytes(
+        policy_bytes(untrained().network, settings, experiment="x", steps=0, calibration=calibration)
+    )
     plain, searching = load(tmp_path), load(f"{tmp_path}+search")
     assert (searching.name, searching.simulations, plain.simulations) == (f"{tmp_path.name}+search", 72, 0)
     assert searching.evaluator.calibration == calibration
-    uncorrected, corrected = (each.options(Game("A"))[0].win_chance for each in (agent_of(untrained()), plain))
+    uncorrected, corrected = (
+        each.options(Game("A"))[0].win_chance for each in (agent_of(untrained()), plain)
+    )
     assert corrected == pytest.approx(sigmoid(2 + 0.5 * np.log(uncorrected / (1 - uncorrected))), abs=1e-4)
 
 

@@ -18,7 +18,7 @@ from balatro_policies.play import play
 from balatro_policies.trained import WEIGHTS, TrainedSearch
 
 
-@pytest.mark.parametrize(("name", "experiment"), [("trained-v0", "full-run"), ("trained-v1", "gold")])
+@pytest.mark.parametrize(("name", "experiment"), [("trained-v0", "full-run")])
 def test_the_weights_are_small_and_name_the_recipe_that_made_them(name, experiment):
     file = WEIGHTS / f"{name}.safetensors"
     with safetensors.safe_open(file, "pt") as saved:

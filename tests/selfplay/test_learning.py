@@ -57,7 +57,8 @@ def test_once_it_has_won_it_plays_to_go_far():
 
 
 def test_a_purchase_has_the_features_of_the_position_that_it_leads_to():
-    before = {"shop": ["j_scary_face"], "jokers": ["j_cavendish"], "money": 20}
+    before = {"shop": ["j_cavendish"], "jokers": ["j_scary_face"], "money": 20}
+    before["hand_levels"] = {"Flush": 9}  # Only the leading hand types are forecast for a purchase.
     bought = Game.from_view(before)
     bought.step({"type": "buy", "area": "shop", "index": 0})
     found, rows = rows_of(before, bought.view())
@@ -69,13 +70,15 @@ def test_a_purchase_has_the_features_of_the_position_that_it_leads_to():
 def test_the_deck_is_read_with_the_jokers():
     """A quarter of the cards are Diamonds, each worth 3 mult to a Greedy Joker."""
     at = Features().names()["position"].index("deck.scored_mult")
-    found, rows = rows_of(*({"phase": "blind_select", "jokers": [key]} for key in ("j_joker", "j_greedy_joker")))
+    found, rows = rows_of(
+        *({"phase": "blind_select", "jokers": [key]} for key in ("j_joker", "j_greedy_joker"))
+    )
     plain, greedy = rows["position"][found.starts[:2], at]
     assert plain == 0 < greedy
 
 
 def test_a_pack_is_worth_what_was_picked_and_a_reroll_the_best_that_it_showed():
-    recording, pack, reroll = Recording(), Target(0, 0.1), Target(3, 0.4)
+    recording, pack, reroll = Recording(), Target(0, 1, 0.1), Target(3, 1, 0.4)
     recording.keep(pack, -1.0, _Waiting(pack, left_in_tray=0.05, in_pack=False, rerolls=False))
     recording.arrive(moving_on=0.2, in_tray=0.0, best=0.9, in_pack=True)
     assert pack.outcome is None
@@ -89,9 +92,11 @@ def test_a_pack_is_worth_what_was_picked_and_a_reroll_the_best_that_it_showed():
 
 @pytest.fixture(scope="module")
 def taught():
-    env, encoder = AssistedSettings(goal="ante:3", stake=8), Encoder(Features(), 0)
-    seeds = iter([next(stream) for stream in [TrainingSeeds(2)] for _ in range(6)])
-    player = Player(load("trained-v1").evaluator, env, seeds, 6, SelfPlay(search_share=0), student=encoder, seed=0)
+    env, encoder = AssistedSettings(stake=8), Encoder(Features(), 0)
+    seeds = iter([next(stream) for stream in [TrainingSeeds(2)] for _ in range(3)])
+    player = Player(
+        load("trained-v1").evaluator, env, seeds, 6, SelfPlay(search_share=0), student=encoder, seed=0
+    )
     window = Window(encoder, 1000, 0)
     window.add(each.game.examples for each in player.play(np.inf))
     return window
@@ -99,7 +104,9 @@ def taught():
 
 def trainer(**settings):
     torch.manual_seed(0)
-    return Trainer(build_value_network(NetworkSettings(kind="sets", width=16, row_width=8)), SelfPlay(**settings))
+    return Trainer(
+        build_value_network(NetworkSettings(kind="sets", width=16, row_width=8)), SelfPlay(**settings)
+    )
 
 
 def test_it_learns_a_teachers_values_and_the_average_follows(taught):

@@ -20,7 +20,7 @@ from balatro_policies.selfplay.sources import examples_from, source_files
 from balatro_policies.selfplay.window import Window
 from tests.support import ROOT
 
-ENV = AssistedSettings(goal="ante:3", stake=8, effort=0)
+ENV = AssistedSettings(stake=8, effort=0)
 
 
 class Rich(Features):
@@ -80,7 +80,11 @@ def test_a_teacher_stores_its_value_of_every_candidate():
     student = Encoder(Features(), 0)
     (finished,) = player(1, student=student).play(np.inf)
     labels = rows(student, finished.game.examples.options)["labels"]
-    assert len(labels) == sum(len(target.options) for target in finished.game.targets) > 3 * finished.episode.steps
+    assert (
+        len(labels)
+        == sum(len(target.options) for target in finished.game.targets)
+        > 3 * finished.episode.steps
+    )
 
 
 def test_a_game_that_restarts_late_is_stored_with_its_start():
@@ -92,28 +96,31 @@ def test_a_game_that_restarts_late_is_stored_with_its_start():
     assert playing.encoder.stored(stored) == late[0].examples
 
 
-def test_the_window_keeps_the_latest_rounds_and_gets_them_back_from_the_files(played, tmp_path):
+def test_the_window_keeps_the_latest_rounds_in_whole_games(played):
     encoder, games = played
-    for number, game in enumerate(games):
-        (tmp_path / f"{number}.parquet").write_bytes(games_bytes([game], encoder.key))
     capacity = sum(len(rows(encoder, game.examples.rounds)) for game in games[-2:])
-    live, resumed = Window(encoder, capacity, 0), Window(encoder, capacity, 0)
-    live.add(game.examples for game in games)
-    resumed.refill(sorted(tmp_path.iterdir()))
-    assert (live.games, live.rounds) == (resumed.games, resumed.rounds) == (2, capacity)
-    assert torch.equal(live.draw(50).moves["facts"], resumed.draw(50).moves["facts"])
+    full, latest = Window(encoder, capacity, 0), Window(encoder, capacity, 0)
+    full.add(game.examples for game in games)
+    latest.add(game.examples for game in games[-2:])
+    assert (full.games, full.rounds) == (2, capacity)
+    assert torch.equal(full.draw(50).moves["facts"], latest.draw(50).moves["facts"])
 
 
 def test_a_selection_that_pandas_saved_is_read(played, tmp_path):
     (tmp_path / "all.parquet").write_bytes(games_bytes(played[1], played[0].key))
     table = pd.read_parquet(tmp_path / "all.parquet")
     table[2:4].drop(columns="examples").to_parquet(tmp_path / "some.parquet")
-    assert Window(played[0], 1000).examples_in(tmp_path / "some.parquet") == [g.examples for g in played[1][2:4]]
+    assert Window(played[0], 1000).examples_in(tmp_path / "some.parquet") == [
+        g.examples for g in played[1][2:4]
+    ]
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(lambda table: table.assign(version=2), "version 2"), (lambda table: table[["seed"]], "no column `version`")],
+    [
+        (lambda table: table.assign(version=2), "version 2"),
+        (lambda table: table[["seed"]], "no column `version`"),
+    ],
 )
 def test_a_file_that_we_cannot_read_is_refused_with_the_reason(played, tmp_path, change, message):
     (file := tmp_path / "games.parquet").write_bytes(games_bytes(played[1][:1]))
@@ -121,14 +128,18 @@ def test_a_file_that_we_cannot_read_is_refused_with_the_reason(played, tmp_path,
     with pytest.raises(ValueError, match=message):
         list(read_games(file))
     file.write_bytes(file.read_bytes()[:-20])
-    with pytest.raises(ValueError, match="games.parquet is not a file of stored games"):
+    with pytest.raises(ValueError, match=r"games\.parquet is not a file of stored games"):
         list(read_games(file))
 
 
 def test_the_sample_of_version_1_opens():
     (game,) = read_games(ROOT / "tests/samples/games-1.parquet")
     encoder = Encoder(Features(), 0)
-    assert len(rows(encoder, encoder.stored(game).rounds)) == sum(m.type == "select_blind" for m in game.moves) > 1
+    assert (
+        len(rows(encoder, encoder.stored(game).rounds))
+        == sum(m.type == "select_blind" for m in game.moves)
+        > 1
+    )
 
 
 def test_a_replay_gives_its_rounds_and_an_unfinished_one_claims_no_loss(played, tmp_path):
@@ -151,7 +162,7 @@ def test_foresight_and_evaluation_seeds_are_refused(played, tmp_path):
     (tmp_path / "held.parquet").write_bytes(games_bytes([StoredGame(seed, "b_red", 1, "run", False, 1, [])]))
     with pytest.raises(ValueError, match=f"its seed {seed} is kept for evaluation"):
         source_files(tmp_path)
-    line = record(played[1][0].config, [], goal="ante:3", agent="solver", foresight=True)
+    line = record(played[1][0].config, [], goal="run", agent="solver", foresight=True)
     write_run(line, tmp_path / "line.jsonl.gz")
     with pytest.raises(ValueError, match="foresight"):
         source_files(tmp_path / "line.jsonl.gz")

@@ -22,11 +22,15 @@ MOST_ANTES = 20
 WIN_WEIGHTS = (0.15, 0.35, 0.5)
 """How much each payoff counts in the choices of an agent that plays to win."""
 LEAST_CHANCE = 1e-6
+TEMPERATURE = 0.015
+"""It turns scores into probabilities. In logits, a dollar is about 0.01 and a good joker 0.5."""
+REROLL_PATIENCE = 0.9
+"""A reroll clears the shelf, so it gives up this share of its gain, and what is worth buying comes first."""
 
-_NARROW = 64
+NARROW = 64
 _CORRECTIONS = 4
-_EMBEDDING_PENALTY = 3.0  # Against a layer's. A few items are enough to tell one game from all others.
-_READOUT_SCALE = 0.3  # One kind of pack has fewer examples than all of them, so its own weights move less.
+EMBEDDING_PENALTY = 3.0  # Against a layer's. A few items are enough to tell one game from all others.
+READOUT_SCALE = 0.3  # One kind of pack has fewer examples than all of them, so its own weights move less.
 
 
 class Prediction(NamedTuple):
@@ -42,9 +46,13 @@ class Prediction(NamedTuple):
     """What is added to the logit of a win by all that happens before that round."""
 
 
+def shaped_losses(rounds_left: Tensor) -> Tensor:
+    return rounds_left.new_tensor(_SHAPING) ** (1 + rounds_left[:, None] // 3)
+
+
 def payoffs_if_lost(facts: Tensor, count: int = FURTHEST_ANTE + 1) -> Tensor:
     """What each of the first `count` payoffs gives if the next round is lost."""
-    shaped = facts.new_tensor(_SHAPING) ** (1 + facts[:, FACT["rounds_left"], None] // 3)
+    shaped = shaped_losses(facts[:, FACT["rounds_left"]])
     if count <= FURTHEST_ANTE:
         return shaped  # With no ante to play for, a run that is won goes on as if it were not.
     furthest = (facts[:, FACT["ante"], None] / MOST_ANTES).clamp(0, 1)
@@ -93,7 +101,7 @@ class ValueNetwork(nn.Module):
     def penalty(self) -> Tensor:
         """The sum of the squares of the weights behind the value."""
         squares = [
-            weight.square().sum() * (_EMBEDDING_PENALTY if isinstance(module, nn.Embedding) else 1)
+            weight.square().sum() * (EMBEDDING_PENALTY if isinstance(module, nn.Embedding) else 1)
             for name, module in self.named_modules()
             for weight in module.parameters(recurse=False)
             if weight.ndim > 1 and not name.startswith("move_head")
@@ -105,8 +113,8 @@ class _ValueHead(nn.Module):
     def __init__(self, width: int, facts: int) -> None:
         super().__init__()
         self.payoffs = shrunk(nn.Linear(width + facts, _CORRECTIONS + FURTHEST_ANTE + 1))
-        self.danger = nn.Linear(facts + _CORRECTIONS, _NARROW)
-        self.clear = shrunk(nn.Linear(_NARROW + facts, 1))
+        self.danger = nn.Linear(facts + _CORRECTIONS, NARROW)
+        self.clear = shrunk(nn.Linear(NARROW + facts, 1))
 
     def forward(self, seen: Tensor, position: Tensor) -> tuple[Tensor, Tensor]:
         # Losses are rare, so the items get only a few numbers in which to correct the forecast of a round.
@@ -118,9 +126,9 @@ class _ValueHead(nn.Module):
 class _MoveHead(nn.Module):
     def __init__(self, width: int, move: int, ids: int) -> None:
         super().__init__()
-        self.items = shrunk(nn.Embedding(ids, 2 * _NARROW, padding_idx=0))
-        self.layer = nn.Linear(width + move, _NARROW)
-        self.out = shrunk(nn.Linear(_NARROW, 2 + move))
+        self.items = shrunk(nn.Embedding(ids, 2 * NARROW, padding_idx=0))
+        self.layer = nn.Linear(width + move, NARROW)
+        self.out = shrunk(nn.Linear(NARROW, 2 + move))
 
     def forward(self, seen: Tensor, rows: Rows) -> tuple[Tensor, Tensor]:
         facts, move = rows["facts"], rows["move"]
@@ -128,7 +136,7 @@ class _MoveHead(nn.Module):
         hidden = nn.functional.silu(self.layer(torch.cat([seen, move], dim=1)) + shift)
         out = self.out(hidden)
         # The position sets a price on each change that the move makes to the deck.
-        gain = out[:, 0] + _READOUT_SCALE * ((hidden * readout).sum(dim=1) + (out[:, 2:] * move).sum(dim=1))
+        gain = out[:, 0] + READOUT_SCALE * ((hidden * readout).sum(dim=1) + (out[:, 2:] * move).sum(dim=1))
         return gain * facts[:, FACT["is_open"]], out[:, 1]
 
 

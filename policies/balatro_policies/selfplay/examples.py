@@ -73,8 +73,8 @@ class Encoder:
             if target is None:
                 continue
             # Other features may not list all the candidates that the game's own did.
-            if made := [at for at, each in enumerate(listed) if each == moves[number : number + len(each)]]:
-                draft.moves.append((target, self.records(found, made[-1:]).tobytes()))
+            if (chosen := moves[number : number + target.length]) in listed:
+                draft.moves.append((target, self.records(found, [listed.index(chosen)]).tobytes()))
             known = [(listed.index(each), value) for each, value in _options(target) if each in listed]
             if len(known) > 1:
                 rows, values = zip(*known, strict=True)

@@ -21,6 +21,7 @@ _GAMES_AT_ONCE = 256
 _TARGET = pa.struct(
     [
         ("move", pa.int32()),
+        ("length", pa.int8()),
         ("value", pa.float32()),
         ("outcome", pa.float32()),
         ("visit_gain", pa.float32()),
@@ -51,6 +52,8 @@ class Target:
 
     move: int
     """How many moves came before it."""
+    length: int
+    """How many moves its choice took, such as two for a sale and then a purchase."""
     value: float
     """Of the afterstate that was chosen."""
     outcome: float | None = None

@@ -71,6 +71,7 @@ class Player:
         self.evaluator, self._effort, self._settings = evaluator, env.effort, settings
         self._own_encoder = Encoder(evaluator.features, env.effort)
         self.encoder = student or self._own_encoder
+        self._sample_rounds = self.encoder.features.lookahead(env.effort, 0).samples.count
         self._seeds, self._curriculum, self._dealer = seeds, curriculum or Curriculum(), Dealer(env, 0)
         self._dealer.follow(self._curriculum)
         self._generator = np.random.default_rng(seed)
@@ -153,6 +154,8 @@ class Player:
         self._item_biases[number, 1:] = biases.clip(-_STRONGEST_BIAS, _STRONGEST_BIAS)
         self._savings_biases[number] = generator.uniform(*_BIAS_FOR_SAVINGS)
         context = Context(self.evaluator.features, self._effort, int(generator.integers(2**63)))
+        # A teacher's values are easier to learn if it has seen the same sample rounds as its student.
+        context.lookahead.samples.count = self._sample_rounds
         return _Seat(Goal.parse(goal).follow(game), goal, context, start)
 
     def _note_shop(self, seat: _Seat) -> None:

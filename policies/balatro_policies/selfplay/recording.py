@@ -83,7 +83,7 @@ def record(
         recording.arrive(float(values.value[first]), tray, float(worth[decision.rows].max()), in_pack)
         options = _searched(decision, worth[decision.rows].tolist(), teaching)
         if options or draw < (_OPEN_SHARE if is_open[row] else _OTHER_SHARE):
-            target = Target(len(playthrough.moves), float(values.value[row]))
+            target = Target(len(playthrough.moves), len(decision.moves), float(values.value[row]))
             target.options = [decision.candidates[at].moves for at in options]
             target.option_values = list(options.values())
             waiting = _Waiting(target, tray - float(sure_gains[row]), in_pack, code == REROLL)

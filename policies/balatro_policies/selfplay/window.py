@@ -13,7 +13,7 @@ from balatro_policies.evaluator import tensors
 from balatro_policies.selfplay.examples import Encoder
 from balatro_policies.selfplay.games import Examples, read_examples, read_games
 
-# The targets of moves and options are the values of the network that played, so they go stale.
+# A move's targets are the values of the network that played, and there are many, so only the newest stay.
 _RECENT_GAMES = 10_000
 _MOVES_A_GAME, OPTIONS_A_GAME = 6, 24
 
@@ -34,32 +34,27 @@ class Window:
     def __init__(self, encoder: Encoder, capacity: int, seed: int | None = None) -> None:
         self.encoder, self.capacity = encoder, capacity
         self.rounds = 0
-        self._games: deque[bytes] = deque()
-        self._recent: deque[Examples] = deque(maxlen=_RECENT_GAMES)
+        self._games: deque[tuple[bytes, bytes]] = deque()  # Each one's rounds and options.
+        self._moves: deque[bytes] = deque(maxlen=_RECENT_GAMES)
         self._generator = np.random.default_rng(seed)
 
     @property
     def games(self) -> int:
         return len(self._games)
 
-    @property
-    def bytes_held(self) -> int:
-        others = sum(len(each.moves) + len(each.options) for each in self._recent)
-        return self.rounds * self.encoder.dtype.itemsize + others
-
     def add(self, games: Iterable[Examples]) -> int:
         """The oldest first. Returns the number of their rounds."""
         size, added = self.encoder.dtype.itemsize, 0
         for game in games:
             if game.rounds:
-                self._games.append(game.rounds)
-                self._recent.append(game)
+                self._games.append((game.rounds, game.options))
+                self._moves.append(game.moves)
                 added += len(game.rounds) // size
                 self.rounds += len(game.rounds) // size
             while self.rounds > self.capacity and len(self._games) > 1:
-                self.rounds -= len(self._games.popleft()) // size
-            while len(self._recent) > len(self._games):
-                self._recent.popleft()
+                self.rounds -= len(self._games.popleft()[0]) // size
+            while len(self._moves) > len(self._games):
+                self._moves.popleft()
         return added
 
     def examples_in(self, file: Path | bytes) -> list[Examples]:
@@ -67,25 +62,13 @@ class Window:
         known = read_examples(file, self.encoder.key)
         return [self.encoder.stored(game) for game in read_games(file)] if known is None else known
 
-    def refill(self, files: list[Path]) -> None:
-        """From a run's files, oldest first. It reads only as many as it has room for."""
-        room, size = self.capacity, self.encoder.dtype.itemsize
-        games: list[Examples] = []
-        for file in reversed(files):
-            if room <= 0:
-                break
-            for game in reversed(self.examples_in(file)):
-                games.append(game if len(games) < _RECENT_GAMES else Examples(game.rounds, b"", b""))
-                room -= len(game.rounds) // size
-        self.add(reversed(games))
-
     def draw(self, rounds: int, device: torch.device | None = None) -> Minibatch:
-        """About this many rounds, and a few moves and options from each of as many recent games."""
+        """About this many rounds, a few options of the same games, and a few moves of as many recent ones."""
         count = max(1, round(rounds * self.games / self.rounds))
-        whole = [self._games[at] for at in self._generator.integers(self.games, size=count).tolist()]
-        recent = [self._recent[at] for at in self._generator.integers(len(self._recent), size=count).tolist()]
-        moves = self._slices([game.moves for game in recent], _MOVES_A_GAME)
-        options = self._slices([game.options for game in recent], OPTIONS_A_GAME)
+        games = [self._games[at] for at in self._generator.integers(self.games, size=count).tolist()]
+        recent = [self._moves[at] for at in self._generator.integers(len(self._moves), size=count).tolist()]
+        whole, moves = [rounds for rounds, _ in games], self._slices(recent, _MOVES_A_GAME)
+        options = self._slices([options for _, options in games], OPTIONS_A_GAME)
         tables = [self._table(parts, device) for parts in (whole, moves, options)]
         first_rows = np.cumsum([0, *map(len, options)])[:-1] // self.encoder.dtype.itemsize
         tables[2]["labels"][first_rows[first_rows < len(tables[2]["labels"])], 1] = 0

@@ -1,4 +1,4 @@
-"""A look-ahead whose prices come from a network: of aims, and of what a round can build."""
+"""The look-ahead of the `cards` features, which leaves the aim of every Tarot to the network."""
 
 from typing import Final, cast, final
 
@@ -6,7 +6,6 @@ from mypy_extensions import i64
 
 from balatro_engine.actions import NO_AREA, USE, Action
 from balatro_engine.core.kinds import FROM_TRAY, NO_BOSS, ConsumableKind
-from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.state import SELECTING_HAND, State
 from balatro_engine.game import Game, state_of
 from balatro_engine.lookahead.facts.fair import fair_copy, trial_copy
@@ -19,7 +18,6 @@ from balatro_engine.lookahead.frozen.search.afterstates import EFFECT, Afterstat
 from balatro_engine.lookahead.frozen.search.planner import Lookahead
 from balatro_engine.lookahead.frozen.search.round_race import RoundRace
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
-from balatro_engine.lookahead.frozen.tools.gauge import main_hand
 from balatro_engine.lookahead.frozen.tools.ordering import LARGE_ROW
 from balatro_engine.lookahead.frozen.tools.samples import Samples
 from balatro_engine.lookahead.learned.aims import other_aims
@@ -28,18 +26,14 @@ from balatro_engine.lookahead.learned.deck import Decks
 from balatro_engine.rules.legality import forced_mask, use_refusal
 from balatro_engine.rules.moves import apply
 
-_PROBED_DOLLARS: Final = 5
-_PROBED_LEVELS: Final = 2
 _LEAST_CARD_GAIN: Final = 0.004  # A Tarot waits for cards on which it gains more than this.
 _MOST_AIMED: Final = 4  # Consumables whose aims the network weighs in one turn.
-# The network's prices may stray this many times from the hand-made ones.
-_MOST_CAUTION: Final = 30.0
-_MOST_DARING: Final = 2.0
+_MOST_SAMPLES: Final = 64
 
 
 @final
 class LearnedLookahead(Lookahead):
-    """Call `afterstates` in every position. In a round, give their gains to `set_prices`, and then play
+    """Call `afterstates` in every position. In a round, give their gains to `price_aims`, and then play
     the best of `candidates`.
     """
 
@@ -47,35 +41,29 @@ class LearnedLookahead(Lookahead):
         super().__init__(weights, effort, seed)
         self.frozen = AfterstateLookahead(weights, effort, seed)
         self.samples, self.rollouts = self.frozen.samples, self.frozen.rollouts
+        # A network that learns from the forecasts of only a few sample rounds learns to distrust them.
+        self.samples.count = min(_MOST_SAMPLES, 5 + 3 * effort)
         self.builds, self.decks = Builds(), Decks()
         # Of the latest position that had afterstates.
         self.usual: Samples | None = None
         self.base_guess = 0.0
         self.least_loss = 0.0
-        # Of the round under way. A price is a share of what beating the blind is worth.
-        self.priced_round: i64 = -1
-        self.dollar_price = 0.0
-        self.level_price = 0.0
         self.aims: list[Afterstate] = []
-        self.learned_prices = True
 
     def afterstates(self, game: Game) -> list[Afterstate]:
-        """Between rounds, the candidates. In a round, the changes whose prices its play needs, if any."""
+        """Between rounds, the candidates. In a round with Tarots to aim, the position and each aim."""
         state = state_of(game)
         self.aims = []
-        if state.phase == SELECTING_HAND and state.round == self.priced_round and not _aimable(state):
+        if state.phase == SELECTING_HAND and not _aimable(state):
             return []
         fair = fair_copy(state, self.seen_deck)
         outlook = Outlook(fair, self.weights)
-        return self._probes(fair, outlook) if fair.phase == SELECTING_HAND else self._moves(fair, outlook)
+        return self._aims(fair, outlook) if fair.phase == SELECTING_HAND else self._moves(fair, outlook)
 
-    def set_prices(self, game: Game, gains: list[float]) -> None:
-        """`gains` has one for each of `afterstates`, against the first."""
-        self.priced_round = state_of(game).round
-        self.dollar_price = gains[1] / float(_PROBED_DOLLARS)
-        self.level_price = gains[2] / float(_PROBED_LEVELS)
+    def price_aims(self, gains: list[float]) -> None:
+        """`gains` has one for each of `afterstates`, as a share of what beating the blind is worth."""
         for index, aim in enumerate(self.aims):
-            aim.value = self.weights.clear * gains[3 + index]
+            aim.value = self.weights.clear * gains[1 + index]
 
     def _moves(self, fair: State, outlook: Outlook) -> list[Afterstate]:
         listing = Afterstates(fair, outlook, self.samples, self.frozen.swaps)
@@ -89,19 +77,9 @@ class LearnedLookahead(Lookahead):
                 listed += other_aims(fair, listed[index], deck)
         return listed
 
-    def _probes(self, fair: State, outlook: Outlook) -> list[Afterstate]:
-        """The position as it is, with more money and with more levels, and then each aim of a Tarot."""
+    def _aims(self, fair: State, outlook: Outlook) -> list[Afterstate]:
         forecaster = Forecaster(fair, outlook, self.samples)
         self.usual, self.least_loss = forecaster.usual, -1.0
-        richer, stronger = trial_copy(fair), trial_copy(fair)
-        richer.money += _PROBED_DOLLARS
-        stronger.level_up(main_hand(fair), _PROBED_LEVELS)
-        nothing = Action(USE)
-        probes = [Afterstate(nothing, None, fair, outlook, forecaster.base)]
-        for trial in (richer, stronger):
-            probes.append(
-                Afterstate(nothing, None, trial, outlook, forecaster.variant(trial, outlook, NO_HAND))
-            )
         deck = DeckWorth(fair, outlook, forecaster.base.goal)
         for index in _aimable(fair):
             item = fair.consumables[index]
@@ -124,19 +102,10 @@ class LearnedLookahead(Lookahead):
                 aimed.state.consumable_slots = fair.consumable_slots
                 kept.append(aimed)
         self.aims = kept
-        return probes + kept
+        return [Afterstate(Action(USE), None, fair, outlook, forecaster.base), *kept]
 
     def _plays_and_discards(self, fair: State, outlook: Outlook, seed: i64) -> list[Candidate]:
-        """The rollouts' own price of a level stays, so the worth of a win and of a dollar move around it."""
-        race = RoundRace(fair, outlook, seed, self.frozen.budget)
-        if self.learned_prices and race.gains.level > 0.0 and fair.round == self.priced_round:
-            clear = self.weights.clear
-            win = race.gains.level / max(1e-9, self.level_price)
-            win = max(clear / _MOST_DARING, min(clear * _MOST_CAUTION, win))
-            race.building.caution = win / clear - 1.0
-            dollar = max(race.dollar / _MOST_DARING, min(race.dollar * _MOST_DARING, win * self.dollar_price))
-            race.dollar = race.rollouts.dollar = race.gains.dollar = dollar
-        return race.raced()
+        return RoundRace(fair, outlook, seed, self.frozen.budget).raced()
 
     def _side_moves(self, fair: State, outlook: Outlook) -> list[Candidate]:
         aimed = [aim.move().index for aim in self.aims]
