@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,25 @@ from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
     from balatro_engine import Game
+    from balatro_policies.agent import Agent
     from balatro_policies.coach import Advice
+
+CoachingAgent = Annotated[
+    str,
+    typer.Option(
+        "--agent",
+        metavar="AGENT",
+        help="Who coaches: a shipped network, a run folder or a policy file of self-play, or NAME+search.",
+    ),
+]
+
+_WHY_WIDTH = 80
+_RANKINGS = {
+    "win_chance": "the chance to win",
+    "clear_chance": "the chance to beat the blind",
+    "furthest_ante": "the ante that the run is expected to reach",
+    "worth": "the agent's own score (worth)",
+}
 
 
 def advise(
@@ -33,17 +52,17 @@ def advise(
             "the locked items' keys with commas.",
         ),
     ] = "all_unlocked",
+    agent: CoachingAgent = "trained",
     as_json: Json = False,
 ) -> None:
-    """Read the real game's save, and print the best moves with the chance to win after each."""
+    """Read the real game's save, and print the best moves with the reasons for them."""
     from balatro_cluster.real.saves import load_save, newest_save, read_save, watch_saves
-    from balatro_engine import Game
-    from balatro_policies import coach
+    from balatro_policies.coach import coaching_agent
 
-    locked, places = _locked(profile), _places(file, watch)
+    locked, places, coach = _locked(profile), _places(file, watch), coaching_agent(agent)
 
     def advise_on(path: Path, data: bytes) -> None:
-        _print_advice(load_save(path, data, locked), as_json)
+        _print_advice(load_save(path, data, locked), coach, as_json)
 
     if not watch:
         path = newest_save(places)
@@ -53,7 +72,6 @@ def advise(
             _note(f"Reading {path}")
         advise_on(path, read_save(path))
         return
-    coach.advise(Game("WARM"))  # It loads the network, so that the first advice is as quick as the rest.
     _note(f"Watching {', '.join(map(str, places))}. Ctrl-C stops.")
     for path, data in watch_saves(places):
         try:
@@ -90,11 +108,11 @@ def _note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def _print_advice(game: "Game", as_json: bool) -> None:
+def _print_advice(game: "Game", agent: "Agent", as_json: bool) -> None:
     from balatro_envs.text import position_in_words
     from balatro_policies import coach
 
-    view, advice = game.view(), coach.advise(game)
+    view, advice = game.view(), coach.advise(game, agent)
     if as_json:
         print(json.dumps({"view": view, **asdict(advice)}), flush=True)
         return
@@ -104,17 +122,37 @@ def _print_advice(game: "Game", as_json: bool) -> None:
     if game.won:
         print("This run is won." if game.over else "This run is won, so these moves are for endless mode.")
     if advice.options:
-        _print_options(advice)
+        _print_options(advice, game.won)
     print(flush=True)
 
 
-def _print_options(advice: "Advice") -> None:
-    heading = ["win", "beat blind", "move"]
-    rows = [
-        [f"{o.win_chance:.0%}", "" if o.clear_chance is None else f"{o.clear_chance:.0%}", o.words]
-        for o in advice.options
-    ]
-    if not any(row[1] for row in rows):
-        for row in (heading, *rows):
-            del row[1]
-    print_table(heading, rows, left=("move",))
+def _print_options(advice: "Advice", won: bool) -> None:
+    options = advice.options
+    columns = {
+        "win": ["" if won else chance_in_words(option.win_chance) for option in options],
+        "beat blind": [chance_in_words(option.clear_chance) for option in options],
+        "ante": [
+            f"{option.furthest_ante:.2f}"
+            if option.furthest_ante and advice.ranked_by == "furthest_ante"
+            else ""
+            for option in options
+        ],
+        "worth": [f"{option.worth:+.2f}" if len(options) > 1 else "" for option in options],
+    }
+    shown = {heading: cells for heading, cells in columns.items() if any(cells)}
+    rows: list[list[str]] = []
+    for place, option in enumerate(options):
+        move = option.words + ("  (too close to call)" if option.too_close_to_call else "")
+        rows.append([*(cells[place] for cells in shown.values()), move])
+        rows += ([*[""] * len(shown), f"  {line}"] for line in textwrap.wrap(option.why, _WHY_WIDTH))
+    print()
+    print_table([*shown, "move"], rows, left=("move",))
+    if advice.win_chance is None:
+        print("No chance to win is given, since this position is unlike those that the network learned from.")
+    if len(options) > 1:
+        print(f"Ranked by {_RANKINGS[advice.ranked_by]}.")
+
+
+def chance_in_words(chance: float | None) -> str:
+    """A chance that is nearly sure is not rounded up to 100%."""
+    return "" if chance is None else f"{chance:.1%}" if 0.99 < chance < 1 else f"{chance:.0%}"

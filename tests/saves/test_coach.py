@@ -1,17 +1,31 @@
 """Advice and reviews."""
 
+import itertools
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import torch
 
-from balatro_engine import Game, IllegalAction
+from balatro_engine import Action, Game, IllegalAction
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate
+from balatro_envs.assisted import AssistedSettings
 from balatro_envs.replays.format import read_run
 from balatro_envs.replays.record import record
 from balatro_policies import load
-from balatro_policies.coach import advice, advise, review, review_run, worst_moves
-from balatro_policies.coach.expert import win_chance_between_rounds
+from balatro_policies.afterstate_policy import AfterstatePolicy
+from balatro_policies.coach import advise, review, review_run, totals, worst_moves
+from balatro_policies.coach.expert import Shortlist
 from balatro_policies.coach.positions import follow
+from balatro_policies.evaluator import Evaluator
+from balatro_policies.features import Features
+from balatro_policies.network_settings import NetworkSettings
+from balatro_policies.networks.sets import SetNetwork
 from tests.engine.table import cards, item
 from tests.saves.writer import readable_real_saves, real_save
 
@@ -20,18 +34,45 @@ LAST_HAND = {"hand": cards("SA SK S9 S7 S4 H3 D2 C5"), "hands_left": 1, "discard
 FLUSH = {"type": "play", "cards": [0, 1, 2, 3, 4]}
 
 
+SELECT, LEAVE = {"type": "select_blind"}, {"type": "next_round"}
+
+
+@pytest.fixture(scope="module")
+def v1():
+    """Particular figures are those of these weights."""
+    return load("trained-v1")
+
+
+@pytest.fixture(scope="module")
+def own_choices(v1):
+    """Its moves in shops and packs, in ante 3 and 4 of a run that it loses."""
+    game, made = Game("51GYP7PA", stake=8), []
+    v1.reset(0)
+    while not game.over and game.view()["ante"] < 5:
+        move = v1.act(game)
+        if game.phase in ("shop", "pack") and game.view()["ante"] > 2:
+            made.append((game.clone(), move))
+        game.step(move)
+    return made
+
+
 @pytest.mark.parametrize("name", readable_real_saves())
-def test_a_real_save_gets_legal_advice_and_plays_on_to_the_end(name):
+def test_a_real_save_gets_legal_advice_with_reasons_and_plays_on_to_the_end(name):
     game = Game.from_save(real_save(name))
-    before, options = game.hash(), advise(game).options
-    chances = [option.win_chance for option in options]
+    before, options = game.hash(), advise(game, load("trained", effort=1)).options
     assert game.hash() == before
-    assert bool(chances) != game.over
-    assert chances == sorted(chances, reverse=True) and all(0 <= chance <= 1 for chance in chances)
+    assert bool(options) != game.over
     for option in options:
+        assert 0 <= option.win_chance <= 1 and option.why and (option.clear_chance or 0) <= 1
+        assert (
+            option.win_chance <= options[0].win_chance + 0.01
+            or option.too_close_to_call
+            or option.furthest_ante
+        )
         tried = game.clone()
         for move in option.moves:
             tried.step(move)
+    assert len(options) < 2 or len({(option.win_chance, option.worth, option.why) for option in options}) > 1
     agent = load("search", effort=0)
     while not game.over:
         game.step(agent.act(game))
@@ -39,11 +80,12 @@ def test_a_real_save_gets_legal_advice_and_plays_on_to_the_end(name):
 
 def test_advice_is_the_same_whatever_is_hidden_and_whoever_else_asks():
     game, agent, phases = Game("FAIR"), load("search", effort=0), set()
+    ask = partial(advise, agent=load("trained", effort=1))
     with ThreadPoolExecutor(2) as pool:
         while len(phases) < 5:
             if game.phase not in phases:
                 phases.add(game.phase)
-                ours, theirs = pool.map(advise, [game, game.redeal(99)])
+                ours, theirs = pool.map(ask, [game, game.redeal(99)])
                 assert ours == theirs
             game.step(agent.act(game))
 
@@ -63,14 +105,106 @@ def test_a_play_that_wins_only_with_luck_is_priced_at_its_odds():
 
 
 def test_a_move_that_is_better_beyond_doubt_comes_before_the_agents_choice(monkeypatch):
-    monkeypatch.setattr(advice, "leading_options", lambda _: [[{"type": "play", "cards": [5]}], [FLUSH]])
+    listed = [Candidate(Action.from_dict(move)) for move in ({"type": "play", "cards": [5]}, FLUSH)]
+    monkeypatch.setattr(
+        "balatro_policies.coach.advice.shortlist", lambda *_: Shortlist(listed, [0, -1], False)
+    )
     best, own = advise(Game.from_view(LAST_HAND)).options
-    assert (best.moves, best.clear_chance, own.win_chance) == ([FLUSH], 1, 0)
+    assert (best.moves, best.clear_chance, own.win_chance, own.too_close_to_call) == ([FLUSH], 1, 0, False)
 
 
-def test_the_calibration_belongs_to_the_shipped_weights():
-    """With new weights, run benchmarks/calibrate.py, and renew trained.py and docs/agents.md."""
-    chances = [win_chance_between_rounds(Game("A", stake=stake)) for stake in (1, 8)]
+def test_a_rival_keeps_its_own_estimate_and_is_too_close_to_call_if_that_is_a_little_higher(v1, own_choices):
+    advised = (advise(game, v1).options for game, _ in own_choices)
+    higher = (
+        rival for first, *rivals in advised for rival in rivals if rival.win_chance > first.win_chance + 0.01
+    )
+    assert next(higher).too_close_to_call
+
+
+def test_the_chance_to_beat_a_blind_is_that_of_the_agent_named():
+    game, shares = Game.from_view({"ante": 2, "blind": "Big", "phase": "blind_select"}), []
+    for agent in load("trained-v1", effort=0), load("trained-v1", effort=1):
+        cleared = []
+        for luck in range(64):
+            future = game.redeal(0).redeal(luck)
+            future.step(SELECT)
+            agent.reset(0)
+            while future.phase == "selecting_hand":
+                future.step(agent.act(future))
+            cleared.append(not future.over)
+        (told,) = (option.clear_chance for option in advise(game, agent).options if option.moves == [SELECT])
+        assert told == round(fmean(cleared), 3)
+        shares.append(told)
+    assert shares[0] != shares[1]
+
+
+def test_a_purchase_is_explained_by_its_score_its_interest_and_its_partners(v1):
+    shop = {"jokers": ["j_crafty"], "shop": ["j_tribe"], "money": 20, "boss": "bl_wall"}
+    game = Game.from_view(shop | {"hand_plays": {"Flush": 3}})
+    why = next(option.why for option in advise(game, v1).options if option.words == "buy The Tribe")
+    scores = re.fullmatch(
+        r"A round scores about ([\d,]+), up from ([\d,]+)\. Against The Wall: \1 of 1,200\. "
+        r"It leaves \$12, so interest falls from \$4 to \$2\. "
+        r"The Tribe works with Flush \(3 of 3 hands played\), Crafty Joker\.",
+        why,
+    )
+    after, before = (int(score.replace(",", "")) for score in scores.groups())
+    assert 1.7 < after / before < 2.05  # It doubles a Flush.
+
+
+class Miser(Evaluator):
+    """It is sure to win and loves to spend, but expects an ante more for every $10 that it keeps."""
+
+    def __call__(self, afterstates):
+        values, savings = super().__call__(afterstates), afterstates.fact("savings")
+        moves_on = afterstates.fact("ends_visit")
+        return values._replace(value=moves_on * 200, win=np.full_like(savings, 9), furthest_ante=9 + savings)
+
+
+@pytest.mark.parametrize("won", [{}, {"won": True, "endless": True, "ante": 9}])
+def test_a_win_that_is_sure_or_made_is_ranked_by_the_furthest_ante(won):
+    torch.manual_seed(0)
+    network = SetNetwork(Features(), NetworkSettings(kind="sets", width=8, row_width=4))
+    game = Game.from_view({"jokers": ["j_duo"], "shop": ["j_joker"], "money": 4} | won)
+    advice = advise(game, AfterstatePolicy("miser", Miser(network), AssistedSettings(effort=0)))
+    assert advice.ranked_by == "furthest_ante"
+    ranked = [(option.words, option.furthest_ante) for option in advice.options]
+    assert ranked == [("sell The Duo", 9.8), ("leave the shop", 9.4), ("buy Joker", 9.2)]
+
+
+def test_a_network_that_predicts_no_ante_ranks_a_won_run_by_its_own_score(v1):
+    won = {"won": True, "endless": True, "ante": 9, "jokers": ["j_duo"], "shop": ["j_joker"], "money": 4}
+    advice = advise(Game.from_view(won), v1)
+    worths = [option.worth for option in advice.options]
+    assert advice.ranked_by == "worth" and worths == sorted(set(worths), reverse=True)
+    assert {option.furthest_ante for option in advice.options} == {None}
+
+
+@pytest.mark.parametrize(
+    ("row", "key", "count"), [("jokers", "j_joker", 50), ("consumables", "c_pluto", 100)]
+)
+def test_a_build_unlike_any_in_training_gets_advice_but_no_chance_to_win(row, key, count):
+    game = Game.from_view({"phase": "shop", row: [{"key": key, "edition": "negative"}] * count})
+    advice = advise(game)
+    assert advice.win_chance is None and {option.win_chance for option in advice.options} == {None}
+    assert len({option.words.partition(" #")[0] for option in advice.options}) == len(advice.options) > 1
+    left, gave_up = review(game, [LEAVE, {"type": "restart_run"}])
+    assert (left.win_chance, gave_up.cost, totals([left, gave_up])) == (None, 0, None)
+
+
+def test_playouts_of_a_huge_build_stop_when_the_time_is_up(monkeypatch):
+    """A clock that counts searches stands for the time that they take."""
+    ticks = itertools.count()
+    monkeypatch.setattr(
+        "balatro_policies.coach.futures.time", SimpleNamespace(thread_time=lambda: next(ticks))
+    )
+    tray = [{"key": "c_strength", "edition": "negative"}] * 145
+    best = advise(Game.from_view(LAST_HAND | {"consumables": tray, "target": 10**9})).options[0]
+    assert (best.clear_chance, best.win_chance) == (None, None) and next(ticks) < 5
+
+
+def test_the_calibration_belongs_to_the_shipped_weights(v1):
+    chances = [v1.options(Game("A", stake=stake))[0].win_chance for stake in (1, 8)]
     assert chances == pytest.approx([0.968, 0.304], abs=0.003)
 
 
@@ -93,7 +227,7 @@ def test_the_same_gamble_costs_the_same_whether_it_comes_off_or_not():
         next(review(Game.from_view(gamble | {"draw_pile": pile}), [{"type": "discard", "cards": [4]}]))
         for pile in (["D_2", "S_2"], ["S_2", "D_2"])
     )
-    assert replace(lucky, luck=0) == replace(unlucky, luck=0)
+    assert replace(lucky, luck=0) == replace(unlucky, luck=0) and lucky.remainder == 0
     assert unlucky.luck == pytest.approx(unlucky.cost - unlucky.win_chance, abs=2e-3)
     assert unlucky.luck < 0 <= lucky.luck
 
@@ -115,13 +249,61 @@ def test_an_illegal_move_is_refused_before_any_work():
         review(Game("A"), [{"type": "cash_out"}])
 
 
+def test_errors_luck_and_the_remainder_lead_from_each_chance_to_the_next_and_to_the_result():
+    agent, game, moves = load("trained-v1", effort=0), Game("SUM", stake=8), []
+    while len(moves) < 12:
+        moves.append(agent.act(game))
+        game.step(moves[-1])
+    reviews = list(review(Game("SUM", stake=8), [*moves, {"type": "restart_run"}], agent))
+    for judged, chance in zip(reviews, [*(judged.win_chance for judged in reviews[1:]), 0], strict=True):
+        assert judged.win_chance - judged.cost + judged.luck + judged.remainder == pytest.approx(chance)
+        assert bool(judged.remainder) == bool(judged.remainder_why)
+    total = totals(reviews)
+    assert (total.first_chance, total.last_chance) == (reviews[0].win_chance, 0)
+    assert total.cost and total.luck and total.remainder
+
+
+def test_a_danger_that_shows_only_when_the_round_is_played_out_is_named():
+    jokers = [item(key, eternal=True) for key in ("j_tribe", "j_droll")]
+    game = Game.from_view(
+        {"phase": "shop", "ante": 3, "blind": "Boss", "boss": "bl_mark", "money": 0, "jokers": jokers}
+    )
+    (judged,) = review(game, [LEAVE], load("trained-v1", effort=1))
+    assert judged.remainder < -0.01 and (judged.cost, judged.luck) == (0, 0)
+    assert re.match(
+        r"Played out, the next blind is beaten in \d\d?% of deals.*Against The ", judged.remainder_why
+    )
+
+
+def test_a_review_finds_an_error_in_the_agents_own_game(v1, own_choices):
+    error = next(judged for game, move in own_choices for judged in review(game, [move], v1) if judged.cost)
+    assert error.choice[0] != error.move
+
+
+def test_advice_that_stands_for_several_moves_is_charged_once():
+    """A Rental joker that does nothing is kept through three shops."""
+    agent = load("trained-v1", effort=1)
+    jokers = [{"key": "j_credit_card", "rental": True}, "j_gros_michel", "j_half"]
+    start = Game.from_view({"phase": "shop", "jokers": jokers, "money": 0, "stake": 8}, "ONCE")
+    game, moves = start.clone(), []
+    while moves.count(LEAVE) < 3:
+        plain = {"shop": LEAVE, "blind_select": SELECT}.get(game.phase)
+        moves.append(plain or agent.act(game))
+        game.step(moves[-1])
+    disagreed = [
+        judged for judged in review(start, moves, agent) if "sell Credit Card" in judged.choice_words
+    ]
+    assert len(disagreed) > 1 and [judged.cost > 0 for judged in disagreed].count(True) == 1
+    assert disagreed[-1].remainder_why == "The same disagreement was charged at move 1."
+
+
 def test_three_bad_moves_in_the_agents_game_are_named_first():
     """The player spends the last $10 on a useless voucher, sells the best joker, and gives up."""
     start = Game.from_view(
         {"ante": 2, "money": 10, "jokers": ["j_cavendish", "j_joker"], "vouchers": ["v_blank"]}, "BAD"
     )
     game, moves, blunders = start.clone(), [], []
-    agent = load("trained")
+    agent = load("trained-v1", effort=1)
 
     def blunder(move):
         moves.append(move)
@@ -140,7 +322,7 @@ def test_three_bad_moves_in_the_agents_game_are_named_first():
     blunder({"type": "sell", "area": "joker", "index": jokers.index("j_cavendish")})
     play_on_until(lambda view: view["phase"] == "blind_select" and view["blind"] == "Boss")
     blunder({"type": "restart_run"})
-    assert sorted(judged.number for judged in worst_moves(review(start, moves))) == blunders
+    assert sorted(judged.number for judged in worst_moves(review(start, moves, agent))) == blunders
 
 
 def test_a_replay_that_the_engine_cannot_repeat_is_reviewed_from_its_own_states():
@@ -149,13 +331,14 @@ def test_a_replay_that_the_engine_cannot_repeat_is_reviewed_from_its_own_states(
         moves.append(agent.act(game).to_dict())
         game.step(moves[-1])
     run = record(Game("OTHER").config(), moves, goal="run", agent="search")
-    reviews = list(review_run(run))
+    coach = load("trained", effort=0)
+    reviews = list(review_run(run, coach))
     assert [judged.move for judged in reviews] == moves
     run.header.seed = "WRONG"
-    assert list(review_run(run)) == reviews
+    assert list(review_run(run, coach)) == reviews
     run.steps[3].action = {"type": "reroll_boss"}
     with pytest.raises(ValueError, match=r"past move 2: line 5 \(step 3\): cannot reroll_boss"):
-        list(review_run(run))
+        list(review_run(run, coach))
 
 
 @pytest.mark.parametrize("name", ["linguo-AGENT1-1", "linguo-AGENT1-3", "zhzhang-5U4K91D8-3"])

@@ -52,7 +52,7 @@ def test_advise_finds_the_newest_profiles_save_and_writes_nothing(cli, tmp_path,
     before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     status, out, err = cli("advise")
     assert (status, err) == (0, f"Reading {newest}\n")
-    assert "ante 1, $22" in out and "select the blind" in out
+    assert "ante 1, $22" in out and "select the blind" in out and "Small Blind needs 300" in out
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
 
 
@@ -62,6 +62,25 @@ def test_the_json_is_the_same_whatever_the_saves_seed(cli, tmp_path):
     advice = json.loads(first.out)
     assert (advice["view"]["phase"], advice["options"][0]["moves"]) == ("blind_select", [SELECT])
     assert advice["win_chance"] == advice["options"][0]["win_chance"]
+
+
+def test_any_policy_that_values_afterstates_can_coach_with_or_without_search(cli, tmp_path):
+    write(
+        tmp_path / "run/best.safetensors",
+        (ROOT / "tests/samples/policy-1-afterstate.safetensors").read_bytes(),
+    )
+    save = write(tmp_path / "save.jkr", save_of(Game.from_view({"shop": ["j_joker"], "money": 2})))
+    run = record(Game("A").config(), [{"type": "restart_run"}], goal="run", agent="a person")
+    write_run(run, tmp_path / "run.jsonl")
+    for command, chance_in in (
+        (["advise", save], dict),
+        (["review", tmp_path / "run.jsonl"], lambda it: it["moves"][0]),
+    ):
+        agents = f"{tmp_path / 'run'}+search", "trained-v1"
+        printed = [json.loads(cli(*command, "--json", "--agent", agent).out) for agent in agents]
+        assert len({chance_in(each)["win_chance"] for each in printed}) == 2
+        status, _, err = cli(*command, "--agent", "greedy")
+        assert status == 2 and "greedy cannot coach" in err
 
 
 def test_advise_says_why_it_has_no_advice(cli, tmp_path):
@@ -102,6 +121,7 @@ def test_review_names_the_move_that_lost_a_recorded_game(cli):
     status, out, err = cli("review", ROOT / "tests/samples/recording-1.jsonl.gz")
     assert (status, err) == (0, "")
     assert "Costliest moves:\n  Move 7, ante 1: play 8♠ cost " in out
+    assert " to 0.0%: errors -" in out
 
 
 def test_review_prints_what_it_could_follow_and_then_the_cause(cli, tmp_path):

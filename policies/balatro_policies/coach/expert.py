@@ -1,37 +1,95 @@
-"""All that the coach asks of the `trained` agent: its chance to win, and the moves that it likes."""
+"""The agent that coaches, and all that the coach asks of its search."""
 
+import math
 import threading
-from functools import cache
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
 
 from balatro_engine import Action, Game
-from balatro_policies.agent import Agent, notes_of
+from balatro_engine.game import state_of
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate
+from balatro_policies.afterstate_policy import AfterstatePolicy
+from balatro_policies.afterstate_search import Context, SearchResult, forced_moves, search
+from balatro_policies.agent import LEADING_OPTIONS, Agent
 from balatro_policies.loading import load
 
-Move = dict[str, Any]
+DEFAULT_AGENT = "trained"
+AgentOrName = Agent | str | PathLike[str]
+SURE = 0.99  # From this chance on, a win tells options apart no more.
 
-_ONE_AT_A_TIME = threading.Lock()
+# Training games hardly ever hold more, and beyond these a network's figures drift far from the truth.
+MOST_JOKERS, MOST_CONSUMABLES = 12, 6
 
-
-def win_chance_between_rounds(game: Game) -> float:
-    """In a shop, in a pack or at the choice of a blind. It depends on the view alone."""
-    _, notes = _ask("trained", game)
-    return float(notes["value"])
-
-
-def leading_options(game: Game) -> list[list[Move]]:
-    """The agent's own choice, then its nearest rivals. Each is a move, after any reordering or sale."""
-    move, notes = _ask("trained", game)
-    return [option["moves"] for option in notes.get("options", [{"moves": [move.to_dict()]}])]
+_ONE_AT_A_TIME = threading.Lock()  # Features keep buffers, and torch's thread count is the whole process's.
 
 
-def _ask(name: str, game: Game) -> tuple[Action, dict[str, Any]]:
+def coaching_agent(agent: AgentOrName) -> AfterstatePolicy:
+    """It takes whatever `load` does, or a loaded agent."""
+    loaded = load(agent) if isinstance(agent, str | PathLike) else agent
+    if not isinstance(loaded, AfterstatePolicy):
+        raise ValueError(
+            f"{loaded.name} cannot coach, since it has no network that values afterstates; "
+            f"name {DEFAULT_AGENT} or a run of self-play, with or without +search"
+        )
+    return loaded
+
+
+def is_familiar(game: Game) -> bool:
+    """Whether a network's estimates can be trusted there."""
+    state = state_of(game)
+    return len(state.jokers) <= MOST_JOKERS and len(state.consumables) <= MOST_CONSUMABLES
+
+
+def searched(
+    agent: AfterstatePolicy,
+    games: Sequence[Game],
+    contexts: Sequence[Context],
+    simulations: int = 0,
+    seconds: float = math.inf,
+) -> SearchResult:
     with _ONE_AT_A_TIME:
-        agent = _agent(name)
-        agent.reset(0)
-        return agent.act(game), notes_of(agent)
+        return search(agent.evaluator, games, contexts, simulations, seconds=seconds)
 
 
-@cache
-def _agent(name: str) -> Agent:
-    return load(name)
+@dataclass(frozen=True)
+class Shortlist:
+    """The agent's own choice, and then its nearest rivals."""
+
+    candidates: list[Candidate]
+    worths: list[float]  # The agent's score of each, against its choice.
+    predicts_antes: bool
+
+
+def shortlist(
+    agent: AfterstatePolicy, game: Game, effort: int, simulations: int, seconds: float
+) -> Shortlist:
+    if forced := forced_moves(game):
+        predicts_antes = shortlist(agent, _after(game, forced), 0, 0, seconds).predicts_antes
+        return Shortlist([Candidate(forced[0])], [0.0], predicts_antes)
+    context = Context(agent.evaluator.features, effort, 0)
+    result = searched(agent, [game], [context], simulations if is_familiar(game) else 0, seconds)
+    (decision,), antes = result.decisions, result.values.furthest_ante
+    scores, predicts_antes = decision.final_scores(), bool(np.isfinite(antes).any())
+    order = [decision.choice, *(-scores).argsort(kind="stable").tolist()]
+    if predicts_antes and decision.rows is not None:
+        win = result.values.win[decision.choice] + result.values.visit_gain[decision.choice]
+        if game.won or agent.evaluator.calibration.chances(win) >= SURE:
+            order.insert(1, int(antes.argmax()))  # An agent that plays to win may pass this one over.
+    distinct: dict[object, int] = {}
+    for at in order:  # Copies of one card make one option.
+        each = decision.candidates[at]
+        alike = each.item, each.sold, each.move().code, each.move().mask, round(float(decision.scores[at]), 4)
+        distinct.setdefault(at if each.item is None else alike, at)
+    leading = list(distinct.values())[:LEADING_OPTIONS]
+    worths = (scores[leading] - scores[decision.choice]).tolist()
+    return Shortlist([decision.candidates[at] for at in leading], worths, predicts_antes)
+
+
+def _after(game: Game, moves: list[Action]) -> Game:
+    game = game.clone()
+    for move in moves:
+        game.step(move)
+    return game

@@ -1,92 +1,160 @@
-"""Prices any legal move, by making it on copies of the position with all that is hidden dealt afresh."""
+"""Prices any legal move: the agent plays on from it, in copies with all that is hidden dealt afresh.
 
+From a round or the choice of a blind, it plays until the round is over. From a shop, a pack or a cash-out,
+it plays until it would select the next blind. There the network says how the run stands.
+"""
+
+import math
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
-from statistics import fmean
+from functools import cache
 
-from balatro_engine import Game, IllegalAction
-from balatro_policies.coach.expert import Move, win_chance_between_rounds
-from balatro_policies.search import SearchAgent
+from balatro_engine import Action, Game, IllegalAction
+from balatro_engine.actions import CASH_OUT, PLAY, SELECT_BLIND
+from balatro_engine.core.poker import NO_HAND
+from balatro_engine.game import state_of
+from balatro_policies.afterstate_policy import AfterstatePolicy
+from balatro_policies.afterstate_search import Context, Decision, win_logits
+from balatro_policies.coach.expert import SURE, is_familiar, searched
+from balatro_policies.coach.prices import Outcome, Price
+from balatro_policies.evaluator import Values
 
-_VALUED_FUTURES = 8  # Those that the network judges, each of which costs several playouts.
-_FEWEST_PLAYOUTS = 32
-_CLEAR_CHANCE_ERROR = 0.02  # More rounds are played out while the standard error is above this.
-
-
-@dataclass(frozen=True)
-class Budget:
-    effort: int  # Of the look-ahead that plays rounds out.
-    most_playouts: int
-
-
-QUICK = Budget(effort=1, most_playouts=64)  # A player is waiting.
-THOROUGH = Budget(effort=2, most_playouts=192)
+_FEWEST, _FEWEST_TO_SETTLE, _MOST = 8, 16, 64
+_LONGEST_VISIT = 12  # Decisions. A rich player could go on rerolling for hundreds.
+_AT_ONCE = 32
+_UNFAMILIAR_AT_ONCE = 2  # One such position can take long, and time is checked only between searches.
+_OVERTIME = 5.0  # A slow machine may take this many times `seconds` over the fewest futures.
 
 
-@dataclass(frozen=True)
-class Price:
-    win_chance: float
-    clear_chance: float | None = None  # Of beating the blind, if the move starts a round or is made in one.
+@dataclass
+class _Playout:
+    game: Game
+    context: Context
+    outcome: Outcome
+    decisions: int = 0
 
 
 class Futures:
-    """Every move meets the same futures, so that luck cancels between moves. Only the view decides them."""
+    """Every move meets the same futures, so that luck cancels between moves. Only the view decides them.
 
-    def __init__(self, game: Game, budget: Budget) -> None:
-        self.position = game.redeal(0)
-        self._copies = [self.position]
-        self._player = SearchAgent(budget.effort)
-        self._most_futures = budget.most_playouts
+    It deals no more of them once it has taken `seconds` of CPU time.
+    """
 
-    def involve_luck(self, moves: Sequence[Move]) -> bool:
+    def __init__(self, agent: AfterstatePolicy, position: Game, seconds: float, predicts_antes: bool) -> None:
+        self._agent, self._position, self._seconds = agent, position, seconds
+        self._began, self._redeal = time.thread_time(), cache(position.redeal)
+        self._familiar = is_familiar(position)
+        self._predicts_antes = predicts_antes and self._familiar
+        self._plays_round = position.phase in ("selecting_hand", "blind_select")
+        self._shared_context = self._new_context()
+
+    def settle(self, prices: Sequence[Price]) -> None:
+        """Deals more futures the closer the matter is between the first and the others."""
+        for count in self.batches(prices):
+            settled = all(price.is_settled and price.is_compared_with(prices[0]) for price in prices)
+            moot = not self._predicts_antes and all((p.mean("win_chance") or 0) >= SURE for p in prices)
+            if settled and (count >= _FEWEST_TO_SETTLE or (moot and not self._plays_round)):
+                return
+
+    def batches(self, prices: Sequence[Price]) -> Iterator[int]:
+        """Adds a batch of futures to each price, again and again, and yields how many each then has."""
+        if not (self._familiar or self._plays_round):
+            return
+        for count in range(_FEWEST, _MOST + 1, _FEWEST):
+            seconds = self._seconds * (_OVERTIME if count == _FEWEST and self._familiar else 1)
+            dealt = [
+                (price, number, _Playout(game, self._context(), Outcome()))
+                for price in prices
+                for number, game in self._after(price.moves, range(price.futures, count))
+            ]
+            if not self._play([playout for *_, playout in dealt], self._began + seconds):
+                return  # Short playouts end first, so a part of a batch would be biased.
+            for price, number, playout in dealt:
+                price.outcomes[number] = playout.outcome
+            for price in prices:
+                price.futures = count
+            yield count
+
+    def involve_luck(self, moves: Sequence[Action]) -> bool:
         """Whether what the player sees next depends on anything hidden."""
-        views = (game.view() for game in islice(self._outcomes(moves), _FEWEST_PLAYOUTS))
-        first = next(views)
+        views = (game.view() for _, game in self._after(moves, range(2 * _FEWEST_TO_SETTLE)))
+        first = next(views, None)
         return any(view != first for view in views)
 
-    def price(self, moves: Sequence[Move]) -> Price:
-        if self.position.phase == "selecting_hand" or moves[-1]["type"] == "select_blind":
-            return self._price_in_round(moves)
-        count = _VALUED_FUTURES if self.involve_luck(moves) or self.position.phase == "round_eval" else 1
-        return Price(fmean(map(_value, islice(self._outcomes(moves), count))))
-
-    def _outcomes(self, moves: Sequence[Move]) -> Iterator[Game]:
-        for future in range(self._most_futures):
-            if future == len(self._copies):
-                self._copies.append(self.position.redeal(future))
-            game = self._copies[future].clone()
-            try:
+    def _after(self, moves: Sequence[Action], numbers: range) -> Iterator[tuple[int, Game]]:
+        for number in numbers:
+            game = self._redeal(number).clone()
+            # In some futures a face-down card forbids a move, as an Eternal joker does a sale.
+            with suppress(IllegalAction):
                 for move in moves:
                     game.step(move)
-            except IllegalAction:
-                continue  # In this future a face-down card forbids it, as an Eternal joker does a sale.
-            yield game
+                yield number, game
 
-    def _price_in_round(self, moves: Sequence[Move]) -> Price:
-        """The chance to beat the blind, times the chance to win once it is beaten.
+    def _context(self) -> Context:
+        """In a round, a context holds the prices of one game. Between rounds it only saves work."""
+        return self._new_context() if self._plays_round else self._shared_context
 
-        The engine plays each round out. Look-ahead's own estimate counts luck at its mean and overlooks what
-        a discard does to a joker, so it can be sure of a round that is mostly lost.
-        """
-        cleared: list[Game] = []
-        for played, game in enumerate(self._outcomes(moves), 1):
-            while game.phase == "selecting_hand":
-                game.step(self._player.act(game))
-            if not game.over or (game.won and not self.position.won):
-                cleared.append(game)
-            clear = len(cleared) / played
-            if played >= _FEWEST_PLAYOUTS and clear * (1 - clear) / played <= _CLEAR_CHANCE_ERROR**2:
-                break
-        if self.position.won or not cleared:
-            return Price(float(self.position.won), clear)
-        return Price(clear * fmean(map(_value, cleared[:_VALUED_FUTURES])), clear)
+    def _new_context(self) -> Context:
+        return Context(self._agent.evaluator.features, self._agent.settings.effort, 0)
+
+    def _play(self, waiting: list[_Playout], deadline: float) -> bool:
+        """Returns whether all had ended in time."""
+        at_once = _AT_ONCE if self._familiar else _UNFAMILIAR_AT_ONCE
+        while waiting := [playout for playout in waiting if self._goes_on(playout)]:
+            if time.thread_time() > deadline:
+                return False
+            batch, waiting = waiting[:at_once], waiting[at_once:]
+            contexts = [
+                each.context if each.game.phase == "selecting_hand" else self._shared_context
+                for each in batch
+            ]
+            result = searched(self._agent, [each.game for each in batch], contexts)
+            for playout, decision in zip(batch, result.decisions, strict=True):
+                if self._has_arrived(playout, decision):
+                    self._judge(playout, decision, result.values)
+                else:
+                    _make(decision, playout)
+                    waiting.append(playout)
+        return True
+
+    def _goes_on(self, playout: _Playout) -> bool:
+        """It notes the end of a round or of the game, and cashes out."""
+        game, outcome = playout.game, playout.outcome
+        if game.phase != "round_eval" and not game.over:
+            return True
+        cleared = not game.over or (game.won and not self._position.won)
+        if self._plays_round:
+            outcome.clear_chance = float(cleared)
+            outcome.hands_left = state_of(game).hands_left if cleared else None
+        if game.over or game.won:
+            outcome.win_chance = float(game.won)
+        if not cleared and self._predicts_antes:
+            outcome.furthest_ante = float(state_of(game).ante)
+        if game.over or not self._familiar:
+            return False
+        game.step(Action(CASH_OUT))
+        return True
+
+    def _has_arrived(self, playout: _Playout, decision: Decision) -> bool:
+        if self._plays_round:
+            return playout.outcome.hands_left is not None
+        return decision.moves[-1].code == SELECT_BLIND or playout.decisions >= _LONGEST_VISIT
+
+    def _judge(self, playout: _Playout, decision: Decision, values: Values) -> None:
+        assert decision.rows is not None
+        chance = self._agent.evaluator.calibration.chances(win_logits(values, decision)[decision.choice])
+        playout.outcome.win_chance = 1.0 if playout.game.won else float(chance)
+        # The prediction counts a pack's price and not its cards, so it is at least that of moving on.
+        antes = values.furthest_ante[decision.rows][[0, decision.choice]]
+        playout.outcome.furthest_ante = float(antes.max()) if self._predicts_antes else math.nan
 
 
-def _value(game: Game) -> float:
-    """The chance to win outside a round. It cashes `game` out."""
-    if game.won or game.over:
-        return float(game.won)
-    if game.phase == "round_eval":
-        game.step({"type": "cash_out"})
-    return win_chance_between_rounds(game)
+def _make(decision: Decision, playout: _Playout) -> None:
+    chosen, outcome = decision.candidates[decision.choice], playout.outcome
+    if chosen.move().code == PLAY and outcome.next_hand == NO_HAND:
+        outcome.next_hand, outcome.next_score = chosen.hand, chosen.score
+    playout.decisions += 1
+    for move in chosen.moves:
+        playout.game.step(move)

@@ -20,15 +20,14 @@ class FollowedRun:
 
 def follow(run: Run) -> FollowedRun:
     """Replays the run in the engine, and goes by the file's own states where the engine parts from them."""
-    # Some recorders miscount the draw pile, and the other fields settle it anyway.
-    steps = [step.model_copy(update={"resync": [*step.resync, "draw_pile_count"]}) for step in run.steps]
+    lenient = _without_pile_count(run) if _is_recording(run) else run
     attempts = []
     for guess in _guesses(run):
         try:
             game = game_of(run, **guess)
         except (InvalidGame, TypeError) as error:
             raise ValueError(f"line 1: the header is not a game: {error}") from None
-        attempts.append(_replayed(replace(run, steps=steps) if _is_recording(run) else run, game))
+        attempts.append(_replayed(lenient, game))
         if attempts[-1].problem is None:
             return attempts[-1]
     furthest = max(attempts, key=lambda attempt: len(attempt.positions))
@@ -38,6 +37,12 @@ def follow(run: Run) -> FollowedRun:
 
 def _is_recording(run: Run) -> bool:
     return isinstance(run.header, RecordingHeader)
+
+
+def _without_pile_count(run: Run) -> Run:
+    """Some recorders miscount the draw pile, and the other fields settle it anyway."""
+    steps = [step.model_copy(update={"resync": [*step.resync, "draw_pile_count"]}) for step in run.steps]
+    return replace(run, steps=steps)
 
 
 def _guesses(run: Run) -> Iterator[dict[str, Any]]:
