@@ -49,9 +49,9 @@ def advise(
             "--profile",
             metavar="PROFILE",
             help="What you have yet to unlock, which decides an open pack's cards: all_unlocked, new, or "
-            "the locked items' keys with commas.",
+            "the locked items' keys with commas. Default: read from the meta.jkr beside the save.",
         ),
-    ] = "all_unlocked",
+    ] = None,
     agent: CoachingAgent = "trained",
     as_json: Json = False,
 ) -> None:

@@ -83,6 +83,13 @@ def test_any_policy_that_values_afterstates_can_coach_with_or_without_search(cli
         assert status == 2 and "greedy cannot coach" in err
 
 
+def test_advise_reads_the_unlocks_beside_the_save(cli, shared_game, tmp_path):
+    for name in "save", "meta":
+        write(tmp_path / f"{name}.jkr", (shared_game / f"more-saves/partly-unlocked-{name}.jkr").read_bytes())
+    assert "j_blueprint" in json.loads(cli("advise", tmp_path, "--json").out)["view"]["profile"]
+    assert json.loads(cli("advise", tmp_path, "--json", "--profile", "new").out)["view"]["profile"] == "new"
+
+
 def test_advise_says_why_it_has_no_advice(cli, tmp_path):
     def refusal(*arguments):
         status, out, err = cli("advise", *arguments)
