@@ -2,13 +2,17 @@
 
 import copy
 import math
+import tracemalloc
 
 import pytest
 
 from balatro_engine import Game
 from balatro_envs import encoding_named, settings_class
 from balatro_envs.design import DESIGNS
+from balatro_envs.replays import format as run_format
+from balatro_envs.replays import scenes
 from balatro_envs.replays.format import read_run, run_from_bytes, write_run
+from balatro_envs.replays.record import record
 from balatro_envs.replays.scenes import story
 from balatro_envs.replays.words import moves_in_words
 from balatro_policies import load
@@ -50,6 +54,47 @@ def test_a_replay_from_another_engine_shows_its_own_states(won_run):
     assert told["playable"] == 10
     assert "(step 10)" in told["difference"]
     assert [scene["state"]["money"] for scene in told["scenes"]] == [s.after["money"] for s in run.steps]
+
+
+def test_the_result_of_a_replay_that_cannot_be_followed_is_that_of_its_last_position(won_run):
+    run = copy.deepcopy(won_run[1])
+    run.steps[3].after["money"] += 1
+    assert story(run, "run")["about"]["result"] == {"won": True, "ante": 8}
+    del run.steps[5:]
+    assert story(run, "run")["about"]["result"] == {"won": False, "ante": 1}
+
+
+def test_a_long_replay_takes_far_less_memory_than_its_text(monkeypatch):
+    monkeypatch.setattr(run_format, "_PARSED_BYTES", 10_000)
+    monkeypatch.setattr(run_format, "_STEPS_A_BLOCK", 16)
+    monkeypatch.setattr(scenes, "PLAIN_SCENES", 2)
+    moves = [{"type": "select_blind"}, *[{"type": "sort", "by": by} for by in ("suit", "rank") * 250]]
+    whole = record(Game("A").config(), moves, goal="run", agent="me")
+    data = whole.to_bytes()
+    tracemalloc.start()
+    try:
+        run = run_from_bytes(data)
+        told = story(run, "run")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < len(whole.to_bytes(compress=False))
+    assert (told["playable"], told["difference"]) == (502, None)
+    assert list(run.steps) == whole.steps and run.steps[-40:-1] == whole.steps[-40:-1]
+
+
+def test_each_field_of_a_view_is_drawn_or_follows_from_one_that_is():
+    view = Game.from_view(
+        {"pack": "p_arcana_normal", "pack_cards": ["c_sun"], "last_consumable": "c_sun"}
+    ).view()
+    settings = {"deck", "stake", "ante_start", "ante_end", "endless", "hand_order", "profile"}
+    following = {"boss_took", "round_hand_size", "consumable_count", "rerolls_paid", "rerolls_from_zero"}
+    assert view.keys() - scenes.scene(view)["state"].keys() == {
+        *settings,
+        *following,
+        "shop_seen",
+        "after_pack",
+    }
 
 
 def test_a_file_cut_off_between_lines_says_so(won_run):

@@ -1,10 +1,19 @@
 """Watching a replay, in headless Chromium."""
 
+import json
+
+import pytest
 from playwright.sync_api import expect
 
 from balatro_engine import Game, catalogue
+from balatro_envs.replays import scenes
 from balatro_envs.replays.record import record
 from tests.web.browsing import FOUR_JACKS, SEED, cards, press
+
+MIDDLE_OF_DECK_BUTTON = """() => {
+    const box = byId("show-deck").getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
 
 
 def test_an_exported_run_is_stepped_through_to_its_win_on_a_phone(page, export, won_run):
@@ -137,3 +146,103 @@ def test_a_jokers_picture_tells_what_it_gives(page, sit_down):
     )
     assert looks[::2] == looks[1::2]
     assert [effect for effect, _ in looks[::2]] == list(pairs) and len({shape for _, shape in looks}) == 4
+
+
+def test_a_header_that_claims_a_win_does_not_make_one(page, export):
+    run = record(Game(SEED).config(), [FOUR_JACKS[0], {"type": "restart_run"}], goal="run", agent="me")
+    run.header.result = run.header.result.model_copy(update={"won": True, "ante": 8})
+    export(run)
+    expect(page.locator("#about .token").last).to_have_text("Lost in ante 1")
+    expect(page.locator("#difference")).to_contain_text("result.won is true in the file but false")
+
+
+def test_the_compressed_scenes_of_a_long_replay_show_as_plain_ones_do(page, export, won_run, monkeypatch):
+    told = scenes.story(won_run[1], "run")
+    monkeypatch.setattr(scenes, "PLAIN_SCENES", 2)
+    export(won_run[1])
+    page.goto(f"{page.url.partition('#')[0]}?again#move=40")
+    expect(page.locator("#counter")).to_have_text(f"40 / {len(told['scenes']) - 1}")
+    assert len(page.evaluate("DATA.story.scenes")) == 2
+    assert json.loads(page.evaluate("JSON.stringify(viewer.story.scenes)")) == told["scenes"]
+
+
+def test_all_that_an_agent_sees_is_shown(page, sit_down):
+    sit_down(
+        page,
+        shop=["j_throwback", "j_satellite"],
+        jokers=["j_fortune_teller"],
+        consumables=["c_fool"],
+        blind="Big",
+        boss="bl_ox",
+        ox_hand="Two Pair",
+        tarots_used=7,
+        skips=2,
+        planets_used=["c_mars", "c_pluto"],
+        last_consumable="c_death",
+    )
+    expect(page.locator("#coming-boss")).to_have_text(
+        f"Boss: The Ox. {catalogue.describe('bl_ox')} (Two Pair)"
+    )
+    expect(page.locator("#table .counters .badge")).to_have_text(["+7", "Death", "×1.5", "$2"])
+    press(page, "Run info")
+    expect(page.locator("[data-fact=planets_used]")).to_have_text("Planets usedMarsPluto")
+    expect(page.locator("[data-fact=gros_michel_extinct]")).to_contain_text("No")
+
+
+def test_a_card_in_the_deck_dialog_has_its_tip_on_top(page, sit_down):
+    sit_down(page, hand=["S_2"], unseen=[{"key": "H_K", "seal": "Red"}], discard_pile=["C_9"])
+    page.locator("#show-deck").click()
+    expect(page.locator("#deck h3")).to_have_text(["Hearts: 1", "Played or discarded: 1"])
+    page.locator("#deck .card").first.hover()
+    expect(page.locator("#tip")).to_contain_text(catalogue.describe("Red"))
+    assert page.locator("#tip").evaluate(
+        """(tip) => {
+            tip.style.pointerEvents = "auto";
+            const box = tip.getBoundingClientRect();
+            const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+            tip.style.pointerEvents = "";
+            return tip.contains(onTop);
+        }"""
+    )
+    press(page, "Close")
+    cards(page, "hand").first.hover()
+    expect(page.locator("#tip")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "held", [["c_pluto"] * 140 + ["c_mars"] * 5, catalogue.keys("tarot") + ["c_mars"] * 2]
+)
+def test_many_consumables_stay_in_their_tray_and_leave_the_jokers_room(page, sit_down, held):
+    sit_down(page, jokers=["j_joker"] * 5, consumables=held, consumable_slots=len(held))
+    for width in 1280, 390:
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.evaluate(
+            """() => [...document.querySelectorAll(".owned .slot:not([hidden]) .card")].every((card) => {
+                const [box, tray] = [card, card.closest(".tray")].map((each) => each.getBoundingClientRect());
+                return box.left >= tray.left && box.right <= tray.right && tray.width > 2 * box.width;
+            })"""
+        )
+    expect(page.locator(".stack").last).to_have_text(f"×{held.count('c_mars')}")
+
+
+def test_during_autoplay_a_slow_click_lands_and_the_focus_stays(page, export):
+    moves = [FOUR_JACKS[0], *[{"type": "sort", "by": by} for by in ("suit", "rank") * 100]]
+    export(record(Game(SEED).config(), moves, goal="run", agent="me"))
+    page.locator("#speed").focus()
+    page.locator("#speed").select_option("5")
+    page.keyboard.press("Space")
+    expect(page.locator("#autoplay")).to_have_text("Pause")
+
+    page.wait_for_function("() => viewer.index > 0")
+    for focus in "document.querySelectorAll('.held .card')[2]", "byId('show-deck')":
+        page.evaluate(f"window.earlier = {focus}, earlier.focus()")
+        page.wait_for_function("() => !earlier.isConnected")
+        assert page.evaluate(f"document.activeElement === {focus}")
+    for click in (
+        lambda: page.keyboard.press("Space", delay=500),
+        lambda: page.mouse.click(*page.evaluate(MIDDLE_OF_DECK_BUTTON), delay=500),
+    ):
+        click()
+        assert page.locator("#deck").is_visible()
+        press(page, "Close")
+        press(page, "Play")

@@ -6,11 +6,11 @@ import json
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, overload
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -23,6 +23,9 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_LINE_LENGTH = 4 * 2**20
 MAX_LINES = 250_000
 SUFFIXES = (".jsonl", ".jsonl.gz")
+# A parsed step takes ten times the memory of its line, so those past this much of a file stay compressed.
+_PARSED_BYTES = 4 * 2**20
+_STEPS_A_BLOCK = 128
 _GZIP_MAGIC = b"\x1f\x8b"
 
 Origin = Literal["engine", "real"]
@@ -93,12 +96,56 @@ class Step(BaseModel):
     resync: list[str] = Field(default_factory=list)
 
 
+def _line(record: BaseModel) -> bytes:
+    return json.dumps(record.model_dump(exclude_unset=True), separators=(",", ":")).encode() + b"\n"
+
+
+class _LongSteps(Sequence[Step]):
+    """The steps of a long file. Those after `parsed` are parsed at each use, and keep no edit."""
+
+    def __init__(self, parsed: list[Step]) -> None:
+        self._parsed = parsed
+        self._blocks: list[bytes] = []
+        self._last_lines: list[bytes] = []
+        self._opened: tuple[int, list[bytes]] = (-1, [])
+
+    def append(self, step: Step) -> None:
+        self._last_lines.append(_line(step))
+        if len(self._last_lines) == _STEPS_A_BLOCK:
+            self._blocks.append(zlib.compress(b"".join(self._last_lines), 1))
+            self._last_lines = []
+
+    def __len__(self) -> int:
+        return len(self._parsed) + len(self._blocks) * _STEPS_A_BLOCK + len(self._last_lines)
+
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Step]: ...
+    def __getitem__(self, index: int | slice) -> Step | list[Step]:
+        number = range(len(self))[index]
+        if isinstance(number, range):
+            return [self[each] for each in number]
+        if number < len(self._parsed):
+            return self._parsed[number]
+        block, place = divmod(number - len(self._parsed), _STEPS_A_BLOCK)
+        return Step.model_validate(json.loads(self._lines_of(block)[place]))
+
+    def _lines_of(self, block: int) -> list[bytes]:
+        if block == len(self._blocks):
+            return self._last_lines
+        opened, lines = self._opened
+        if opened != block:
+            self._opened = _, lines = block, zlib.decompress(self._blocks[block]).splitlines()
+        return lines
+
+
 @dataclass
 class Run:
     """`steps[0]` is the state before any move, so `steps[n]` is move n."""
 
     header: ReplayHeader | RecordingHeader
-    steps: list[Step]
+    steps: list[Step] | _LongSteps
     # The line of the file that holds each step.
     lines: list[int] = field(default_factory=list, compare=False)
 
@@ -109,8 +156,7 @@ class Run:
         return self
 
     def to_bytes(self, *, compress: bool = True) -> bytes:
-        records = [record.model_dump(exclude_unset=True) for record in (self.header, *self.steps)]
-        data = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
+        data = _line(self.header) + b"".join(map(_line, self.steps))
         return gzip.compress(data, compresslevel=6, mtime=0) if compress else data
 
 
@@ -120,6 +166,7 @@ class StreamedRun:
     def __init__(self, file: "io.BufferedReader[Any]", name: str) -> None:
         self.name = name
         self.lines: list[int] = []
+        self._size = 0
         numbered = enumerate(_text_lines(file, name, MAX_LINE_LENGTH), 1)
         self._rest = ((number, line.strip()) for number, line in numbered if not line.isspace())
         number, line = next(self._rest, (0, ""))
@@ -134,12 +181,16 @@ class StreamedRun:
 
     def whole(self) -> Run:
         """What no engine can have written is refused at its line, before the rest fills the memory."""
-        steps: list[Step] = []
+        steps: list[Step] | _LongSteps = []
+        before: dict[str, Any] = {}
         for step in self.steps:
             if step.action is not None:
                 with _blaming(self.name, self.lines[-1]):
-                    self._check_move(len(steps), step.action, steps[-1].after)
+                    self._check_move(len(steps), step.action, before)
+            if self._size > _PARSED_BYTES and isinstance(steps, list):
+                steps = _LongSteps(steps)
             steps.append(step)
+            before = step.after
         return Run(self.header, steps, self.lines)
 
     def _check_move(self, number: int, action: dict[str, Any], before: dict[str, Any]) -> None:
@@ -157,6 +208,7 @@ class StreamedRun:
             with _blaming(self.name, number):
                 step = _step(line, first=not self.lines)
             self.lines.append(number)
+            self._size += len(line)
             yield step
         if not self.lines:
             raise BadRunFile(f"{self.name}, line {header_line}: the file is cut off after its header")

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from balatro_engine import HAND_NAMES, Action, Game, IllegalAction, InvalidGame
+from balatro_engine.episodes.playthrough import Playthrough
 from balatro_engine.game import state_of
 from balatro_envs.goals import Goal
 from balatro_envs.replays.compare import Difference, exact_differences, recorded_differences
-from balatro_envs.replays.format import AnyRun, RecordingHeader, ReplayHeader
+from balatro_envs.replays.format import AnyRun, RecordingHeader, ReplayHeader, Step
 from balatro_envs.replays.record import result_of
 
 _GAME_ARGUMENTS = (
@@ -45,25 +46,30 @@ def game_of(run: AnyRun, **supplied: Any) -> Game:
 
 def compare_steps(run: AnyRun, game: Game, make: Callable[[Action], object] | None = None) -> Mismatch | None:
     """Steps `game` through the run, by way of `make` if given, and leaves it at the first mismatch."""
-    for number, step in enumerate(run.steps):
-        move = "the start" if step.action is None else json.dumps(step.action)[:_LONGEST_MOVE]
-        try:
-            if step.action is not None:
-                (make or game.step)(Action.from_dict(step.action))
-        except IllegalAction as error:
-            return Mismatch(number, run.line_of(number), f"{move} is illegal: {error}")
-        if isinstance(run.header, RecordingHeader):
-            if "money" in step.resync and type(step.after.get("money")) is int:
-                state_of(game).money = step.after["money"]
-            trusted = {field: value for field, value in step.after.items() if field not in step.resync}
-            found = recorded_differences(trusted, game.view(reveal=True), run.header.card_fields)
-        elif step.resync:
-            return Mismatch(number, run.line_of(number), "a replay may not use `resync`")
-        else:
-            found = exact_differences(step.after, game.view(reveal=True))
-        if differences := tuple(found):
-            return Mismatch(number, run.line_of(number), f"after {move},", differences)
-    return None
+    found = (compare_step(run, number, step, game, make) for number, step in enumerate(run.steps))
+    return next(filter(None, found), None)
+
+
+def compare_step(
+    run: AnyRun, number: int, step: Step, game: Game, make: Callable[[Action], object] | None = None
+) -> Mismatch | None:
+    move = "the start" if step.action is None else json.dumps(step.action)[:_LONGEST_MOVE]
+    try:
+        if step.action is not None:
+            (make or game.step)(Action.from_dict(step.action))
+    except IllegalAction as error:
+        return Mismatch(number, run.line_of(number), f"{move} is illegal: {error}")
+    if isinstance(run.header, RecordingHeader):
+        if "money" in step.resync and type(step.after.get("money")) is int:
+            state_of(game).money = step.after["money"]
+        trusted = {field: value for field, value in step.after.items() if field not in step.resync}
+        found = recorded_differences(trusted, game.view(reveal=True), run.header.card_fields)
+    elif step.resync:
+        return Mismatch(number, run.line_of(number), "a replay may not use `resync`")
+    else:
+        found = exact_differences(step.after, game.view(reveal=True))
+    differences = tuple(found)
+    return Mismatch(number, run.line_of(number), f"after {move},", differences) if differences else None
 
 
 def verify(run: AnyRun, **supplied: Any) -> Mismatch | None:
@@ -79,14 +85,21 @@ def verify(run: AnyRun, **supplied: Any) -> Mismatch | None:
 
 def _verify_replay(run: AnyRun, header: ReplayHeader, game: Game) -> Mismatch | None:
     try:
-        goal = Goal.parse(header.goal)
+        playthrough = follow_goal(header, game)
     except ValueError as error:
         return Mismatch(0, 1, str(error))
+    return compare_steps(run, game, playthrough.step) or compare_result(run, header, playthrough)
+
+
+def follow_goal(header: ReplayHeader, game: Game) -> Playthrough:
+    goal = Goal.parse(header.goal)
     if not goal.game_arguments().items() <= game.config().items():
-        return Mismatch(0, 1, f"`ante_end` and `endless` do not fit the goal {goal.name}")
-    playthrough = goal.follow(game)
-    if mismatch := compare_steps(run, game, playthrough.step):
-        return mismatch
+        raise ValueError(f"`ante_end` and `endless` do not fit the goal {goal.name}")
+    return goal.follow(game)
+
+
+def compare_result(run: AnyRun, header: ReplayHeader, playthrough: Playthrough) -> Mismatch | None:
+    """Once `playthrough` has made all the run's moves."""
     last = len(playthrough.moves)
     if last < header.result.moves:
         return Mismatch(

@@ -51,6 +51,7 @@ function explanation(card) {
     item.text && make("p", item.text),
     now.length > 0 && make("p.money", `Now: ${now.join(", ")}`),
     traits.map((trait) => make("p", make("i", `${trait.name}: `), trait.text)),
+    card.played_this_ante && make("small", "It has been played this ante."),
     card.debuff && make("p.mult", "Debuffed: it does nothing."),
     card.face_down && card.key && make("p", "The player saw only its back."),
     card.sell !== undefined && make("small", `Sells for ${dollars(card.sell)}`),

@@ -1,14 +1,60 @@
-// The cards that are still to be drawn. It shows no order, since a player knows none.
+// The dialog over the table: the deck's cards, or the run's other facts.
 
-function showDeck(cards) {
+function showDialog(title, ...content) {
+  const [dialog, tip] = [byId("deck"), byId("tip")];
+  if (viewer.playing) viewer.toggle();
+  const close = make("form", { method: "dialog" }, make("button", "Close"));
+  // Only what is inside a modal dialog is drawn above it.
+  fill(dialog, make("div.split", make("h2", title), close), content, tip).ariaLabel = title;
+  dialog.showModal();
+}
+
+const cardRow = (cards) => make("div.row", { "--count": cards.length }, cards.map((card) => make("div.slot", cardElement(card))));
+
+// It shows no order, since a player knows none.
+function showDeck({ unseen, discard_pile }) {
   const suitOf = (card) => (card.enhancement === "m_stone" ? "" : (faceOf(card.key)?.suit ?? ""));
   const rankOf = (card) => "AKQJT98765432".indexOf(card.key?.[2]);
-  const row = (suit) => {
-    const suited = cards.filter((card) => suitOf(card) === suit).sort((a, b) => rankOf(a) - rankOf(b));
-    const slots = suited.map((card) => make("div.slot", cardElement(card)));
-    return suited.length > 0 && [make("h3", `${SUITS[suit]?.[1] ?? "Stone"}: ${suited.length}`), make("div.row", slots)];
+  const row = (title, cards) => cards.length > 0 && [make("h3", `${title}: ${cards.length}`), cardRow(cards)];
+  const suitRow = (suit) =>
+    row(SUITS[suit]?.[1] ?? "Stone", unseen.filter((card) => suitOf(card) === suit).sort((a, b) => rankOf(a) - rankOf(b)));
+  showDialog(`Cards not yet seen: ${unseen.length}`, [...Object.keys(SUITS), ""].map(suitRow), row("Played or discarded", discard_pile));
+}
+
+const RUN_FACTS = {
+  skip_tags: "Tags for skipping the Small and Big Blinds",
+  ante_voucher: "This ante's voucher",
+  hands_per_round: "Hands a round",
+  discards_per_round: "Discards a round",
+  hand_size: "Hand size",
+  hands_used: "Hands played this round",
+  discards_used: "Discards used this round",
+  round_hands: "Hand types played this round",
+  free_rerolls: "Free rerolls",
+  ox_hand: "The Ox's hand",
+  last_consumable: "Last Tarot or Planet used",
+  tarots_used: "Tarots used",
+  planets_used: "Planets used",
+  ectoplasms_used: "Ectoplasms used",
+  skips: "Blinds skipped",
+  unused_discards: "Discards left unused",
+  starting_deck_size: "Cards in the starting deck",
+  gros_michel_extinct: "Gros Michel is extinct",
+  bosses_drawn: "Bosses drawn so far",
+};
+
+function showRunInfo(state) {
+  const spell = (value) =>
+    typeof value === "boolean" ? (value ? "Yes" : "No") : typeof value === "number" ? figure(value) : lookUp(DATA.items, value) ? token(value) : make("span", value);
+  const fact = ([name, label]) => {
+    const values = [state[name] ?? []].flat();
+    return values.length > 0 && make("p.split", { "data-fact": name }, make("small", label), make("b.tokens", values.map(spell)));
   };
-  const close = make("form", { method: "dialog" }, make("button", "Close"));
-  fill(byId("deck"), make("div.split", make("h2", `Cards not yet seen: ${cards.length}`), close), [...Object.keys(SUITS), ""].map(row));
-  byId("deck").showModal();
+  showDialog(
+    "Run info",
+    make("div.facts", Object.entries(RUN_FACTS).map(fact)),
+    state.unseen_jokers.length > 0 && [make("h3", "The face-down jokers, in no order"), cardRow(state.unseen_jokers)],
+    make("h3", "Hands"),
+    make("div.levels", Object.keys(state.hand_levels).map((name) => levelLine(state, name, true))),
+  );
 }

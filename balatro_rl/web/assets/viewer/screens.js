@@ -4,6 +4,13 @@ const BLINDS = ["Small", "Big", "Boss"];
 
 const blindKey = (state, blind = state.blind) => ({ Small: "bl_small", Big: "bl_big", Boss: state.boss })[blind];
 const banner = (title, ...lines) => make("div.banner", make("h2", title), lines);
+// A boss's rule, with the hand types that it is now about.
+function bossRule(state) {
+  const played = state.blind === "Boss" && state.phase === "selecting_hand" ? state.round_hands : [];
+  const hands = lookUp({ bl_ox: state.ox_hand, bl_eye: played.join(", "), bl_mouth: played[0] }, state.boss);
+  return itemOf(state.boss).text + (hands ? ` (${hands})` : "");
+}
+
 const standing = (state) => `${figure(state.chips)} of ${figure(state.target)}`;
 
 function blindChoice({ state, action, blinds }, blind, index) {
@@ -21,7 +28,7 @@ function blindChoice({ state, action, blinds }, blind, index) {
     make("h2", item.name),
     make("b", figure(next ? state.target : target)),
     reward !== undefined && make("span.money.reward", reward ? `Reward ${dollars(reward)}` : "No reward"),
-    blind === "Boss" && make("p", item.text),
+    blind === "Boss" && make("p", bossRule(state)),
     tag && make("p", "Skip for ", token(tag), state.orbital_hands[index] && ` on ${state.orbital_hands[index]}`),
   );
 }

@@ -24,7 +24,7 @@ function drawStatus({ scene, after, beat, scored, player }) {
       "div.sheet.blind",
       { "data-blind": state.blind },
       make("h2", state.blind ? blind.name : "Blind"),
-      state.blind === "Boss" && make("p", state.boss_disabled ? "Disabled." : blind.text),
+      state.blind === "Boss" && make("p", state.boss_disabled ? "Disabled." : bossRule(state)),
       make("div.against", make("b", { id: "chips" }, figure(chips)), make("span", `of ${figure(state.target)}`)),
       make("div.meter", { "--share": share, flags: { full: share >= 1 } }),
     ),
@@ -43,23 +43,33 @@ function drawStatus({ scene, after, beat, scored, player }) {
       stat("Round", figure(state.round), "plain"),
       make(
         "button.stat",
-        { id: "show-deck", disabled: !state.unseen, title: "Show the remaining deck", onclick: () => showDeck(state.unseen) },
+        { id: "show-deck", disabled: !state.unseen, title: "Show the remaining deck", onclick: () => showDeck(state) },
         make("small", "Deck"),
         make("b", figure(state.draw_pile_count)),
       ),
     ),
   );
-  fill(byId("extras"), levels(state), make("div.tokens", [...state.tags, ...state.owned_vouchers].map(token)));
+  const bossIsAhead = state.boss && state.blind !== "Boss" && !["blind_select", "game_over"].includes(state.phase);
+  fill(
+    byId("extras"),
+    bossIsAhead && make("p", { id: "coming-boss" }, make("b", `Boss: ${itemOf(state.boss).name}. `), make("small", bossRule(state))),
+    levels(state),
+    make("div.tokens", [...state.tags, ...state.owned_vouchers].map(token)),
+    make("button.small", { id: "run-info", onclick: () => showRunInfo(state) }, "Run info"),
+  );
+}
+
+function levelLine(state, name, withPlays = false) {
+  const { level, chips, mult } = baseOf(state, name) ?? {};
+  const plays = withPlays && make("small", `played ${figure(state.hand_plays[name] ?? 0)}`);
+  const worth = [[figure(chips), "chips"], [`×${figure(mult)}`, "mult"]];
+  return make("div.level", make("span", name), plays, make("small", `L${figure(level)}`), badges(worth));
 }
 
 function levels(state) {
   const plays = (name) => state.hand_plays[name] ?? 0;
   const used = Object.keys(state.hand_levels).filter((name) => state.hand_levels[name] !== 1 || plays(name));
-  const line = (name) => {
-    const { level, chips, mult } = baseOf(state, name) ?? {};
-    const worth = [[figure(chips), "chips"], [`×${figure(mult)}`, "mult"]];
-    return make("div.level", make("span", name), make("small", `L${figure(level)}`), badges(worth));
-  };
+  const line = (name) => levelLine(state, name);
   used.sort((a, b) => state.hand_levels[b] - state.hand_levels[a] || plays(b) - plays(a));
   if (!used.length) return make("small", "Every hand is at level 1.");
   const top = make("div.levels", used.slice(0, 3).map(line));

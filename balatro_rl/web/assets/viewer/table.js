@@ -12,6 +12,21 @@ function marksOf(action) {
   return marks;
 }
 
+const ROOMY_ROW = 8;
+
+// In a crowded row, cards that are alike lie in one stack. Returns each card's count: its stack's on the top one, else 0.
+function stackSizes(cards, isMarked) {
+  const stacks = new Map();
+  cards.forEach((card, index) => {
+    const looks = cards.length > ROOMY_ROW && !isMarked(index) ? JSON.stringify(card) : index;
+    if (!stacks.has(looks)) stacks.set(looks, []);
+    stacks.get(looks).push(index);
+  });
+  const sizes = cards.map(() => 0);
+  for (const indices of stacks.values()) sizes[indices[0]] = indices.length;
+  return sizes;
+}
+
 function drawTable({ scene, beat, scored, player, ending }) {
   const { state, action } = scene;
   // A hint's cards in hand are selected instead, so that the player can change them.
@@ -23,6 +38,14 @@ function drawTable({ scene, beat, scored, player, ending }) {
   const played = new Set(action?.type === "play" ? action.cards : []);
   const counted = new Set(events.filter((each) => each.stage === "scored").map((each) => each.card));
 
+  const stacks = stackSizes(state.consumables, (index) => marks.has(`consumables/${index}`));
+  const sizeAt = (list, index) => (list === "consumables" ? stacks[index] : 1);
+  const placesIn = (list) => state[list].filter((_, index) => sizeAt(list, index)).length;
+
+  // A tray's share of its row. However many consumables there are, the jokers keep about half.
+  const widthOf = (list, slots = 1) =>
+    list === "consumables" ? Math.min(5, Math.max(placesIn(list), Math.min(slots, 2))) : Math.min(ROOMY_ROW, Math.max(placesIn(list), slots));
+
   function slot(list, card, index) {
     const acts = event && (list === "jokers" ? event.joker === index : list === "hand" && event.card === index);
     const speaks = acts && (list === "jokers" || event.joker === undefined);
@@ -30,8 +53,9 @@ function drawTable({ scene, beat, scored, player, ending }) {
     const inPlay = list === "hand" && played.has(index);
     const element = make(
       "div.slot",
-      { flags: { raised: mark !== undefined && !inPlay, acts, idle: inPlay && events.length && !counted.has(index) } },
+      { flags: { raised: mark !== undefined && !inPlay, acts, idle: inPlay && events.length && !counted.has(index) }, hidden: !sizeAt(list, index) },
       cardElement(card),
+      sizeAt(list, index) > 1 && make("span.badge.stack", `×${sizeAt(list, index)}`),
       speaks && make("span.callout", badges(changesOf(events, beat))),
       mark && make("span.callout", make("span.badge.verb", mark)),
       card.cost !== undefined && list !== "pack_cards" && make("span.price", dollars(card.cost)),
@@ -40,11 +64,11 @@ function drawTable({ scene, beat, scored, player, ending }) {
     return element;
   }
   const row = (list, wanted = () => true) =>
-    make("div.row", { "data-list": list }, state[list].map((card, index) => wanted(index) && slot(list, card, index)));
+    make("div.row", { "data-list": list, "--count": placesIn(list) }, state[list].map((card, index) => wanted(index) && slot(list, card, index)));
   const tray = (title, list, slots) =>
     make(
       "section.tray",
-      { "data-tray": list, "--cards": Math.max(state[list].length, Math.min(slots ?? 1, 8)) },
+      { "data-tray": list, "--cards": widthOf(list, slots) },
       make("h3", title, slots !== undefined && ` ${state[list].length}/${slots}`),
       row(list),
     );

@@ -10,7 +10,7 @@ function roundsOf(scenes) {
     round.last = index;
     if (action?.type === "skip_blind") round.skipped = true;
     if (action?.type === "play") {
-      Object.assign(round, { target: asNumber(state.target), chips: asNumber(scenes[index + 1].state.chips), lastPlay: index });
+      Object.assign(round, { target: asNumber(state.target), chips: asNumber(scenes[index + 1]?.state.chips), lastPlay: index });
     }
   });
   return rounds;

@@ -10,6 +10,7 @@ const viewer = {
   beat: 0, // Past the last event, the score is whole.
   playing: false,
   timer: 0,
+  pressed: false, // A button of the mouse, or the space bar, is down.
   afterScore: undefined, // What follows a score, in a game played by hand.
   // A server's page replaces these.
   hooks: { player: () => undefined, verdict: () => undefined, chart: () => undefined, drawn: () => undefined },
@@ -27,7 +28,8 @@ const viewer = {
     byId("viewer").hidden = false;
     byId("slider").max = this.last;
     byId("difference").hidden = !story.difference;
-    fill(byId("difference"), make("b", "Shown as stored. "), `This engine does not bear the file out: ${story.difference}`);
+    const asStored = story.playable < story.scenes.length && make("b", "Shown as stored. ");
+    fill(byId("difference"), asStored, `This engine does not bear the file out: ${story.difference}`);
     drawAbout(story);
     drawTimeline(this.rounds);
     drawCharts();
@@ -47,7 +49,9 @@ const viewer = {
 
   wait() {
     clearTimeout(this.timer);
-    const later = (ms, then) => (this.timer = setTimeout(then, ms / byId("speed").value));
+    // A button that is drawn anew while it is pressed would lose its click.
+    const later = (ms, then) =>
+      (this.timer = setTimeout(() => (this.pressed ? later(BEAT_MS, then) : keepingFocus(then)), ms / byId("speed").value));
     if (this.beat < this.beats) {
       // A long tally hurries, as in the game.
       later(BEAT_MS * Math.min(1, 14 / this.beats), () => {
