@@ -1,8 +1,9 @@
 """Counts the items that the recordings put to work. As a module, prints docs/fidelity.md's table."""
 
+from balatro_engine import Game
 from balatro_engine.catalogue import MODIFIERS, keys, name_of
 from balatro_envs.replays.verify import game_of
-from tests.engine.recordings import names, repaired, supplied
+from tests.engine.recordings import UNEXPLAINED_HANDS, names, repaired, scored_hands, supplied
 
 _GROUPS = {
     "Jokers owned as a hand was played": keys("joker"),
@@ -44,6 +45,9 @@ def coverage_table():
         for step in run.steps[1:]:
             met.update(_at_work(game.view(reveal=True), step.action))
             game.step(step.action)
+    for name, hand in scored_hands().items():
+        if name not in UNEXPLAINED_HANDS:
+            met.update(joker["key"] for joker in Game.from_view(hand["view"]).view(reveal=True)["jokers"])
     rows = ["| Items | Recorded | Never recorded |", "|---|---|---|"]
     for title, group in _GROUPS.items():
         missing = [name_of(key) for key in group if key not in met]

@@ -1,6 +1,7 @@
 """The recordings of the real game, and the few things that a replay of them must be told."""
 
 import functools
+import json
 
 from balatro_engine import HAND_NAMES
 from balatro_engine.core.kinds import GROUPS, JOKER
@@ -16,6 +17,8 @@ OTHER_HAND_ORDER = ["zhzhang-5U4K91D8-2", "zhzhang-5U4K91D8-3"]
 RELOADED = "zhzhang-422J6NUH-1"
 LOST_MOVES = (259, 308)  # The first is where its count of cards starts again.
 NO_PILE_COUNT = {"linguo-AGENT1-3", "linguo-AGENT2-6", "linguo-AGENT3-4", "linguo-AGENT3-10"}
+# The real score of these has 20 more Mult after all else, for no known reason.
+UNEXPLAINED_HANDS = [f"astra-low-TAF7DNTX 04:{move}" for move in (875, 901, 948, 952, 956, 960)]
 LOCKABLE_JOKERS = [kind.key for kind in GROUPS[JOKER] if kind.locked]
 
 
@@ -26,6 +29,12 @@ def names():
 @functools.cache
 def recorded(name):
     return read_run(shared_game_folder() / "runs" / f"{name}.jsonl.gz")
+
+
+def scored_hands():
+    """Hands that the real game scored, by their names."""
+    lines = (shared_game_folder() / "gold/plays.jsonl").read_text().splitlines()
+    return {hand["run"]: hand for hand in map(json.loads, lines)}
 
 
 def repaired(name):

@@ -107,6 +107,7 @@ class Dealer:
     """`rules(seed, deck, stake)` starts a run. `faults` says what goes wrong at which action."""
 
     def __init__(self, rules=EngineRules, steamodded=False, locked=False, missing=()):
+        shapes.catalogue()  # Here, since a thread of the server could not skip the test.
         self.rules, self.steamodded, self.locked, self.missing = rules, steamodded, locked, missing
         self.runs = []  # For each run started, in any game, the actions that it performed.
         self.faults = {}
