@@ -179,6 +179,7 @@ def test_all_that_an_agent_sees_is_shown(page, sit_down):
         skips=2,
         planets_used=["c_mars", "c_pluto"],
         last_consumable="c_death",
+        discard_pile=["C_9"],
     )
     expect(page.locator("#coming-boss")).to_have_text(
         f"Boss: The Ox. {catalogue.describe('bl_ox')} (Two Pair)"
@@ -187,12 +188,12 @@ def test_all_that_an_agent_sees_is_shown(page, sit_down):
     press(page, "Run info")
     expect(page.locator("[data-fact=planets_used]")).to_have_text("Planets usedMarsPluto")
     expect(page.locator("[data-fact=gros_michel_extinct]")).to_contain_text("No")
+    expect(page.locator("#deck .card")).to_have_accessible_name("9 of Clubs")
 
 
 def test_a_card_in_the_deck_dialog_has_its_tip_on_top(page, sit_down):
-    sit_down(page, hand=["S_2"], unseen=[{"key": "H_K", "seal": "Red"}], discard_pile=["C_9"])
+    sit_down(page, hand=["S_2"], unseen=[{"key": "H_K", "seal": "Red"}])
     page.locator("#show-deck").click()
-    expect(page.locator("#deck h3")).to_have_text(["Hearts: 1", "Played or discarded: 1"])
     page.locator("#deck .card").first.hover()
     expect(page.locator("#tip")).to_contain_text(catalogue.describe("Red"))
     assert page.locator("#tip").evaluate(

@@ -29,7 +29,7 @@ from balatro_envs.replays.words import DOES_NOT_FIT, MISFITS, State, move_in_wor
 Json = dict[str, Any]
 Log = list[dict[str, Any]]
 
-_ABOUT = {"goal", "agent", "origin", "foresight", "rewound", "depends_on_hand_order"}
+_ABOUT = {"goal", "agent", "origin", "foresight", "rewound", "edited", "depends_on_hand_order"}
 PLAIN_SCENES = 2000  # A story holds any later ones compressed.
 
 

@@ -25,6 +25,7 @@ function drawAbout({ about, scenes }) {
     about.foresight && foresightToken(),
     about.depends_on_hand_order &&
       explained(make("span.token", "Depends on hand order"), () => "This line draws a hand type, whose order varies between copies of the game."),
+    about.edited && explained(make("span.token", "Edited"), () => "The game was changed by other means than its moves."),
     about.from_save && make("span.token", "From a save"),
     about.rewound && explained(make("span.token", "Rewound"), () => "It was played on from an earlier move, so it enters no leaderboard."),
     result && make("span.token", { flags: { won: result.won } }, result.won ? `Won: ${goalName(about.goal)}` : `${ending} in ante ${result.ante}`),

@@ -9,16 +9,18 @@ function showDialog(title, ...content) {
   dialog.showModal();
 }
 
-const cardRow = (cards) => make("div.row", { "--count": cards.length }, cards.map((card) => make("div.slot", cardElement(card))));
+function cardRow(title, cards) {
+  const slots = cards.map((card) => make("div.slot", cardElement(card)));
+  return cards.length > 0 && [make("h3", `${title}: ${cards.length}`), make("div.row", { "--count": cards.length }, slots)];
+}
 
 // It shows no order, since a player knows none.
-function showDeck({ unseen, discard_pile }) {
+function showDeck(unseen) {
   const suitOf = (card) => (card.enhancement === "m_stone" ? "" : (faceOf(card.key)?.suit ?? ""));
   const rankOf = (card) => "AKQJT98765432".indexOf(card.key?.[2]);
-  const row = (title, cards) => cards.length > 0 && [make("h3", `${title}: ${cards.length}`), cardRow(cards)];
   const suitRow = (suit) =>
-    row(SUITS[suit]?.[1] ?? "Stone", unseen.filter((card) => suitOf(card) === suit).sort((a, b) => rankOf(a) - rankOf(b)));
-  showDialog(`Cards not yet seen: ${unseen.length}`, [...Object.keys(SUITS), ""].map(suitRow), row("Played or discarded", discard_pile));
+    cardRow(SUITS[suit]?.[1] ?? "Stone", unseen.filter((card) => suitOf(card) === suit).sort((a, b) => rankOf(a) - rankOf(b)));
+  showDialog(`Cards not yet seen: ${unseen.length}`, [...Object.keys(SUITS), ""].map(suitRow));
 }
 
 const RUN_FACTS = {
@@ -53,7 +55,8 @@ function showRunInfo(state) {
   showDialog(
     "Run info",
     make("div.facts", Object.entries(RUN_FACTS).map(fact)),
-    state.unseen_jokers.length > 0 && [make("h3", "The face-down jokers, in no order"), cardRow(state.unseen_jokers)],
+    cardRow("Cards played or discarded", state.discard_pile),
+    cardRow("Face-down jokers, in no order", state.unseen_jokers),
     make("h3", "Hands"),
     make("div.levels", Object.keys(state.hand_levels).map((name) => levelLine(state, name, true))),
   );

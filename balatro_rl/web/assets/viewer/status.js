@@ -43,7 +43,7 @@ function drawStatus({ scene, after, beat, scored, player }) {
       stat("Round", figure(state.round), "plain"),
       make(
         "button.stat",
-        { id: "show-deck", disabled: !state.unseen, title: "Show the remaining deck", onclick: () => showDeck(state) },
+        { id: "show-deck", disabled: !state.unseen, title: "Show the remaining deck", onclick: () => showDeck(state.unseen) },
         make("small", "Deck"),
         make("b", figure(state.draw_pile_count)),
       ),
