@@ -16,7 +16,7 @@ import requests
 
 from balatro_cluster.keys import Keys
 from balatro_cluster.nodes.address import Address
-from balatro_cluster.runtime.local_ray import NO_CRASH_HANDLER, QUIET_RAY
+from balatro_cluster.runtime.local_ray import QUIET_RAY
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.workers.sockets import Connection, WorkerLost
 
@@ -91,8 +91,7 @@ class Head:
         environment: dict[str, Any] = {
             # From each node's PATH. Ray would not quote its own full path, which may have spaces.
             "py_executable": "python",
-            # With the job, since KubeRay or the like may have started the nodes.
-            "env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS), **NO_CRASH_HANDLER, **variables},
+            "env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS), **variables},
             "working_dir": str(files),
         }
         with self._sdk() as client:

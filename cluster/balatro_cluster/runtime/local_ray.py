@@ -18,9 +18,7 @@ from balatro_cluster.runtime.janitor import janitor
 from balatro_cluster.runtime.machine import usable_cpus, usable_memory
 from balatro_cluster.runtime.ray_internals import init_on_loopback, settings_read_again
 
-# Ray's crash handler takes SIGTERM for a crash, and aborts 3 seconds later, before a checkpoint is written.
-NO_CRASH_HANDLER = {"RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1"}
-QUIET_RAY = NO_CRASH_HANDLER | {
+QUIET_RAY = {
     # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it aims a socket at 8.8.8.8.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -28,6 +26,8 @@ QUIET_RAY = NO_CRASH_HANDLER | {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     # At Ray's own niceness of 15, workers starve on a busy machine.
     "RAY_worker_niceness": "0",
+    # Ray's crash handler takes SIGTERM for a crash, and aborts 3 seconds later.
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
     # Ray would start a spare worker for each CPU. Ours need a runtime environment, so none would be used.
     "RAY_enable_worker_prestart": "0",
     "RAY_prestart_worker_first_driver": "0",
