@@ -444,6 +444,26 @@ def test_a_job_gets_what_its_experiment_needs_and_no_more(send, head, tmp_path):
     assert found == [str(next(head.sent.rglob("old-1"))), str(tmp_path / "project/old-1"), "x"]
 
 
+def test_a_self_play_job_gets_its_stored_games_and_a_teacher_that_searches(send, head, tmp_path):
+    samples, project = ROOT / "tests/samples", tmp_path / "project"
+    write_atomically(project / "old-1/games/00000001-9.parquet", (samples / "games-1.parquet").read_bytes())
+    shutil.copy(samples / "policy-1-afterstate.safetensors", project / "mine.safetensors")
+    stages = [
+        "stages.learn.games=old-1",
+        "stages.b.kind=selfplay",
+        "stages.b.teacher=mine.safetensors+search",
+    ]
+    send("selfplay", "stages.learn.curriculum=null", *stages)
+    sent = {path.split("/", 2)[-1] for path in files_of(head.sent)}
+    assert sent == {
+        "submission.json",
+        "index.json",
+        "selfplay.yaml",
+        "mine.safetensors",
+        "old-1/games/00000001-9.parquet",
+    }
+
+
 def test_a_resumed_job_gets_the_users_modules_again(send, head):
     config = head.run / "experiment.yaml"
     config.write_text(config.read_text().replace("custom_reward: null", "custom_reward: my_reward:Thrift"))

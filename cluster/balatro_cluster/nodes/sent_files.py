@@ -81,7 +81,8 @@ class Parcel:
 
 def classes_of(policy: Any) -> list[str]:
     """The classes of a user's that a saved policy names."""
-    return [name for name in (policy.network.settings.custom, policy.settings.custom_reward) if name]
+    network = policy.network.settings
+    return [name for name in (network.custom, network.features, policy.settings.custom_reward) if name]
 
 
 def located(text: str) -> str:

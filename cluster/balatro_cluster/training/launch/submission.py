@@ -23,11 +23,11 @@ from balatro_cluster.nodes.sent_files import Parcel, classes_of, module_digest, 
 from balatro_envs.plugins import FOLDERS_VARIABLE, is_class_name, search_folder
 from balatro_envs.replays.format import find_runs
 from balatro_policies.lessons import check_replays
-from balatro_policies.loading import AGENTS
+from balatro_policies.loading import AGENTS, without_search
 
 _FILE = "submission.json"
 _POLL_SECONDS = 0.5
-_SOURCE = re.compile(r"start_from|stages\.[\w-]+\.(teacher|replays)")
+_SOURCE = re.compile(r"start_from|stages\.[\w-]+\.(teacher|replays|games)")
 
 Settings = dict[str, Any]
 """An experiment's values by their dotted keys."""
@@ -144,6 +144,8 @@ def _texts(settings: Settings) -> Iterator[tuple[str, str]]:
 
 def _pack(parcel: Parcel, key: str, text: str) -> None:
     """A path that this machine does not have is left for the cluster to find."""
+    if key.endswith(".teacher"):
+        text = without_search(text)
     if not (_SOURCE.fullmatch(key) and Path(text).expanduser().exists()):
         parcel.add_classes([text] if is_class_name(text) else [])
         return
@@ -152,6 +154,10 @@ def _pack(parcel: Parcel, key: str, text: str) -> None:
         if key.endswith(".replays"):
             parcel.add_path(text, find_runs([path]))
             check_replays(path)
+        elif key.endswith(".games"):
+            from balatro_policies.selfplay.sources import source_files  # It brings pyarrow.
+
+            parcel.add_path(text, source_files(path))
         elif text not in AGENTS:
             from balatro_policies.saved import policy_file  # It brings torch.
 
