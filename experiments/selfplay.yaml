@@ -14,9 +14,9 @@ rollout: {runners: 1000, envs: 64, steps: 100}
 stages:
   learn:
     kind: selfplay
-    steps: 1.5e6
+    steps: 1.2e6
     seconds: 540
     final_lr: 1e-4
-    selfplay: {search_share: 0.002, reuse: 16, td_lambda: 0.5, guidance: 0.25}
+    selfplay: {search_share: 0.002, reuse: 16, td_lambda: 0.5, prior: 4, guidance: 0.12, exploration: 0.02}
     # The lower stakes show it the late antes while Gold wins are rare.
     curriculum: {stakes: [8, 8, 8, 8, 6, 3]}
