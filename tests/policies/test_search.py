@@ -17,6 +17,7 @@ from balatro_policies.features import Features
 from balatro_policies.lessons import Teacher
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import policy_bytes
+from tests.support import ROOT
 
 SHOP = {"shop": ["j_joker"], "money": 4}
 HAND = ["S_A", "H_K", "D_K", "C_9", "S_7", "H_4", "D_3", "C_2"]
@@ -156,3 +157,10 @@ def test_a_calibration_recovers_the_true_line_from_many_games_and_stays_put_on_f
     many, few = (Calibration.fit([[each] * 3 for each in logits[:count]], won[:count]) for count in (5000, 2))
     assert (many.slope, many.intercept) == pytest.approx((0.8, 0.5), abs=0.06)
     assert (few.slope, few.intercept) == pytest.approx((1, 0), abs=0.5)
+
+
+def test_the_sample_of_a_version_2_policy_judges_a_shop_as_it_did():
+    """If this fails, the features `cards` have changed. Give the new ones a name of their own."""
+    agent = load(ROOT / "tests/samples/policy-2.safetensors")
+    best, *_ = agent.options(Game.from_view(SHOP | {"ante": 3, "jokers": ["j_greedy_joker"]}))
+    assert (best.moves[0].type, best.win_chance) == ("buy", pytest.approx(0.36021, abs=1e-4))
