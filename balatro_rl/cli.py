@@ -14,7 +14,9 @@ from balatro_rl.commands import (
     cluster,
     doctor,
     evaluate,
+    export,
     game,
+    insights,
     replays,
     review,
     runs,
@@ -34,6 +36,7 @@ app.command("train")(train.train)
 app.add_typer(runs.app, name="runs")
 app.command("eval")(evaluate.evaluate)
 app.command("compare")(evaluate.compare)
+app.command("insights")(insights.insights)
 app.command("worker")(worker.worker)
 app.command("keys")(worker.keys)
 app.add_typer(cluster.app, name="cluster")
@@ -46,6 +49,7 @@ app.add_typer(seeds.app, name="seeds")
 app.command("bench")(bench.bench)
 app.command("doctor")(doctor.doctor)
 app.add_typer(game.app, name="game")
+replays.app.command("export")(export.export)
 replays.app.command("play")(game.play_replay)
 
 

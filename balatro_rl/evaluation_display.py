@@ -30,11 +30,8 @@ def print_report(report: Report) -> None:
 
 def print_match(match: Match) -> None:
     test, result = match.test, match.as_dict()
-    decks, stakes = result["decks"], result["stakes"]
-    deck = catalogue.name_of(decks[0]) if len(decks) == 1 else f"{len(decks)} decks"
-    stake = stake_name(stakes[0]) if len(stakes) == 1 else f"{len(stakes)} stakes"
     seeds = _seeds_in_words([deal.seed for deal in match.deals[: test.games]])
-    print(f"{match.goal}, {deck}, {stake}, on {seeds}\n")
+    print(f"{task_in_words(match.goal, match.decks, match.stakes)}, on {seeds}\n")
     rows = [
         [
             *_who(player),
@@ -56,6 +53,11 @@ def print_match(match: Match) -> None:
         "undecided": "Undecided: it takes more games to tell them apart.",
     }
     print(verdicts[test.verdict])
+
+
+def task_in_words(goal: str, decks: Sequence[str], stakes: Sequence[int]) -> str:
+    deck = catalogue.name_of(decks[0]) if len(decks) == 1 else f"{len(decks)} decks"
+    return f"{goal}, {deck}, {stake_name(stakes[0]) if len(stakes) == 1 else f'{len(stakes)} stakes'}"
 
 
 def difference_in_words(difference: float, interval: tuple[float, float]) -> str:

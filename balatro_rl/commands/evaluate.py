@@ -90,7 +90,7 @@ def evaluate(
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil --json.
         evaluation = Evaluation(
             [agent_at(agent, out, address) for agent in agents],
-            _typed(seeds),
+            typed_seeds(seeds),
             games=games,
             split_seeds=split_seeds,
             goal=goal,
@@ -148,7 +148,7 @@ def compare(
         match = Match(
             agent_at(first, out, address),
             agent_at(second, out, address),
-            _typed(seeds),
+            typed_seeds(seeds),
             games=games,
             margin=margin,
             goal=goal,
@@ -166,7 +166,7 @@ def compare(
     _conclude(match.problems(), None if as_json else save)
 
 
-def _typed(seeds: str) -> str | list[str]:
+def typed_seeds(seeds: str) -> str | list[str]:
     """A person's own seeds are read as the game's seed box would read them."""
     from balatro_envs.seed_choice import LIST_NAMES, chosen_seeds
 

@@ -1,20 +1,24 @@
 """The pages, and opening a file on them."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from balatro_cluster.dashboard.files import read_dropped
 from balatro_cluster.dashboard.overview import Overview
+from balatro_cluster.evaluation.insights import KeptInsights
 from balatro_engine import Game
 from balatro_envs.replays.scenes import story
+from balatro_rl.evaluation_display import task_in_words
 from balatro_rl.web import pages
 from balatro_rl.web.guard import UPLOAD_PATH
 from balatro_rl.web.replies import reply
 
 
 def page_routes(overview: Overview) -> APIRouter:
-    router = APIRouter()
+    router, kept = APIRouter(), KeptInsights(overview.out)
 
     @router.get("/")
     def home() -> Response:
@@ -27,6 +31,23 @@ def page_routes(overview: Overview) -> APIRouter:
         except FileNotFoundError as error:
             return HTMLResponse(pages.notice_page(str(error)), 404)
         return HTMLResponse(pages.served_viewer(run.header.seed, story=story(run, file), file=file))
+
+    @router.get("/page/insights")
+    def list_insights() -> Response:
+        listed = []
+        for name in kept.names():
+            with suppress(ValueError, OSError):  # One bad file must not hide the others.
+                found = kept.read(name)
+                task = task_in_words(found.goal, found.decks, found.stakes)
+                listed.append({"name": name, "agent": found.agent, "task": task, "games": found.games})
+        return reply(listed)
+
+    @router.get("/insights/{name}")
+    def insights(name: str) -> Response:
+        try:
+            return HTMLResponse(pages.insights_page(kept.read(name)))
+        except (ValueError, FileNotFoundError) as error:
+            return HTMLResponse(pages.notice_page(str(error)), 404)
 
     @router.get("/play")
     def play() -> Response:

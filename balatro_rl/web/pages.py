@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib import resources
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +18,8 @@ from balatro_envs.files import write_atomically
 from balatro_envs.replays.format import MAX_UNPACKED_BYTES, Run
 from balatro_envs.replays.glossary import glossary
 from balatro_envs.replays.scenes import story
+from balatro_policies.insights.summary import Insights
+from balatro_rl.evaluation_display import task_in_words
 
 _ASSETS = resources.files(__package__) / "assets"
 # Only `start.js` does anything as a page loads, and `narrow.css` overrides the other styles.
@@ -29,11 +31,17 @@ class _Layout(NamedTuple):
 
     body: str
     folders: tuple[str, ...]
+    files: tuple[str, ...] = ()  # From other folders.
 
 
 _VIEWER = _Layout("viewer/viewer.html", ("common", "viewer"))
 _SERVED_VIEWER = _Layout("viewer/viewer.html", ("common", "served", "viewer", "play"))
 _HOME = _Layout("home/home.html", ("common", "served", "home"))
+_INSIGHTS = _Layout(
+    "insights/insights.html",
+    ("common", "insights"),
+    ("viewer/cards.js", "viewer/emblems.js", "viewer/cards.css"),
+)
 _NOTICE = _Layout("common/notice.html", ("common",))
 
 
@@ -45,6 +53,11 @@ def served_viewer(title: str, **data: Any) -> str:
 def home_page() -> str:
     choices = {"decks": catalogue.keys("deck"), "stakes": STAKE_NAMES}
     return _page("Leaderboards", _HOME, largest_file=MAX_UNPACKED_BYTES, **choices)
+
+
+def insights_page(insights: Insights) -> str:
+    task = task_in_words(insights.goal, insights.decks, insights.stakes)
+    return _page(f"Insights of {insights.agent}", _INSIGHTS, insights=insights, task=task)
 
 
 def notice_page(message: str) -> str:
@@ -71,8 +84,8 @@ def export_pages(runs: Iterator[tuple[str, Run]], target: Path) -> Iterator[Path
 
 
 def _page(title: str, layout: _Layout, **data: Any) -> str:
-    script = '"use strict";\n' + _joined(layout.folders, ".js")
-    style = _joined(layout.folders, ".css")
+    script = '"use strict";\n' + _joined(layout, ".js")
+    style = _joined(layout, ".css")
     # With no "<" in it, the data cannot end its element.
     encoded = to_json(data | glossary(), inf_nan_mode="strings").decode().replace("<", "\\u003c")
     return Template(_asset("common/page.html")).substitute(
@@ -86,14 +99,14 @@ def _page(title: str, layout: _Layout, **data: Any) -> str:
     )
 
 
-def _joined(folders: Sequence[str], suffix: str) -> str:
+def _joined(layout: _Layout, suffix: str) -> str:
     files = [
         f"{folder}/{file.name}"
-        for folder in folders
+        for folder in layout.folders
         for file in sorted((_ASSETS / folder).iterdir(), key=str)
     ]
     files.sort(key=lambda file: Path(file).stem in _LAST)
-    return "".join(_asset(file) for file in files if file.endswith(suffix))
+    return "".join(_asset(file) for file in (*layout.files, *files) if file.endswith(suffix))
 
 
 def _asset(name: str) -> str:

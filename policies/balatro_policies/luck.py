@@ -135,7 +135,7 @@ def _judged(games: list[Game]) -> tuple[NDArray[np.float64], NDArray[np.float64]
     evaluator = _judge().evaluator
     result = search(evaluator, games, [Context(evaluator.features, 0, 0)] * len(games))
     values, first = result.values, result.afterstates.starts[:-1]
-    best = first + [decision.choice for decision in result.decisions]
+    best = first + np.array([decision.choice for decision in result.decisions], np.int64)
     lost = values.if_lost[first]
     clear = ((sigmoid(values.value[first]) - lost) / (values.if_cleared[first] - lost + 1e-9)).clip(1e-6, 1)
     if_cleared = (sigmoid(values.win[first]) / clear).clip(1e-6, 1 - 1e-6)

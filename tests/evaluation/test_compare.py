@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from balatro_cluster.evaluation.evaluate import compare, evaluate
+from balatro_cluster.evaluation.jobs import play_job
 from balatro_cluster.evaluation.match import Match
 from balatro_cluster.evaluation.runners import agent_at
+from balatro_cluster.nodes import tasks
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_envs.replays.format import read_run
@@ -66,6 +68,22 @@ def test_the_order_in_which_games_end_changes_nothing(tmp_path):
 
     backwards = result(lambda jobs: jobs[::-1])
     assert backwards == result(list) and backwards["games"] < 90 and backwards["games"] % 3 == 0
+
+
+def test_jobs_and_their_luck_survive_the_journey_to_a_cluster(tmp_path):
+    def result(runner):
+        match = Match("greedy", "random", "tuning", games=2, stake="gold")
+        match.run(runner or match.play_here, Leaderboard(open_store(tmp_path)))
+        return without_times(match.as_dict())
+
+    def as_json(jobs):
+        job_model, games_model = tasks._models(play_job)
+        for job in jobs:
+            line = tasks._run(f"{play_job.__module__}:play_job", 0, job_model(value=job).model_dump_json())
+            yield job, games_model.model_validate_json(line.partition(" ")[2]).value
+
+    here = result(None)
+    assert result(as_json) == here and here["difference"] != 0
 
 
 def test_it_shows_the_estimate_as_it_goes(cli, monkeypatch):

@@ -1,9 +1,9 @@
-"""What `eval` and `compare` share: agents play the same deals, and their wins are kept."""
+"""What `eval`, `compare` and `insights` share: agents play the same deals, and their wins are kept."""
 
 import re
 import tempfile
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -69,6 +69,14 @@ class Contest:
         self._playing = self.entrants
 
     @property
+    def decks(self) -> list[str]:
+        return list(dict.fromkeys(deck for deck, _ in self.cells))
+
+    @property
+    def stakes(self) -> list[int]:
+        return list(dict.fromkeys(stake for _, stake in self.cells))
+
+    @property
     def total_games(self) -> int:
         return len(self.entrants) * len(self.deals)
 
@@ -80,45 +88,46 @@ class Contest:
         return ((job, job.play(self._playing[job.entrant].agent)) for job in jobs)
 
     def games(
-        self, runner: Runner, leaderboard: Leaderboard | None, games_a_job: int, origin: Origin = "engine"
+        self, runner: Runner, leaderboard: Leaderboard, games_a_job: int, origin: Origin = "engine"
     ) -> Generator[tuple[int, Deal, PlayedGame], None, None]:
         """Each game with its entrant's place, roughly in the order of the deals. Closing it ends the play."""
         # A wrong store or folder is refused before any game is played.
-        if leaderboard is not None:
-            leaderboard.store.boards()
+        leaderboard.store.boards()
         if self.save is not None:
             self.save.mkdir(parents=True, exist_ok=True)
+        with self.jobs(games_a_job) as jobs, closing(runner(jobs)) as results:
+            for job, games in results:
+                self._save_replays(job, games)
+                if job.entrant < self.named and self.store_failure is None:
+                    try:
+                        leaderboard.submit_episodes(games, self.entrants[job.entrant].agent.name, origin)
+                    except OSError as error:
+                        self.store_failure = str(error)
+                for deal, game in zip(job.deals, games, strict=True):
+                    yield job.entrant, deal, game
+
+    @contextmanager
+    def jobs(self, size: int) -> Iterator[list[Job]]:
         with tempfile.TemporaryDirectory(prefix="balatro-rl-eval-") as name:
             folder = Path(name)
             self._playing = [each.copied(folder / str(place)) for place, each in enumerate(self.entrants)]
-            with closing(runner(self._jobs(folder, games_a_job))) as results:
-                for job, games in results:
-                    self._save_replays(job, games)
-                    if leaderboard is not None and job.entrant < self.named and self.store_failure is None:
-                        try:
-                            leaderboard.submit_episodes(games, self.entrants[job.entrant].agent.name, origin)
-                        except OSError as error:
-                            self.store_failure = str(error)
-                    for deal, game in zip(job.deals, games, strict=True):
-                        yield job.entrant, deal, game
+            models = [self._empty_job(place, folder) for place in range(len(self.entrants))]
+            pieces = (tuple(self.deals[first : first + size]) for first in range(0, len(self.deals), size))
+            yield [replace(model, deals=piece) for piece in pieces for model in models]
 
-    def _jobs(self, folder: Path, size: int) -> list[Job]:
-        models = [
-            Job(
-                entrant=place,
-                agent=str(Path(each.label).relative_to(folder)) if each.is_policy else each.label,
-                is_policy=each.is_policy,
-                effort=each.effort,
-                goal=self.goal,
-                deals=(),
-                with_replays=self.save is not None and place < self.named,
-                with_luck=self.measures_luck,
-                folder=folder,
-            )
-            for place, each in enumerate(self._playing)
-        ]
-        pieces = (tuple(self.deals[first : first + size]) for first in range(0, len(self.deals), size))
-        return [replace(model, deals=piece) for piece in pieces for model in models]
+    def _empty_job(self, place: int, folder: Path) -> Job:
+        entrant = self._playing[place]
+        return Job(
+            entrant=place,
+            agent=str(Path(entrant.label).relative_to(folder)) if entrant.is_policy else entrant.label,
+            is_policy=entrant.is_policy,
+            effort=entrant.effort,
+            goal=self.goal,
+            deals=(),
+            with_replays=self.save is not None and place < self.named,
+            with_luck=self.measures_luck,
+            folder=folder,
+        )
 
     def _save_replays(self, job: Job, games: list[PlayedGame]) -> None:
         label = re.sub(r"[^\w+]+", "_", self.entrants[job.entrant].agent.name)[:40]

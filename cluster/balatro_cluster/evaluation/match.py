@@ -104,8 +104,8 @@ class Match(Contest):
         )
         return VERSIONS | {
             "goal": self.goal,
-            "decks": list(dict.fromkeys(deck for deck, _ in self.cells)),
-            "stakes": list(dict.fromkeys(stake for _, stake in self.cells)),
+            "decks": self.decks,
+            "stakes": self.stakes,
             "verdict": test.verdict,
             "games": test.games,
             "difference": test.difference,

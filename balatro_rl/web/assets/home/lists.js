@@ -56,6 +56,13 @@ function games(found) {
   );
 }
 
+const insights = (found) =>
+  listing(
+    ["Agent", "Task", "Games", ""],
+    found.map(({ name, agent, task, games }) => [agent, task, figure(games), make("span.links", make("a.button.small", { href: `/insights/${encodeURIComponent(name)}` }, "Read"))]),
+    "Nothing yet. The command insights makes an agent's tier list.",
+  );
+
 const workers = (found) =>
   listing(
     ["Address", "Status", "Sessions", "Batched games"],

@@ -1,0 +1,1 @@
+"""What an agent has learned: what it finds each item worth, and how its games go."""
