@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
-from balatro_rl.commands.replays import Cluster, DeckFilter, GoalFilter, StakeFilter, _chosen
+from balatro_rl.commands.replays import Cluster, DeckFilter, GoalFilter, StakeFilter, chosen_runs
 from balatro_rl.terminal import printable
 
 
@@ -43,7 +43,7 @@ def export(
     runs = (
         (name, run.whole())
         for each in others
-        for name, run in _chosen(each, goal, deck, stake, out, redis, address)
+        for name, run in chosen_runs(each, goal, deck, stake, out, redis, address)
     )
     if parquet is not None:
         from balatro_policies.move_table import games_in, write_moves

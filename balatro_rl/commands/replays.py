@@ -105,7 +105,7 @@ def show(
     from balatro_envs.replays.format import BadRunFile
     from balatro_envs.replays.telling import position_after, tell
 
-    for index, (name, run) in enumerate(_chosen(replay, goal, deck, stake, out, redis, address)):
+    for index, (name, run) in enumerate(chosen_runs(replay, goal, deck, stake, out, redis, address)):
         try:
             lines = tell(run) if move is None else position_after(run.whole(), move).splitlines()
             story = "\n".join(map(printable, lines))
@@ -114,28 +114,6 @@ def show(
         except ValueError as error:
             raise ValueError(f"{name}, {error}") from None
         print(f"\n{story}" if index else story)
-
-
-@app.command()
-def export(
-    html: Annotated[
-        Path, typer.Option("--html", metavar="OUT", help="The page to write, or a folder for several.")
-    ],
-    replay: Choice = None,
-    goal: GoalFilter = None,
-    deck: DeckFilter = None,
-    stake: StakeFilter = None,
-    out: Out = DEFAULT_OUT,
-    redis: Redis = None,
-    address: Cluster = None,
-    keys: KeysFolder = None,
-) -> None:
-    """Write a replay as one web page, which works offline."""
-    from balatro_rl.web.pages import export_pages
-
-    runs = ((name, run.whole()) for name, run in _chosen(replay, goal, deck, stake, out, redis, address))
-    for path in export_pages(runs, html):
-        print(printable(str(path)))
 
 
 @app.command("import")
@@ -202,7 +180,7 @@ def verify(
         raise typer.Exit(1)
 
 
-def _chosen(
+def chosen_runs(
     replay: str | None,
     goal: str | None,
     deck: str | None,
