@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from balatro_envs.replays.format import BadRunFile, ReplayHeader, Run, find_runs, read_run
-from balatro_envs.replays.words import MISFITS, ROWS
+from balatro_envs.replays.words import MISFITS, ROWS, is_won
 from balatro_policies.selfplay.games import StoredGame, read_games
 
 Json = dict[str, Any]
@@ -119,7 +119,8 @@ def _of_run(run: Run) -> tuple[Json, list[Any], Iterable[Json]]:
     header, views = run.header, [step.after for step in run.steps]
     about = header.model_dump(include={"agent", "seed", "deck", "stake", "goal"})
     if isinstance(header, ReplayHeader):
-        about |= {"foresight": header.foresight, "won": header.result.won, "final_ante": header.result.ante}
+        won = is_won(header.goal, views[-1])
+        about |= {"foresight": header.foresight, "won": won, "final_ante": header.result.ante}
     else:
         antes = [view.get("ante", 0) for view in views if view.get("phase") == "selecting_hand"]
         about |= {"foresight": False, "won": views[-1].get("won"), "final_ante": max(antes, default=None)}

@@ -172,3 +172,9 @@ def test_the_position_after_any_move_of_a_replay_or_a_recording_is_told(shared_g
         assert "Playing: Small Blind, 0 of 300" in position_after(run, 1)
         with pytest.raises(ValueError, match="there is no move 9999"):
             position_after(run, 9999)
+
+
+def test_a_header_that_claims_a_win_is_told_as_its_moves_ended():
+    run = record(Game("A").config(), [SELECT, {"type": "restart_run"}], goal="run", agent="me")
+    run.header.result.won = True
+    assert "played by me: not won" in list(tell(run))[1]

@@ -24,7 +24,15 @@ from balatro_envs.replays.earnings import blinds_on_offer, payout_parts
 from balatro_envs.replays.format import RecordingHeader, ReplayHeader, Run, Score, Step
 from balatro_envs.replays.record import result_of
 from balatro_envs.replays.verify import compare_result, compare_step, follow_goal, game_of
-from balatro_envs.replays.words import DOES_NOT_FIT, MISFITS, State, move_in_words, moves_in_words, stake_name
+from balatro_envs.replays.words import (
+    DOES_NOT_FIT,
+    MISFITS,
+    State,
+    is_won,
+    move_in_words,
+    moves_in_words,
+    stake_name,
+)
 
 Json = dict[str, Any]
 Log = list[dict[str, Any]]
@@ -259,8 +267,7 @@ class _Follower:
                 self.difference = str(mismatch)
             return result_of(self._playthrough).model_dump()
         last = self._run.steps[-1].after
-        won = last.get("phase") == "round_eval" if header.goal == "first_blind" else last.get("won") is True
-        return {"won": won, "ante": scene(last)["state"]["ante"]}
+        return {"won": is_won(header.goal, last), "ante": scene(last)["state"]["ante"]}
 
 
 def _scenes(run: Run, name: str, follower: _Follower) -> Iterator[Json]:

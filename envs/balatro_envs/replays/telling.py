@@ -19,6 +19,7 @@ from balatro_envs.replays.words import (
     State,
     blind_name,
     card_in_words,
+    is_won,
     move_in_words,
     number,
     stake_name,
@@ -35,12 +36,12 @@ class _ImpossibleFigure(ValueError):
 
 def tell(run: AnyRun) -> Iterator[str]:
     """The lines of the story."""
-    header = run.header
+    header, (moves, last) = run.header, _moves(run)
     yield f"Seed {header.seed}, {name_of(header.deck)}, {stake_name(header.stake)}"
     if isinstance(header, ReplayHeader):
-        result = header.result
+        result, outcome = header.result, "won" if is_won(header.goal, last) else "not won"
         yield (
-            f"Goal {header.goal}, played by {header.agent}: {'won' if result.won else 'not won'}, "
+            f"Goal {header.goal}, played by {header.agent}: {outcome}, "
             f"ante {result.ante}, {number(result.score)} chips in the last round"
         )
         if header.foresight:
@@ -51,24 +52,30 @@ def tell(run: AnyRun) -> Iterator[str]:
             yield HAND_ORDER_WARNING
     hand_sort = getattr(header, "hand_sort", "rank")
     yield f"Start with the hand sorted by {hand_sort}. #n is a card's place from the left."
-    ante = None
+    yield from moves
+
+
+def _moves(run: AnyRun) -> tuple[list[str], State]:
+    """Their lines, and the position that they end in."""
+    ante, lines, last = None, list[str](), State()
     for index, (previous, step) in enumerate(pairwise(run.steps), 1):
-        before = previous.after
+        before, last = previous.after, step.after
         action = step.action or {}
         try:
             if before.get("ante", ante) != ante and before.get("phase") == "blind_select":
                 ante = before["ante"]
                 held = _listed(_holdings(before, [field for field in _OWNED if field in before]))
-                yield from ("", f"Ante {ante}" + (f", with {held}" if held else ""))
+                lines += ["", f"Ante {ante}" + (f", with {held}" if held else "")]
             words = move_in_words(action, before)
             results = "; ".join(
                 filter(None, (_outcome(action, before, step.after), *_changes(action, before, step.after)))
             )
-            yield f"{index:>4}. {words}" + (f"  -> {results}" if results else "")
+            lines.append(f"{index:>4}. {words}" + (f"  -> {results}" if results else ""))
         except _ImpossibleFigure as field:
             raise ValueError(f"line {run.line_of(index)}: `{field}` is not a possible score") from None
         except MISFITS:
             raise ValueError(f"line {run.line_of(index)}: {DOES_NOT_FIT}") from None
+    return lines, last
 
 
 def position_after(run: Run, move: int) -> str:

@@ -1,5 +1,6 @@
 """Moves, cards and figures in words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -51,17 +52,17 @@ def move_in_words(move: Action | dict[str, Any], before: State) -> str:
         return f"sort the hand by {action['by']}"
     if kind == "move":
         field = ROWS[action["area"]]
-        return f"reorder the {field}: {', '.join(_card_at(before, field, i) for i in action['order'])}"
+        return f"reorder the {field}: {', '.join(_cards_at(before, field, action['order']))}"
     field = {"use": "consumables", "pick": "pack_cards"}.get(kind) or ROWS[action["area"]]
     verb = "buy and use" if action.get("use") else kind
-    told = f"{verb} {_card_at(before, field, action['index'])}"
+    told = f"{verb} {_cards_at(before, field, [action['index']])[0]}"
     item = BY_KEY.get(before[field][action["index"]].get("key")) if field in before else None
     ignores_cards = isinstance(item, ConsumableKind) and not item.targets
     return f"{told} on {_selection(action, before)}" if action.get("cards") and not ignores_cards else told
 
 
 def _selection(action: dict[str, Any], before: State) -> str:
-    return " ".join(_card_at(before, "hand", index) for index in action.get("cards", ()))
+    return " ".join(_cards_at(before, "hand", action.get("cards", ())))
 
 
 def moves_in_words(moves: Sequence[dict[str, Any]], before: State) -> str:
@@ -107,13 +108,21 @@ def stake_name(stake: int) -> str:
     return f"{STAKE_NAMES[stake - 1]} Stake" if 1 <= stake <= len(STAKE_NAMES) else f"stake {stake}"
 
 
-def _card_at(state: State, field: str, index: int) -> str:
+def _cards_at(state: State, field: str, places: Sequence[int]) -> list[str]:
     """Adds the place where the name alone would not find the card."""
     if field not in state:
-        return f"#{index + 1}"
+        return [f"#{at + 1}" for at in places]
     names = [card_in_words(card, stickers=True) for card in state[field]]
-    unclear = state[field][index].get("face_down") or names.count(names[index]) > 1
-    return f"{names[index]} #{index + 1}" if unclear else names[index]
+    counts = Counter(names)
+    return [
+        f"{names[at]} #{at + 1}" if state[field][at].get("face_down") or counts[names[at]] > 1 else names[at]
+        for at in places
+    ]
+
+
+def is_won(goal: str, last: State) -> bool:
+    """By a run's last position, since its header could have been edited."""
+    return last.get("phase") == "round_eval" if goal == "first_blind" else last.get("won") is True
 
 
 def blind_name(state: State) -> str:
