@@ -176,5 +176,5 @@ def test_the_position_after_any_move_of_a_replay_or_a_recording_is_told(shared_g
 
 def test_a_header_that_claims_a_win_is_told_as_its_moves_ended():
     run = record(Game("A").config(), [SELECT, {"type": "restart_run"}], goal="run", agent="me")
-    run.header.result.won = True
+    run.header = run.header.model_copy(update={"result": run.header.result.model_copy(update={"won": True})})
     assert "played by me: not won" in list(tell(run))[1]
