@@ -106,9 +106,7 @@ def test_a_play_that_wins_only_with_luck_is_priced_at_its_odds():
 
 def test_a_move_that_is_better_beyond_doubt_comes_before_the_agents_choice(monkeypatch):
     listed = [Candidate(Action.from_dict(move)) for move in ({"type": "play", "cards": [5]}, FLUSH)]
-    monkeypatch.setattr(
-        "balatro_policies.coach.advice.shortlist", lambda *_: Shortlist(listed, [0, -1], False)
-    )
+    monkeypatch.setattr("balatro_policies.coach.advice.shortlist", lambda *_: Shortlist(listed, [0, -1]))
     best, own = advise(Game.from_view(LAST_HAND)).options
     assert (best.moves, best.clear_chance, own.win_chance, own.too_close_to_call) == ([FLUSH], 1, 0, False)
 
@@ -166,7 +164,9 @@ def test_a_win_that_is_sure_or_made_is_ranked_by_the_furthest_ante(won):
     torch.manual_seed(0)
     network = SetNetwork(Features(), NetworkSettings(kind="sets", width=8, row_width=4))
     game = Game.from_view({"jokers": ["j_duo"], "shop": ["j_joker"], "money": 4} | won)
-    advice = advise(game, AfterstatePolicy("miser", Miser(network), AssistedSettings(effort=0)))
+    miser = AfterstatePolicy("miser", Miser(network), AssistedSettings(effort=0))
+    assert advise(Game.from_view(LAST_HAND | won), miser).options[0].furthest_ante >= 9
+    advice = advise(game, miser)
     assert advice.ranked_by == "furthest_ante"
     ranked = [(option.words, option.furthest_ante) for option in advice.options]
     assert ranked == [("sell The Duo", 9.8), ("leave the shop", 9.4), ("buy Joker", 9.2)]

@@ -14,6 +14,7 @@ from balatro_policies.coach.expert import (
     AgentOrName,
     coaching_agent,
     is_familiar,
+    predicts_antes,
     shortlist,
 )
 from balatro_policies.coach.futures import Futures
@@ -57,7 +58,7 @@ def advise(game: Game, agent: AgentOrName = DEFAULT_AGENT) -> Advice:
     listed = shortlist(coach, position, coach.settings.effort, coach.simulations, _SECONDS / 2)
     prices = [Price(candidate.moves) for candidate in listed.candidates]
     seconds = max(_SECONDS / 2, deadline - time.thread_time())
-    Futures(coach, position, seconds, listed.predicts_antes).settle(prices)
+    Futures(coach, position, seconds, predicts_antes(coach)).settle(prices)
     ranking = _ranking(position, prices[0])
     first, *_ = order = _order(position, prices, ranking)
 

@@ -8,7 +8,7 @@ from os import PathLike
 
 import numpy as np
 
-from balatro_engine import Action, Game
+from balatro_engine import Game
 from balatro_engine.game import state_of
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_policies.afterstate_policy import AfterstatePolicy
@@ -54,27 +54,31 @@ def searched(
         return search(agent.evaluator, games, contexts, simulations, seconds=seconds)
 
 
+def predicts_antes(agent: AfterstatePolicy) -> bool:
+    """It is asked about a new game, since a position in a round may have nothing for it to value."""
+    values = searched(agent, [Game("A")], [Context(agent.evaluator.features, 0, 0)]).values
+    return bool(np.isfinite(values.furthest_ante).all())
+
+
 @dataclass(frozen=True)
 class Shortlist:
     """The agent's own choice, and then its nearest rivals."""
 
     candidates: list[Candidate]
     worths: list[float]  # The agent's score of each, against its choice.
-    predicts_antes: bool
 
 
 def shortlist(
     agent: AfterstatePolicy, game: Game, effort: int, simulations: int, seconds: float
 ) -> Shortlist:
     if forced := forced_moves(game):
-        predicts_antes = shortlist(agent, _after(game, forced), 0, 0, seconds).predicts_antes
-        return Shortlist([Candidate(forced[0])], [0.0], predicts_antes)
+        return Shortlist([Candidate(forced[0])], [0.0])
     context = Context(agent.evaluator.features, effort, 0)
     result = searched(agent, [game], [context], simulations if is_familiar(game) else 0, seconds)
     (decision,), antes = result.decisions, result.values.furthest_ante
-    scores, predicts_antes = decision.final_scores(), bool(np.isfinite(antes).any())
+    scores = decision.final_scores()
     order = [decision.choice, *(-scores).argsort(kind="stable").tolist()]
-    if predicts_antes and decision.rows is not None:
+    if decision.rows is not None and np.isfinite(antes).all():
         win = result.values.win[decision.choice] + result.values.visit_gain[decision.choice]
         if game.won or agent.evaluator.calibration.chances(win) >= SURE:
             order.insert(1, int(antes.argmax()))  # An agent that plays to win may pass this one over.
@@ -85,11 +89,4 @@ def shortlist(
         distinct.setdefault(at if each.item is None else alike, at)
     leading = list(distinct.values())[:LEADING_OPTIONS]
     worths = (scores[leading] - scores[decision.choice]).tolist()
-    return Shortlist([decision.candidates[at] for at in leading], worths, predicts_antes)
-
-
-def _after(game: Game, moves: list[Action]) -> Game:
-    game = game.clone()
-    for move in moves:
-        game.step(move)
-    return game
+    return Shortlist([decision.candidates[at] for at in leading], worths)

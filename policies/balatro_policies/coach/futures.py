@@ -4,7 +4,6 @@ From a round or the choice of a blind, it plays until the round is over. From a 
 it plays until it would select the next blind. There the network says how the run stands.
 """
 
-import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -148,7 +147,8 @@ class Futures:
         playout.outcome.win_chance = 1.0 if playout.game.won else float(chance)
         # The prediction counts a pack's price and not its cards, so it is at least that of moving on.
         antes = values.furthest_ante[decision.rows][[0, decision.choice]]
-        playout.outcome.furthest_ante = float(antes.max()) if self._predicts_antes else math.nan
+        if self._predicts_antes:
+            playout.outcome.furthest_ante = max(float(antes.max()), float(state_of(playout.game).ante))
 
 
 def _make(decision: Decision, playout: _Playout) -> None:
