@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Response
 
 from balatro_cluster.dashboard.overview import Overview
-from balatro_cluster.dashboard.reviews import review_lines
 from balatro_rl.web.replies import StreamedReply
 
 Text = Annotated[str, Body(embed=True)]
@@ -16,7 +15,7 @@ def analysis_routes(overview: Overview) -> APIRouter:
 
     @router.post("/review")
     def review_replay(file: Text) -> Response:
-        return StreamedReply(review_lines(overview.replay(file)))
+        return StreamedReply(overview.reviews.lines(lambda: overview.replay(file)))
 
     @router.post("/solve")
     def solve(seed: Text, deck: Text, stake: Text, goal: Text) -> Response:

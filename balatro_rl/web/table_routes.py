@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Response
 
 from balatro_cluster.dashboard.overview import Overview
-from balatro_cluster.dashboard.reviews import review_lines
 from balatro_cluster.dashboard.tables import HandSort
 from balatro_cluster.sessions.protocol import Json
 from balatro_rl.web.replies import StreamedReply, reply
@@ -59,7 +58,7 @@ def table_routes(overview: Overview) -> APIRouter:
 
     @table.post("/review")
     def review(session: str, at: At) -> Response:
-        return StreamedReply(review_lines(tables.history(session, at)))
+        return StreamedReply(overview.reviews.lines(lambda: tables.history(session, at)))
 
     @table.get("/replay")
     def replay(session: str) -> Response:

@@ -5,16 +5,22 @@ import json
 import re
 import shutil
 
+from filelock import FileLock
 from playwright.sync_api import expect
 
+from balatro_cluster.sessions import protocol
+from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
+from balatro_cluster.store.redis import connect
+from balatro_cluster.workers.registry import announced
 from balatro_engine import Game
 from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
 from tests.saves.writer import save_of
 from tests.support import ROOT
 from tests.web.browsing import FOUR_JACKS, SEED, drop, press
+from tests.workers.support import WorkerThread
 
 
 def test_the_front_page_is_live_and_opens_files(page, site, won_run, tmp_path):
@@ -57,6 +63,7 @@ def test_a_dropped_save_is_played_on_with_hints(page, site):
     press(page, "Hint")
     expect(page.locator("#adviser")).to_have_text("Hint from coach")
     expect(page.locator(".meaning")).to_contain_text("Win: the chance to win the run after it")
+    expect(page.locator(".options .why").first).to_contain_text("Four of a Kind scores about 700")
     expect(page.locator(".deed")).to_contain_text("Hint: play J")
     press(page, "Make this move")
     expect(page.locator(".banner h2")).to_have_text("Blind beaten")
@@ -111,6 +118,37 @@ def test_a_run_shows_its_curve_and_what_its_win_rate_is_of(page, site, won_run):
     expect(tile).to_contain_text("75% won of the last 200 training games")
     heights = [float(point.split(",")[1]) for point in tile.locator(".curve").get_attribute("points").split()]
     assert len(heights) == 30 and heights[0] > heights[-1] > heights[-2]
+
+
+def test_the_front_page_follows_a_live_run_and_what_is_in_redis(page, serving, tmp_path, redis_url, request):
+    def train_on(steps, win_rate):
+        line = {"steps": steps, "episodes/count": 200, "episodes/win_rate": win_rate}
+        with (folder / "metrics.jsonl").open("a") as metrics:
+            metrics.write(json.dumps(line) + "\n")
+
+    folder = shutil.copytree(ROOT / "tests/samples/run-1", tmp_path / "live-1")
+    state = json.loads((folder / "run.json").read_text())
+    (folder / "run.json").write_text(json.dumps(state | {"status": "running"}))
+    train_on(10_000, 0.25)
+    tile = page.locator(".run", has_text="live-1")
+    with serving("--out", tmp_path, "--redis", redis_url) as url, connect(redis_url) as redis:
+        worker = WorkerThread("tcp://127.0.0.1:*")
+        request.addfinalizer(worker.end)
+        with FileLock(folder / ".lock"), announced(redis, worker.address):
+            page.goto(url)
+            expect(tile).to_contain_text(re.compile("running.*25% won of the last 200"))
+            expect(page.locator("#workers tr", has_text=worker.address)).to_contain_text("running")
+            train_on(20_000, 0.5)
+            win = record(Game(SEED).config(), FOUR_JACKS, goal="first_blind", agent="from afar")
+            Leaderboard(open_store(tmp_path / "elsewhere", redis_url)).submit(win)
+            SessionService(redis).handle(protocol.Create(session="a bot's", config={"seed": "BOT"}))
+            expect(tile).to_contain_text("50% won of the last 200")
+            expect(page.locator("#fair")).to_contain_text("from afar")
+            expect(page.locator("#sessions")).to_contain_text("a bot'sBOT")
+        expect(tile).to_contain_text("killed")
+        expect(page.locator("#workers")).to_contain_text("No engine workers")
+        page.locator("#sessions").get_by_role("link", name="Open").click()
+        expect(page.locator("#seed")).to_have_text("BOT")
 
 
 def test_wins_with_foresight_have_boards_of_their_own_and_a_label(page, site, won_run):

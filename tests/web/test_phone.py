@@ -3,8 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from balatro_engine import catalogue
-from tests.web.browsing import button, cards, expect_move, names
+from balatro_engine import Game, catalogue
+from balatro_envs.replays.record import record
+from tests.web.browsing import FOUR_JACKS, SEED, button, cards, drop, expect_move, names
 
 OWNED = {"jokers": ["j_joker", "j_sly", "j_egg", "j_duo", "j_golden"], "consumables": ["c_death", "c_pluto"]}
 HAND = ["S_A", {"key": "H_K", "enhancement": "m_glass"}, "C_K", "D_9", "S_7", "H_5", "C_3", "D_2"]
@@ -77,3 +78,46 @@ def test_a_tap_on_a_card_that_is_owned_shows_its_rule(phone, sit_down):
     cards(phone, "hand").nth(1).tap()
     expect(phone.locator("#tip")).to_be_visible()
     expect(phone.locator("#tip")).to_contain_text(catalogue.describe("m_glass"))
+
+
+def expect_readable(locator):
+    """All of it is on the screen, uncovered, and a line of text high."""
+    expect(locator).to_be_in_viewport(ratio=0.99)
+    assert locator.evaluate(
+        """element => {
+            const box = element.getBoundingClientRect();
+            const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+            return box.height >= 12 && element.contains(onTop);
+        }"""
+    )
+
+
+def test_a_hint_and_a_jokers_name_are_in_view(phone, sit_down):
+    sit_down(phone, **OWNED, **SCREENS["shop"])
+    phone.get_by_label("Agent", exact=True).select_option("search")
+    button(phone, "Hint").tap()
+    expect_readable(phone.locator("#advice"))
+    cards(phone, "jokers").nth(3).tap()
+    expect_readable(phone.locator(".card-bar .rule > b"))
+
+
+def test_a_solved_lines_label_and_a_reviews_verdict_are_in_view(phone, site):
+    run = record(Game(SEED).config(), [FOUR_JACKS[0], {"type": "restart_run"}], goal="run", agent="solver")
+    run.header.foresight = True
+    phone.goto(site)
+    drop(phone, "solved", run.to_bytes())
+    expect_readable(phone.locator(".foresight"))
+    button(phone, "Review").tap()
+    phone.locator("#costliest").get_by_role("button", name="Move 2").tap()
+    expect_readable(phone.locator("#words"))
+    expect_readable(phone.locator(".verdict"))
+
+
+def test_a_long_name_is_large_enough_to_read_and_stays_on_its_card(phone, sit_down):
+    sit_down(phone, jokers=["j_constellation", "j_gluttenous_joker", "j_superposition", "j_oops", "j_mail"])
+    readable = phone.locator("[data-list=jokers] .name").evaluate_all(
+        """names => names.map(name => parseFloat(getComputedStyle(name).fontSize) >= 9
+            && name.scrollWidth <= name.clientWidth
+            && name.offsetHeight < name.closest(".card").offsetHeight)"""
+    )
+    assert readable == [True] * 5

@@ -234,6 +234,64 @@ def test_a_plan_to_sell_and_then_buy_holds_after_the_sale(page, sit_down):
     expect(button(page, bought)).to_be_visible()
 
 
+def test_a_plan_to_reorder_and_then_play_holds_while_it_is_followed_by_hand(page, sit_down):
+    jokers = ["j_cavendish", "j_joker", "j_misprint"]
+    sit_down(page, jokers=jokers, hand=["S_A", "H_A", "C_3"], target=2000, hands_left=1, discards_left=0)
+    page.get_by_label("Agent", exact=True).select_option("search")
+    press(page, "Hint")
+    expect(page.locator("#advice")).to_contain_text(
+        "Reorder the jokers: Joker, Misprint, Cavendish, then play"
+    )
+    press(page, "Cavendish")
+    press(page, "Move right")
+    expect_move(page, 2)
+    expect(page.locator("#advice")).to_contain_text("Reorder the jokers")
+    press(page, "Move right")
+    expect(page.locator("#advice")).to_contain_text("Play A♠ A♥")
+    press(page, "Play hand")
+    expect(page.locator("#chips")).not_to_have_text("0")
+
+
+def test_a_hand_that_is_sorted_by_suit_keeps_its_score_its_selection_and_its_button(page, sit_down):
+    sit_down(page, *FOUR_JACKS[:1], seed=SEED)
+    press(page, "Jack of Spades")
+    press(page, "Sort by suit")
+    expect_move(page, 3)
+    expect(button(page, "Jack of Spades")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("[data-list=hand] [aria-pressed=true]")).to_have_count(1)
+    press(page, "Play hand")
+    expect_move(page, 4)
+    expect(page.locator(".steps")).to_contain_text("High Card")
+    expect(button(page, "Sort by rank")).to_be_visible()
+    press(page, "Undo")
+    expect_move(page, 3)
+    expect(button(page, "Sort by rank")).to_be_visible()
+    sit_down(page, hand=["S_2", "H_A"])  # As from a save, which has its own order.
+    expect(button(page, "Sort by suit")).to_be_visible()
+
+
+def test_losing_a_copy_of_a_secret_game_marks_both_as_having_seen_the_seed(page, site):
+    page.goto(site + "play")
+    press(page, "Select blind")
+    expect_move(page, 2)
+    first = page.url
+    page.locator("#slider").fill("0")
+    press(page, "Play on from here")
+    expect(page).not_to_have_url(first)
+    expect(page.locator("#seed")).to_have_text("secret")
+    page.request.post(
+        page.url.replace("play?session=", "api/sessions/") + "/act", data={"action": {"type": "restart_run"}}
+    )
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#about")).to_contain_text("Seed seen")
+    seed = page.locator("#seed").inner_text()
+    page.go_back()
+    expect_move(page, 2)
+    expect(page.locator("#about")).to_contain_text("Seed seen")
+    expect(page.locator("#seed")).to_have_text(seed)
+    assert download(page).header.rewound
+
+
 def test_the_choice_of_blinds_shows_rewards_the_orbital_hand_and_the_rerolls_price(page, sit_down):
     tags = {"skip_tags": ["tag_orbital", "tag_rare"], "orbital_hands": ["Flush", None]}
     sit_down(page, **tags, stake=2, money=25, owned_vouchers=["v_directors_cut"])

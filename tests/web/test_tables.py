@@ -56,6 +56,26 @@ def test_a_replay_of_a_secret_seed_waits_for_the_end(tables):
     assert tables.replay(name).header.seed == ended["about"]["seed"]
 
 
+def test_a_secret_seed_that_an_undo_takes_back_stays_seen(tables, tmp_path):
+    name = tables.open({}, [])["session"]
+    ended = tables.move(name, 0, {"type": "restart_run"})["about"]
+    assert not ended["seed_seen"] and not tables.replay(name).header.rewound
+    tables.undo(name, 1)
+    about = Overview(tmp_path).tables.look(name)["about"]
+    assert (about["seed"], about["seed_seen"]) == (ended["seed"], True)
+
+
+def test_a_run_that_values_afterstates_gives_hints_with_search_too(tmp_path):
+    for run, sample in ("plain", "policy-1"), ("values", "policy-1-afterstate"), ("damaged", "eval-1"):
+        (tmp_path / run).mkdir()
+        shutil.copy(next(ROOT.glob(f"tests/samples/{sample}.*")), tmp_path / run / "best.safetensors")
+    hints = Overview(tmp_path).hints
+    runs = [name.removeprefix("runs/") for name in hints.agents() if name.startswith("runs/")]
+    assert runs == ["damaged", "plain", "values", "values+search"]
+    hint = hints.hint(Game.from_view({"shop": ["j_joker"], "money": 2}), "runs/values+search", 0)
+    assert len(hint["options"]) == 2 and all(option["why"] for option in hint["options"])
+
+
 def test_nothing_that_is_sent_of_a_game_tells_its_secrets(tables):
     name = tables.open({}, [SELECT])["session"]
     header, _ = tables.history(name)

@@ -1,7 +1,11 @@
 """What an agent would do in a player's place."""
 
+import json
 import threading
+from dataclasses import asdict
 from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
 
 from balatro_cluster.dashboard.runs import run_name
 from balatro_cluster.sessions.protocol import Json
@@ -9,24 +13,31 @@ from balatro_engine import Game
 from balatro_envs.replays.scenes import advice
 from balatro_envs.replays.words import move_in_words, moves_in_words
 from balatro_policies import load
-from balatro_policies.agent import fair_move, notes_of
-from balatro_policies.loading import AGENTS
+from balatro_policies.agent import Agent, fair_move, notes_of
+from balatro_policies.loading import AGENTS, SEARCH_SUFFIX
+from balatro_policies.network_settings import NetworkSettings
 
 COACH = "coach"
 
 
 class Hints:
-    """They come from the coach, the built-in agents, and the best policies of the runs under `out`."""
+    """They come from the built-in agents, and the best policies of the runs under `out`.
+
+    An agent that can search gives the coach's advice, and any other its own move and notes.
+    """
 
     def __init__(self, out: Path) -> None:
         self._out = out
         self._thinking = threading.Lock()  # Torch's thread count is the whole process's.
 
     def agents(self) -> dict[str, str | Path]:
-        saved = {
-            f"runs/{run_name(path.parent)}": path for path in sorted(self._out.glob("*/best.safetensors"))
-        }
-        return {**{name: name for name in (COACH, *AGENTS)}, **saved}
+        agents: dict[str, str | Path] = {COACH: "trained", **{name: name for name in AGENTS}}
+        for path in sorted(self._out.glob("*/best.safetensors")):
+            name = f"runs/{run_name(path.parent)}"
+            agents[name] = path
+            if _can_search(path):
+                agents[name + SEARCH_SUFFIX] = path.with_name(path.name + SEARCH_SUFFIX)
+        return agents
 
     def hint(self, game: Game, agent: str, seed: int) -> Json:
         """`plan` is the agent's whole choice, such as a sale and then the purchase that it makes room for."""
@@ -35,29 +46,44 @@ class Hints:
             raise ValueError(f"there is no agent {agent!r:.60}; use {', '.join(agents)}")
         if game.over:
             raise ValueError("the game is over, so there is no move to make")
-        plan, weighed = _coach(game) if agent == COACH else self._agent(agents[agent], game, seed)
+        with self._thinking:
+            loaded = load(agents[agent])
+            plan, weighed = (
+                _coached(loaded, game) if hasattr(loaded, "with_search") else _own(loaded, game, seed)
+            )
         return {"agent": agent, "plan": _spelled_out(plan, game), **weighed}
 
-    def _agent(self, source: str | Path, game: Game, seed: int) -> tuple[list[Json], Json]:
-        with self._thinking:
-            agent = load(source)
-            agent.reset(seed)
-            move = fair_move(agent, game, seed).to_dict()
-        weighed = advice(notes_of(agent), game.view())
-        plans = (option["moves"] for option in weighed.get("options", []) if option["moves"][:1] == [move])
-        return next(plans, [move]), weighed
+
+def _can_search(policy: Path) -> bool:
+    """It reads only the file's header, since loading a policy needs torch, which takes seconds to load."""
+    try:
+        with safe_open(policy, framework="numpy") as file:
+            (header,) = file.metadata().values()
+        return NetworkSettings.model_validate(json.loads(header)["network"]).values_afterstates
+    except (OSError, SafetensorError, ValueError, LookupError, TypeError, AttributeError):
+        return False  # Asking it for a hint tells what is wrong with it.
 
 
-def _coach(game: Game) -> tuple[list[Json], Json]:
-    from balatro_policies.coach import advise  # It needs torch, which takes seconds to load.
+def _own(agent: Agent, game: Game, seed: int) -> tuple[list[Json], Json]:
+    agent.reset(seed)
+    move = fair_move(agent, game, seed).to_dict()
+    weighed = advice(notes_of(agent), game.view())
+    plans = (option["moves"] for option in weighed.get("options", []) if option["moves"][:1] == [move])
+    return next(plans, [move]), weighed
 
-    options = advise(game).options
-    listed = [
-        {"label": moves_in_words(option.moves, game.view()), "win_chance": option.win_chance}
-        | ({} if option.clear_chance is None else {"clear": option.clear_chance})
-        for option in options
-    ]
-    return options[0].moves, {"options": listed}
+
+def _coached(agent: Agent, game: Game) -> tuple[list[Json], Json]:
+    from balatro_policies.coach import advise
+
+    advised, view, listed = advise(game, agent), game.view(), []
+    for option in advised.options:
+        shown = asdict(option) | {"label": moves_in_words(option.moves, view), "clear": option.clear_chance}
+        if game.won:
+            del shown["win_chance"]
+        if advised.ranked_by != "furthest_ante":
+            del shown["furthest_ante"]
+        listed.append({name: value for name, value in shown.items() if value is not None})
+    return advised.options[0].moves, {"options": listed}
 
 
 def _spelled_out(moves: list[Json], game: Game) -> list[Json]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
+from balatro_cluster.dashboard.seen_seeds import SeenSeeds
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.sessions.service import SessionService
@@ -20,8 +21,8 @@ HandSort = Literal["rank", "suit"]
 class Tables:
     """A session that is dealt or changed here becomes a kept one."""
 
-    def __init__(self, service: SessionService) -> None:
-        self._service = service
+    def __init__(self, service: SessionService, seen: SeenSeeds) -> None:
+        self._service, self._seen = service, seen
 
     def open(self, config: Json, moves: Sequence[Json] = ()) -> Json:
         """A new game, after `moves`."""
@@ -42,10 +43,10 @@ class Tables:
         """The game's scenes from `first` on. Only its `at`, if its `id` and `at` are the `known` ones."""
         header, moves = self.history(name)
         if (header.id, header.at) == known:
-            return {"at": header.at}
+            return {"at": header.at} | ({"seed_seen": True} if self._seen.was_seen_early(header) else {})
         game = header.game_after(moves[:first])
         scenes = played_scenes(game, moves[first:])
-        return {"at": header.at, "first": first, "scenes": scenes, **_facts(name, header, game)}
+        return {"at": header.at, "first": first, "scenes": scenes, **self._facts(name, header, game)}
 
     def move(self, name: str, at: int, action: Json, sort: HandSort | None = None) -> Json:
         """With `sort`, a new hand that the move deals is sorted that way, by a second move."""
@@ -78,13 +79,14 @@ class Tables:
     def replay(self, name: str) -> Run:
         header, moves = self.history(name)
         game = header.game_after(moves)
-        if header.hides_seed(game):
+        about = self._facts(name, header, game)["about"]
+        if about["seed"] is None:
             raise ValueError("a replay would give away the secret seed, so it waits until the game is over")
         if header.start:
             raise ValueError("a replay starts from a seed, and this game started from a save")
         config = game.config()
         run = record(config, moves, goal=goal_of(config), agent="a player")
-        return Run(run.header.model_copy(update={"rewound": header.rewound}), run.steps)
+        return Run(run.header.model_copy(update={"rewound": header.rewound or about["seed_seen"]}), run.steps)
 
     def listing(self, most: int) -> list[Json]:
         """The games last played."""
@@ -94,7 +96,7 @@ class Tables:
                 game = kept.header.game_after(kept.moves)
                 status = "won" if game.won else "lost" if game.over else "open"
                 standing = {"moves": len(kept.moves), "ante": ante_of(game.view()), "status": status}
-                found.append(_facts(kept.session, kept.header, game) | standing)
+                found.append(self._facts(kept.session, kept.header, game) | standing)
         return found
 
     def game_at(self, name: str, at: int) -> Game:
@@ -125,19 +127,21 @@ class Tables:
         warning = self._service.keep(name)
         return self.look(name, first=first) | ({"warning": warning} if warning else {})
 
-
-def _facts(name: str, header: Header, game: Game) -> Json:
-    """`config` deals the seed again."""
-    secret, config = header.hides_seed(game), game.config()
-    about = {
-        "seed": None if secret else header.seed,
-        **setting(config["deck"], config["stake"]),
-        "from_save": header.start is not None,
-        "rewound": header.rewound,
-    }
-    return {
-        "session": name,
-        "id": header.id,
-        "about": about,
-        "config": None if secret else header.config | {"seed": header.seed},
-    }
+    def _facts(self, name: str, header: Header, game: Game) -> Json:
+        """`config` deals the seed again."""
+        self._seen.note(header, game)
+        seen, config = self._seen.was_seen_early(header), game.config()
+        secret = header.hides_seed(game) and not seen
+        about = {
+            "seed": None if secret else header.seed,
+            **setting(config["deck"], config["stake"]),
+            "from_save": header.start is not None,
+            "rewound": header.rewound,
+            "seed_seen": seen,
+        }
+        return {
+            "session": name,
+            "id": header.id,
+            "about": about,
+            "config": None if secret else header.config | {"seed": header.seed},
+        }

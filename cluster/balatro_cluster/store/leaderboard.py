@@ -81,8 +81,8 @@ class NotEligible(ValueError):
 class Leaderboard:
     """Keeps one win per seed, ranked by furthest ante, then the last round's chips, then seed."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, size: int = BOARD_SIZE) -> None:
+        self.store, self._size = store, size
         # The rank of each seed on each board, as last read. Boards only improve, so it is safe to filter by.
         self._known: dict[Board, dict[str, str]] = {}
 
@@ -113,7 +113,7 @@ class Leaderboard:
         )
         summary = entry.model_dump_json(exclude={"place"})
         item = Item(entry.seed, _rank(entry.ante, entry.score, entry.seed), summary, replay.to_bytes())
-        return self.store.offer(entry.board.name, item, BOARD_SIZE)
+        return self.store.offer(entry.board.name, item, self._size)
 
     def submit_if_it_could_place(self, replay: Run) -> bool:
         """As `submit`, for a replay of our own making, but one that ranks too low is not verified."""
@@ -172,7 +172,7 @@ class Leaderboard:
         known = self._known.get(board, {})
         if seed in known:
             return rank < known[seed]
-        return len(known) < BOARD_SIZE or rank < max(known.values())
+        return len(known) < self._size or rank < max(known.values())
 
     def _entries(self, board: Board) -> list[Entry]:
         return [

@@ -28,7 +28,7 @@ function shiftButtons(area, find, keep) {
     if (!fits(step)) return;
     const [from, to] = [find(), find() + step];
     await game.move({ type: "move", area, order: cards().map((_, place) => (place === from ? to : place === to ? from : place)) });
-    keep(to);
+    if (!hints.hint?.plan[0].action.cards) keep(to); // A hint that has reached its play chooses its own cards.
     viewer.draw();
   };
   const button = (step, label, name) =>

@@ -12,7 +12,7 @@ const handSort = {
     const other = game.state.hand_sort === "suit" ? "rank" : "suit";
     const sort = async () => {
       localStorage.setItem("hand sort", other);
-      await game.move({ type: "sort", by: other });
+      await selection.keepThrough(() => game.move({ type: "sort", by: other }));
     };
     return onceButton(`Sort by ${other}`, "sort", sort);
   },

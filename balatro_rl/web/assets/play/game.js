@@ -1,5 +1,7 @@
 // The game that is played by hand. The server holds it and its history, and says why a move is not allowed.
 
+const SEED_SEEN = "Its secret seed was shown when this game or a copy of it ended, so it enters no leaderboard.";
+
 const game = {
   session: null,
   id: null, // Another session may take the name, but has another id.
@@ -42,6 +44,7 @@ const game = {
   async refresh() {
     const { session, id, at } = this;
     const table = await ask(address("/page/table", at === null ? { session } : { session, id, known: at }));
+    if (table.seed_seen && !viewer.story.about.seed_seen) location.reload();
     if (table.scenes && this.id === id && this.at === at) this.show(table);
     return Boolean(table.scenes);
   },
@@ -68,6 +71,7 @@ const game = {
     viewer.playing = false;
     viewer.afterScore = scores ? () => viewer.go(viewer.last) : undefined;
     viewer.open(story, scores ? first : story.scenes.length - 1, scores);
+    if (about.seed_seen) byId("about").append(explained(make("span.token", "Seed seen"), () => SEED_SEEN));
     if (warning) toast(warning);
   },
 

@@ -1,5 +1,25 @@
 // An agent's advice. Its plan may take several moves, and holds for as long as the player follows it.
 
+OPTION_FIGURES.furthest_ante = { heading: "ante", spell: (ante) => figure(ante, 2), meaning: "how far the run is expected to go after it" };
+
+// By hand, cards move one place at a time, so a reordering lasts until they all stand where it wants them.
+function restOfPlan(plan, made) {
+  const reordering = plan.find(({ action }) => made.type === "move" && action.type === "move" && action.area === made.area);
+  if (!reordering) return JSON.stringify(plan[0].action) === JSON.stringify(made) ? plan.slice(1) : [];
+  const order = reordering.action.order.map((place) => made.order.indexOf(place));
+  const rest = order.every((from, to) => from === to) ? [] : { ...reordering, action: { ...reordering.action, order } };
+  return plan.flatMap((step) => (step === reordering ? rest : step));
+}
+
+function optionsWithReasons(options) {
+  const parts = optionList(options);
+  parts[1]?.querySelectorAll("li").forEach((line, place) => {
+    const { why, too_close_to_call } = options[place];
+    if (why) line.append(make("p.why", too_close_to_call && make("b", "Too close to call. "), why));
+  });
+  return parts;
+}
+
 const hints = {
   agent: DATA.agents?.[0],
   hint: undefined,
@@ -15,6 +35,7 @@ const hints = {
     if (this.hint?.agent === this.agent) this.set(this.hint);
     else this.set(await this.think());
     jumpTo(viewer.last);
+    byId("advice")?.scrollIntoView({ block: "nearest" });
   },
 
   // An agent's first hint takes some seconds, while its network loads.
@@ -31,9 +52,8 @@ const hints = {
 
   // `made` is the move that has just been made here, if any.
   follow(made) {
-    const [step, ...rest] = this.hint?.plan ?? [];
-    const followed = rest.length > 0 && JSON.stringify(step.action) === JSON.stringify(made);
-    this.set(followed ? { agent: this.hint.agent, plan: rest } : undefined);
+    const plan = made && this.hint ? restOfPlan(this.hint.plan, made) : [];
+    this.set(plan.length ? { agent: this.hint.agent, plan } : undefined);
   },
 
   choose(agent) {
@@ -50,7 +70,7 @@ const hints = {
       make("h2", { id: "advice" }, capital(plan.map((step) => step.words).join(", then "))),
       moveButton(plan.length > 1 ? "Make the first move" : "Make this move", "plain", plan[0].action),
       valueLine({ value, options }),
-      optionList(options),
+      optionsWithReasons(options),
     ];
   },
 

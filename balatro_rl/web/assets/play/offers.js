@@ -4,9 +4,9 @@ const goToGame = (table) => location.assign(playLink(table.session));
 const dealGame = async (config, moves) => goToGame(await ask("/page/tables", { config, moves }));
 const retryButton = (kind) => onceButton("Retry this seed", kind, () => dealGame(game.config, []));
 
-async function downloadReplay() {
-  const href = URL.createObjectURL(await (await send(game.path("replay"))).blob());
-  make("a", { href, download: `${viewer.story.about.seed}.jsonl.gz` }).click();
+async function download(path, suffix = "") {
+  const href = URL.createObjectURL(await (await send(path)).blob());
+  make("a", { href, download: `${viewer.story.about.seed}${suffix}.jsonl.gz` }).click();
   URL.revokeObjectURL(href);
 }
 
@@ -31,7 +31,7 @@ function gameTools() {
   return [
     document.referrer.startsWith(location.origin + watchLink("")) && make("button", { onclick: () => history.back() }, "Back to the replay"),
     seed && game.state.phase !== "game_over" && retryButton("plain"),
-    seed && !from_save && viewer.last > 0 && onceButton("Download replay", "plain", downloadReplay),
+    seed && !from_save && viewer.last > 0 && onceButton("Download replay", "plain", () => download(game.path("replay"))),
   ];
 }
 

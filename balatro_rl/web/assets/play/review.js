@@ -1,12 +1,13 @@
-// The coach's review of the game on show: the chance to win at each move, and what error and luck did to it.
+// The coach's review of the game on show: the chance to win at each move, and what changed it.
 
 const REVIEW_MEANING =
   "The line is the chance to win before each move, if the coach played on from there. Error is what a move cost against " +
-  "the coach's own choice. Luck is what the cards and the shop then added or took. Both are in percentage points.";
+  "the coach's own choice. Luck is what the cards and the shop then added or took. The remainder is the rest, where " +
+  "the coach's estimate changed. All are in percentage points.";
 const SMALLEST_MARK = 0.005;
 const LISTED_MOVES = 3;
 
-const points = (share) => `${share > 0 ? "+" : share < 0 ? "−" : ""}${figure(Math.abs(share) * 100, 1)}`;
+const points = (share) => (share * 100).toLocaleString("en-US", { maximumFractionDigits: 1, signDisplay: "exceptZero" }).replace("-", "−");
 
 const review = {
   moves: [],
@@ -61,40 +62,55 @@ const review = {
       line("Chance to win before it", percent(judged.win_chance), "chance"),
       line("Error", points(-judged.cost), judged.cost ? "mult" : "quiet"),
       line("Luck", points(judged.luck), judged.luck ? "chips" : "quiet"),
+      line("Remainder", points(judged.remainder), "quiet"),
+      Math.abs(judged.remainder) >= SMALLEST_MARK && make("p.why", judged.remainder_why),
       make("p", make("small", agrees ? "The coach makes the same move." : "The coach would "), !agrees && judged.choice_words),
+      !agrees && make("p.why", judged.choice_why),
     );
   },
 
   chart() {
     const { moves } = this;
-    if (!moves.length) return undefined;
+    const rated = moves.filter((judged) => judged.win_chance !== null);
+    if (!rated.length) return undefined;
     const marks = (plot, x) =>
-      moves.map(({ win_chance, cost, luck }, index) => {
+      rated.map(({ number, win_chance, cost, luck }) => {
         const bar = (kind, at, from, size) =>
           Math.abs(size) >= SMALLEST_MARK && make(`svg:line.${kind}`, { x1: x(at), x2: x(at), y1: plot.y(from), y2: plot.y(from + size) });
-        return [bar("luck", index + 1, win_chance - cost, luck), bar("error", index, win_chance, -cost)];
+        return [bar("luck", number, win_chance - cost, luck), bar("error", number - 1, win_chance, -cost)];
       });
-    const { worst, win_chance, cost, luck } = moves.at(-1);
-    const chances = [...moves.map((judged) => judged.win_chance), win_chance - cost + luck];
-    const unlucky = moves.filter((judged) => judged.luck <= -SMALLEST_MARK).sort((a, b) => a.luck - b.luck);
+    const changes = { errors: (judged) => -judged.cost, luck: (judged) => judged.luck, remainder: (judged) => judged.remainder };
+    const totals = Object.entries(changes).map(([name, size]) => [name, moves.reduce((sum, judged) => sum + size(judged), 0)]);
+    const first = rated[0].win_chance;
+    const last = Math.max(0, totals.reduce((chance, [, total]) => chance + total, first));
+    const isPartial = moves.length < viewer.last;
+    const soFar = isPartial ? " so far" : "";
     return {
       title: "Chance to win",
       legend: make("span", make("i.legend.error"), "error", make("i.legend.luck"), "luck"),
       spell: percent,
-      points: chances.map((value, index) => ({ index, value })),
+      points: [...rated.map(({ number, win_chance }) => ({ index: number - 1, value: win_chance })), { index: moves.length, value: last }],
       marks,
       footer: make(
         "div",
-        movesToSee("costliest", "Costliest moves", worst.map((number) => moves[number - 1]), (judged) => -judged.cost),
-        movesToSee("unluckiest", "Worst luck", unlucky.slice(0, LISTED_MOVES), (judged) => judged.luck),
+        isPartial && make("p.partial", `This review is partial: it covers ${figure(moves.length)} of ${figure(viewer.last)} moves.`),
+        make("p", { id: "totals" }, `From ${percent(first)} to ${percent(last)}: ${totals.map(([name, total]) => `${name} ${points(total)}`).join(", ")}.`),
+        largestFalls("costliest", `Costliest moves${soFar}`, moves, changes.errors),
+        largestFalls("unluckiest", `Worst luck${soFar}`, moves, changes.luck),
+        largestFalls("other-falls", `Other falls${soFar}`, moves, changes.remainder),
         make("small.meaning", REVIEW_MEANING),
       ),
     };
   },
 };
 
-function movesToSee(id, title, moves, size) {
-  const jump = (judged) =>
-    make("button.small", { title: capital(judged.words), onclick: () => jumpTo(judged.number - 1) }, `Move ${judged.number}: ${points(size(judged))}`);
-  return make("div.worst", { id }, make("small", title), moves.length ? moves.map(jump) : "None");
+function largestFalls(id, title, moves, size) {
+  const falls = moves.filter((judged) => size(judged) <= -SMALLEST_MARK).sort((a, b) => size(a) - size(b));
+  const show = (judged) => {
+    jumpTo(judged.number - 1);
+    document.querySelector(".verdict").scrollIntoView({ block: "nearest" });
+  };
+  const button = (judged) =>
+    make("button.small", { title: capital(judged.words), onclick: () => show(judged) }, `Move ${judged.number}: ${points(size(judged))}`);
+  return make("div.worst", { id }, make("small", title), falls.length ? falls.slice(0, LISTED_MOVES).map(button) : "None");
 }

@@ -17,6 +17,20 @@ const selection = {
     this.handTypes = new Map();
   },
 
+  // Chooses the same cards again after `sort` has moved them. Face-down cards cannot be told apart.
+  async keepThrough(sort) {
+    const looks = () => game.state.hand.map((card) => card.key && JSON.stringify(card));
+    const chosen = looks().filter((look, index) => look && this.inHand.has(index));
+    await sort();
+    const left = looks();
+    for (const look of chosen) {
+      const index = left.indexOf(look);
+      this.inHand.add(index);
+      left[index] = undefined;
+    }
+    viewer.draw();
+  },
+
   has(list, index) {
     return list === "hand" ? this.inHand.has(index) : this.owned?.list === list && this.owned.index === index;
   },

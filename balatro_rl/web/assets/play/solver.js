@@ -17,7 +17,10 @@ const solver = {
     const { found } = this;
     if (found?.file) {
       const label = found.won ? "Watch the solution" : `Watch the best line, to ante ${found.ante}`;
-      return make("a.button.primary", { id: "solution", href: watchLink(found.file) }, label);
+      return [
+        make("a.button.primary", { id: "solution", href: watchLink(found.file) }, label),
+        make("button", { onclick: () => download(`/api/leaderboard/${found.file}`, "-solved").catch((error) => toast(error.message)) }, "Download it"),
+      ];
     }
     const progress = () => (this.found ? `ante ${this.found.ante}, ${figure(this.found.seconds)} of ${figure(this.found.limit)} s` : "starting");
     return viewer.story.about.seed && this.task.button("solve", "Solve this seed", () => this.start(), () => `Stop solving (${progress()})`);
