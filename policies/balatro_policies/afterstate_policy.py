@@ -53,7 +53,7 @@ class AfterstatePolicy:
 
     def act(self, game: Game) -> Action:
         self._latest = None
-        # Only a real game that has gone its own way can refuse the rest of a plan.
+        # Luck, or a real game that has gone its own way, can spoil the rest of a plan.
         if not self._plan or game.over or refusal(state_of(game), self._plan[0]):
             self._plan = forced_moves(game)
         if not self._plan:

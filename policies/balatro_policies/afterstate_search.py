@@ -6,8 +6,9 @@ freshly dealt futures, each to the end of the visit. In a round, look-ahead's ro
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from balatro_engine.actions import CASH_OUT
 from balatro_engine.game import game_of, state_of
 from balatro_engine.lookahead.facts.fair import fair_future
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
+from balatro_engine.rules.legality import refusal
 from balatro_policies.calibration import sigmoid
 from balatro_policies.evaluator import Evaluator, Floats, Values
 from balatro_policies.features import Afterstates, BaseFeatures
@@ -136,6 +138,14 @@ def forced_moves(game: Game) -> list[Action]:
     return [Action(CASH_OUT)] if game.phase == "round_eval" else []
 
 
+def still_legal(game: Game, moves: Iterable[Action]) -> Iterator[Action]:
+    """A candidate's moves, for as long as the game allows the next. Make each before you ask for another.
+
+    Luck can spoil the rest of a plan: the sale of an Invisible Joker copies a random one.
+    """
+    return takewhile(lambda move: not refusal(state_of(game), move), moves)
+
+
 def win_logits(values: Values, decision: Decision) -> Floats:
     """Of a win after each candidate between rounds, before calibration."""
     assert decision.rows is not None
@@ -221,7 +231,7 @@ class _Race:
             for candidate in self._racing.tolist():
                 game = game_of(future.clone())
                 moves_on = candidate == 0 and game.phase == "shop"
-                for move in [] if moves_on else self._decision.candidates[candidate].moves:
+                for move in still_legal(game, [] if moves_on else self._decision.candidates[candidate].moves):
                     game.step(move)
                 simulations.append(_Simulation(game, lookahead, moves_on))
         return simulations
@@ -277,7 +287,9 @@ def _finish_visits(evaluator: Evaluator, waiting: list[_Simulation]) -> int:
                 each.value += value + guidance * guess
                 continue
             each.value += guidance * listed[choice].lasting
-            for move in listed[choice].moves:
+            first, *rest = listed[choice].moves
+            each.game.step(first)
+            for move in still_legal(each.game, rest):
                 each.game.step(move)
             going.append(each)
         waiting = going + waiting

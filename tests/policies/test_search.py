@@ -10,7 +10,7 @@ from balatro_envs.assisted import AssistedSettings
 from balatro_envs.local import LocalBatch
 from balatro_policies import load
 from balatro_policies.afterstate_policy import AfterstatePolicy
-from balatro_policies.afterstate_search import Context, search
+from balatro_policies.afterstate_search import Context, search, still_legal
 from balatro_policies.calibration import Calibration, sigmoid
 from balatro_policies.evaluator import Evaluator, build_value_network
 from balatro_policies.features import Features
@@ -164,3 +164,17 @@ def test_the_sample_of_a_version_2_policy_judges_a_shop_as_it_did():
     agent = load(ROOT / "tests/samples/policy-2.safetensors")
     best, *_ = agent.options(Game.from_view(SHOP | {"ante": 3, "jokers": ["j_greedy_joker"]}))
     assert (best.moves[0].type, best.win_chance) == ("buy", pytest.approx(0.36021, abs=1e-4))
+
+
+def test_a_plan_that_luck_spoils_is_dropped():
+    """The purchase can be paid for only if the sale of the Invisible Joker copies the Credit Card."""
+    jokers = [{"key": "j_invisible", "counters": {"rounds": 2}}, "j_credit_card", "j_joker"]
+    view = {"shop": [{"key": "j_cavendish", "edition": "polychrome"}], "jokers": jokers, "money": -25}
+    evaluator, spoiled = Scripted(lambda found: 0.05 * (found.fact("gained_id") > 0)), 0
+    for seed in "ABCDEFGH":
+        game, context = Game.from_view(view, seed), Context(evaluator.features, 0, 0)
+        (decision,) = search(evaluator, [game], [context], 32).decisions
+        (plan,) = (each.moves for each in decision.candidates if len(each.moves) == 2)
+        made = [game.step(move) for move in still_legal(game, plan)]
+        spoiled += len(made) == 1
+    assert 0 < spoiled < 8

@@ -16,7 +16,14 @@ from balatro_envs import Curriculum, Episode
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.dealer import Dealer
 from balatro_envs.goals import Goal
-from balatro_policies.afterstate_search import Context, Indices, SearchResult, forced_moves, search
+from balatro_policies.afterstate_search import (
+    Context,
+    Indices,
+    SearchResult,
+    forced_moves,
+    search,
+    still_legal,
+)
 from balatro_policies.evaluator import Evaluator, Floats
 from balatro_policies.features import Afterstates
 from balatro_policies.selfplay.examples import Encoder, ending
@@ -113,7 +120,8 @@ class Player:
         for seat, decision in zip(seats, result.decisions, strict=True):
             self.steps += decision.rows is not None
             playthrough = seat.playthrough
-            for move in decision.moves:
+            playthrough.step(decision.moves[0])
+            for move in still_legal(playthrough.game, decision.moves[1:]):
                 if not playthrough.done:
                     playthrough.step(move)
             if not playthrough.done and (forced := forced_moves(playthrough.game)):
