@@ -36,7 +36,7 @@ class Eager:
         moves = [move for move in game.legal_actions() if move.type in ONWARD]
         if game.phase == "selecting_hand":
             return max((move for move in moves if len(move.to_dict()["cards"]) == 5), key=score)
-        return moves[0]
+        return moves[0].to_dict()  # An agent may spell its moves so.
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import torch
 
+from balatro_cluster.dashboard.hints import _spelled_out
 from balatro_engine import Action, Game, IllegalAction
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_envs.assisted import AssistedSettings
@@ -20,8 +21,11 @@ from balatro_envs.replays.record import record
 from balatro_policies import load
 from balatro_policies.afterstate_policy import AfterstatePolicy
 from balatro_policies.coach import advise, review, review_run, totals, worst_moves
+from balatro_policies.coach.advice import in_words
 from balatro_policies.coach.expert import Shortlist
+from balatro_policies.coach.futures import Futures
 from balatro_policies.coach.positions import follow
+from balatro_policies.coach.prices import Price
 from balatro_policies.evaluator import Evaluator
 from balatro_policies.features import Features
 from balatro_policies.network_settings import NetworkSettings
@@ -346,3 +350,15 @@ def test_a_recording_is_followed_without_its_profile_hand_order_or_pile_count(sh
     run = read_run(shared_game / "runs" / f"{name}.jsonl.gz")
     followed = follow(run)
     assert (followed.problem, len(followed.positions)) == (None, len(run.steps))
+
+
+def test_a_spoiled_plan_is_told_whole_and_priced_in_every_future():
+    """The Invisible Joker leaves a copy behind, so its sale makes no room for the purchase."""
+    jokers = [{"key": "j_invisible", "counters": {"rounds": 2}}, *["j_joker"] * 4]
+    view = {"shop": ["j_cavendish"], "jokers": jokers, "money": 10}
+    plan = [{"type": "sell", "area": "joker", "index": 0}, {"type": "buy", "area": "shop", "index": 0}]
+    price = Price([Action.from_dict(move) for move in plan])
+    assert in_words(Game.from_view(view), price.moves).endswith("buy Cavendish")
+    assert [step["action"] for step in _spelled_out(plan, Game.from_view(view))] == plan
+    next(Futures(load("trained", 0), Game.from_view(view), 60, False).batches([price]))
+    assert len(price.outcomes) == price.futures

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from balatro_cluster.dashboard.runs import run_name
 from balatro_cluster.sessions.protocol import Json
-from balatro_engine import Game
+from balatro_engine import Game, IllegalAction
 from balatro_envs.replays.scenes import advice
 from balatro_envs.replays.words import move_in_words, moves_in_words
 from balatro_policies import load
@@ -90,5 +91,6 @@ def _spelled_out(moves: list[Json], game: Game) -> list[Json]:
     trial, steps = game.redeal(0), []
     for move in moves:
         steps.append({"action": move, "words": move_in_words(move, trial.view())})
-        trial.step(move)
+        with suppress(IllegalAction):  # Luck can spoil a plan in this copy, and not in the game.
+            trial.step(move)
     return steps

@@ -11,7 +11,7 @@ from balatro_cluster.real.link import GameUnavailable, Hello
 from balatro_cluster.sessions.protocol import Code, SessionError
 from balatro_engine import ENGINE_VERSION, Action, Game, InvalidGame
 from balatro_envs.replays.compare import exact_differences
-from balatro_policies import Agent
+from balatro_policies.agent import Agent, fair_move
 
 # First bosses of the unmodded game.
 FIRST_BOSSES = {
@@ -146,7 +146,7 @@ class SelfTest:
             wanted = set(ACTIONS) - self._tried - {"play"}
             sorts = [Action.from_dict({"type": "sort", "by": "suit"})] * (game.phase == "selecting_hand")
             untried = (move for move in game.legal_actions() + sorts if _kind(move) in wanted)
-            move = next(untried, None) or self._agent.act(game)
+            move = next(untried, None) or fair_move(self._agent, game, 0)
             driver.step(move.to_dict())
             self._tried.add(_kind(move))
             moves += 1

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from balatro_engine import Action, Game
+from balatro_engine import Action, Game, IllegalAction
 from balatro_engine.actions import SELECT_BLIND
 from balatro_envs.replays.words import move_in_words
 from balatro_policies.coach.expert import (
@@ -128,5 +129,6 @@ def in_words(position: Game, moves: Sequence[Action]) -> str:
     game, told = position.clone(), []
     for move in moves:
         told.append(move_in_words(move, game.view()))
-        game.step(move)
+        with suppress(IllegalAction):  # Luck can spoil a plan in this copy, and not in the game.
+            game.step(move)
     return "; then ".join(told)

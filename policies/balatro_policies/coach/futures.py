@@ -15,7 +15,7 @@ from balatro_engine.actions import CASH_OUT, PLAY, SELECT_BLIND
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.game import state_of
 from balatro_policies.afterstate_policy import AfterstatePolicy
-from balatro_policies.afterstate_search import Context, Decision, win_logits
+from balatro_policies.afterstate_search import Context, Decision, still_legal, win_logits
 from balatro_policies.coach.expert import SURE, is_familiar, searched
 from balatro_policies.coach.prices import Outcome, Price
 from balatro_policies.evaluator import Values
@@ -87,8 +87,7 @@ class Futures:
             game = self._redeal(number).clone()
             # In some futures a face-down card forbids a move, as an Eternal joker does a sale.
             with suppress(IllegalAction):
-                for move in moves:
-                    game.step(move)
+                _follow(moves, game)
                 yield number, game
 
     def _context(self) -> Context:
@@ -156,5 +155,11 @@ def _make(decision: Decision, playout: _Playout) -> None:
     if chosen.move().code == PLAY and outcome.next_hand == NO_HAND:
         outcome.next_hand, outcome.next_score = chosen.hand, chosen.score
     playout.decisions += 1
-    for move in chosen.moves:
-        playout.game.step(move)
+    _follow(chosen.moves, playout.game)
+
+
+def _follow(moves: Sequence[Action], game: Game) -> None:
+    """A plan that luck spoils stays made as far as it went, since that risk is a part of its price."""
+    game.step(moves[0])
+    for move in still_legal(game, moves[1:]):
+        game.step(move)
