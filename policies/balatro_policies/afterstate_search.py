@@ -128,7 +128,8 @@ def search(
             # A choice matters most when the game hangs in the balance.
             chance = float(evaluator.calibration.chances(win_logits(values, decision)[decision.choice]))
             share = 1.0 if game.won else max(_LEAST_SHARE, 4 * chance * (1 - chance))
-            races.append(_Race(game, context, decision, explored[rows], budgets[index] * share))
+            budget = int(budgets[index] * share)
+            races.append(_Race(game, context, decision, scores[rows], (explored - scores)[rows], budget))
     positions = len(games) + _run(races, evaluator, deadline)
     return SearchResult(decisions, afterstates, values, positions)
 
@@ -204,16 +205,16 @@ class _Race:
     """Tries a position's close candidates on the same futures, and drops those that fall behind."""
 
     def __init__(
-        self, game: Game, context: Context, decision: Decision, scores: Floats, budget: float
+        self, game: Game, context: Context, decision: Decision, scores: Floats, biases: Floats, budget: int
     ) -> None:
-        ordered = decision.scores
+        ordered, scores, self._biases = decision.scores, scores + biases, biases
         behind = (ordered - ordered.max()).astype(np.float64)
         behind[0] = scores[0] - scores.max()  # Moving on gives up the whole gain of a reroll.
         leading = (-behind).argsort(kind="stable")[:_MOST_SEARCHED]
         self._racing: Indices = leading[behind[leading] >= -_WINDOW]
         self._priors = behind[self._racing]
         self._results = np.zeros((0, len(self._racing)))
-        self._game, self._context, self._decision, self._left = game, context, decision, int(budget)
+        self._game, self._context, self._decision, self._left = game, context, decision, budget
 
     @property
     def over(self) -> bool:
@@ -239,7 +240,8 @@ class _Race:
     def learn(self, simulations: list[_Simulation]) -> None:
         """Noisy results give way to the network's own scores."""
         latest = np.reshape([each.value for each in simulations], (-1, len(self._racing)))
-        self._results = np.concatenate([self._results, latest])
+        # The priors hold exploration's biases, so the results must too, or the targets would take them up.
+        self._results = np.concatenate([self._results, latest + self._biases[self._racing]])
         gains, priors = self._results - self._results[:, :1], self._priors - self._priors[0]
         variance = gains.var(axis=0, ddof=1) / len(gains)
         trust = _PRIOR_ERROR**2 / (_PRIOR_ERROR**2 + variance)

@@ -34,6 +34,8 @@ def load(name_or_path: str | PathLike[str], effort: int | None = None) -> Agent:
     text = str(name_or_path)
     if text not in AGENTS and (plain := without_search(text)) != text:
         agent = load(plain if isinstance(name_or_path, str) else Path(plain), effort)
+        if getattr(agent, "simulations", 0):
+            raise ValueError(f"{plain} searches already")
         if not hasattr(agent, "with_search"):
             raise ValueError(f"{plain} has no network that values afterstates, which {SEARCH_SUFFIX} needs")
         return cast(Agent, agent.with_search())

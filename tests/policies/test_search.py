@@ -150,6 +150,24 @@ def test_an_agent_without_afterstates_cannot_search(name):
         load(f"{name}+search")
 
 
+def test_an_agent_cannot_be_given_search_twice():
+    with pytest.raises(ValueError, match="searches already"):
+        load("trained-v1+search+search")
+
+
+def test_exploration_sways_the_choice_but_not_what_the_search_teaches():
+    """The purchase changes nothing that is valued, and only exploration brings it into the race."""
+    evaluator = Scripted(lambda found: 0.5 * found.fact("ends_visit"))
+    game, context = Game.from_view(SHOP), Context(evaluator.features, 1, 0)
+
+    def bias(found):
+        return 0.55 * (found.fact("gained_id") > 0)
+
+    (decision,) = search(evaluator, [game], [context], 32, exploration=bias).decisions
+    assert decision.choice == 1
+    assert decision.searched[1] - decision.searched[0] == pytest.approx(0.5, abs=1e-4)
+
+
 def test_a_calibration_recovers_the_true_line_from_many_games_and_stays_put_on_few():
     generator = np.random.default_rng(0)
     logits = generator.normal(-1, 1.5, 5000)

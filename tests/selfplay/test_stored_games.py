@@ -1,18 +1,22 @@
 """Games that self-play stores, and the other games that it can learn from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 import torch
 
+from balatro_engine import Game
 from balatro_envs import Curriculum
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.replays.format import write_run
 from balatro_envs.replays.record import record
 from balatro_envs.seeds import TrainingSeeds, seed_list
 from balatro_policies import load
-from balatro_policies.features import Features
-from balatro_policies.selfplay.examples import CLEARED, CUT_SHORT, LOST, WON, Encoder
+from balatro_policies.features import FACT, Features
+from balatro_policies.selfplay.examples import BLIND_WON, CLEARED, CUT_SHORT, LOST, WON, Encoder, ending
 from balatro_policies.selfplay.games import StoredGame, games_bytes, read_examples, read_games
 from balatro_policies.selfplay.player import Player
 from balatro_policies.selfplay.settings import SelfPlay
@@ -33,7 +37,7 @@ class Rich(Features):
 def player(games=6, env=ENV, **options):
     torch.manual_seed(0)
     seeds = iter([next(stream) for stream in [TrainingSeeds(1)] for _ in range(games)])
-    settings = SelfPlay(search_share=0.2, simulations=16)
+    settings = SelfPlay(search_share=0.05, simulations=8)
     return Player(load("trained-v1").evaluator, env, seeds, 3, settings, seed=0, **options)
 
 
@@ -166,3 +170,34 @@ def test_foresight_and_evaluation_seeds_are_refused(played, tmp_path):
     write_run(line, tmp_path / "line.jsonl.gz")
     with pytest.raises(ValueError, match="foresight"):
         source_files(tmp_path / "line.jsonl.gz")
+
+
+def test_a_replay_with_an_undone_move_is_refused(played, tmp_path):
+    run = record(played[1][0].config, [], goal="run", agent="me")
+    write_run(replace(run, header=run.header.model_copy(update={"rewound": True})), tmp_path / "undone.jsonl")
+    with pytest.raises(ValueError, match="undone"):
+        source_files(tmp_path)
+
+
+def test_a_recording_that_is_left_after_its_win_was_won_and_a_first_blind_is_no_run():
+    assert ending(Game.from_view({"phase": "shop", "ante": 9, "won": True, "endless": True}), True, []) == WON
+    assert ending(Game.from_view({"phase": "round_eval"}), True, []) == BLIND_WON
+
+
+def test_a_teacher_that_cannot_tell_how_far_a_run_goes_labels_nothing_after_the_win():
+    endless = AssistedSettings(goal="endless", effort=0)
+    playing = player(3, endless, student=(student := Encoder(Features(), 0)))
+    finished = next(each for each in playing.play(np.inf) if each.game.won)
+    won = FACT["won"]
+    rounds, _, options = (rows(student, table)["facts"][:, won] for table in finished.game.examples)
+    assert rounds.any() and len(options) and not options.any()
+
+
+def test_a_game_that_breaks_the_rules_is_named_by_its_seed(played, tmp_path):
+    encoder, (game, *_) = played
+    (file := tmp_path / "games.parquet").write_bytes(
+        games_bytes([replace(game, moves=game.moves[1:])], encoder.key)
+    )
+    pq.write_table(pq.read_table(file).drop_columns("examples"), file)
+    with pytest.raises(ValueError, match=f"the stored game on seed {game.seed} breaks"):
+        Window(encoder, 1000).examples_in(file)

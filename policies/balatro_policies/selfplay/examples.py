@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from balatro_engine import Action, Game
+from balatro_engine import Action, Game, IllegalAction
 from balatro_engine.actions import RESTART_RUN, SELECT_BLIND
 from balatro_envs.goals import Goal
 from balatro_policies.features import Afterstates, BaseFeatures
@@ -15,6 +15,8 @@ from balatro_policies.selfplay.games import Examples, StoredGame, Target
 
 # How a round ended.
 CLEARED, LOST, WON, CUT_SHORT = range(4)
+# The goal `first_blind` was reached, which says nothing of the rest of a run.
+BLIND_WON = 4
 Records = NDArray[np.void]
 
 
@@ -53,7 +55,12 @@ class Encoder:
                 yield playthrough.game
                 playthrough.step(move)
 
-        draft = self.draft(positions(), game.moves, game.targets)
+        try:
+            draft = self.draft(positions(), game.moves, game.targets)
+        except IllegalAction as error:
+            raise ValueError(
+                f"the stored game on seed {game.seed} breaks this engine's rules: {error}"
+            ) from None
         return draft.examples(self.dtype, ending(playthrough.game, playthrough.won, game.moves))
 
     def draft(
@@ -111,11 +118,14 @@ class Draft:
 
 
 def ending(game: Game, won: bool, moves: Sequence[Action]) -> int:
-    """How the last round ended. An endless game is won on the way, and ends with a round that is lost."""
+    """How the last round ended. An endless game goes on after its win, until it is lost or left."""
+    left = not game.over and game.phase != "selecting_hand"
+    if game.won and (left or not game.config()["endless"]):
+        return WON
     if moves and moves[-1].code == RESTART_RUN:
         return CUT_SHORT
-    if won and not game.config()["endless"]:
-        return WON
+    if won and not game.won:
+        return BLIND_WON
     return LOST if game.over else CUT_SHORT
 
 

@@ -137,12 +137,14 @@ def read_games(source: Path | bytes) -> Iterator[StoredGame]:
 
 
 def read_seeds(source: Path | bytes) -> list[str]:
-    return [row["seed"] for row in _rows(source, ["seed"])]
+    """Of the games that began from one."""
+    return [row["seed"] for row in _rows(source, ["seed", "start"]) if row["start"] is None]
 
 
 def read_examples(source: Path | bytes, features: str) -> list[Examples] | None:
     """One file's, if they were made with the features of this key."""
-    if _opened(source)[1].get("features") != features:
+    file, header = _opened(source)
+    if header.get("features") != features or "examples" not in file.schema_arrow.names:
         return None
     return [Examples(*row["examples"]) for row in _rows(source, ["examples"])]
 

@@ -14,7 +14,7 @@ from balatro_policies.networks.value import (
     payoffs_if_lost,
     utility,
 )
-from balatro_policies.selfplay.examples import CLEARED, LOST, WON
+from balatro_policies.selfplay.examples import BLIND_WON, CLEARED, LOST, WON
 from balatro_policies.selfplay.settings import SelfPlay
 from balatro_policies.selfplay.window import OPTIONS_A_GAME, Minibatch
 
@@ -47,7 +47,7 @@ class Loss(nn.Module):
         with torch.no_grad():
             targets = td_targets(prediction, rounds["facts"], endings, self.settings.td_lambda)
         errors = binary_cross_entropy_with_logits(prediction.payoffs, targets, reduction="none")
-        beaten = (endings == CLEARED) | (endings == WON)
+        beaten = (endings == CLEARED) | (endings == WON) | (endings == BLIND_WON)
         lost = binary_cross_entropy_with_logits(prediction.clear, beaten.float(), reduction="none")
         return {
             "clear": (lost * (beaten | (endings == LOST))).mean(),

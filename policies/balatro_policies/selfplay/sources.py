@@ -22,8 +22,13 @@ def source_files(source: Path) -> list[Path]:
                 refuse_held_out(file, seed)
         return files
     for file in (files := check_replays(source)):
-        if isinstance(header := read_header(file), ReplayHeader) and header.foresight:
-            raise ValueError(f"{file}: it was played with foresight, so a fair agent cannot learn from it")
+        header = read_header(file)
+        if isinstance(header, ReplayHeader) and (header.foresight or header.rewound):
+            raise ValueError(
+                f"{file}: it was played with foresight or undone, so no fair agent may learn from it"
+            )
+        if getattr(header, "edited", False):
+            raise ValueError(f"{file}: a bot changed this game by other means than moves")
     return files
 
 
