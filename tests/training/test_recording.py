@@ -3,7 +3,9 @@
 import json
 import resource
 import signal
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -154,6 +156,29 @@ def test_a_checkpoint_that_cannot_be_deleted_now_goes_with_the_next(folder, monk
     assert "the bucket does not answer" in capsys.readouterr().err
     keep_checkpoints(folder, 4)
     assert len(list(folder.path.glob("checkpoints/*"))) == 2
+
+
+def test_a_bucket_is_asked_only_about_the_storages_own_prefix(monkeypatch):
+    class Refuse(BaseHTTPRequestHandler):
+        def do_PUT(self):
+            asked.append(self.path)
+            self.send_error(403)
+
+        do_HEAD = do_POST = do_PUT
+
+    for name in "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_EC2_METADATA_DISABLED":
+        monkeypatch.setenv(name, "true")
+    asked = []
+    with HTTPServer(("127.0.0.1", 0), Refuse) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        options = f"region=any&scheme=http&endpoint_override=127.0.0.1:{server.server_port}"
+        with (
+            pytest.raises(ValueError, match="cannot be written"),
+            Storage(f"s3://b/mine?{options}").scratch(),
+        ):
+            pass
+        server.shutdown()
+    assert asked and all(path.startswith("/b/mine/") for path in asked)
 
 
 def test_a_write_that_fails_is_named_and_leaves_no_part_of_a_checkpoint(folder):

@@ -15,8 +15,8 @@ from balatro_cluster.training.validation import Validated, validate
 from balatro_envs.files import write_atomically
 
 MOST_GAMES = 1600
-# Rounds after the first stop once the play-off has taken this share of the run's steps.
-_STEP_SHARE = 0.25
+# No round begins that would take the play-off past this share of the run's steps.
+_STEP_SHARE = 0.1
 _STANDARD_ERRORS = 2.5
 _MARGIN = 0.02  # Win rates that are surely closer than this count as equal.
 
@@ -67,7 +67,7 @@ def play_off(
         )
         candidates = [each for each in candidates if each is leader or _may_beat(each, leader, games)]
         played, games = games, min(2 * games, MOST_GAMES)
-        if len(candidates) == 1 or games <= played or steps >= most_steps or hurry():
+        if len(candidates) == 1 or games <= played or 2 * steps >= most_steps or hurry():
             return leader
 
 

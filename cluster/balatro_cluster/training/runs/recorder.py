@@ -74,10 +74,10 @@ class Recorder:
             figures["throughput/cpu_seconds"] = state.cpu_seconds = (
                 state.cpu_seconds or 0
             ) + self._meter.lap()
-        self._curves.add(position.steps, figures)
         if report.games:
             window = self._experiment.selfplay_in(self._schedule.stage(position)).window
             self._games.add(report.games, self._experiment.games.megabytes, window)
+        self._curves.add(position.steps, figures)
 
         played = report.real.stats if self._experiment.real_games.role == "alone" else report.stats
         if played.episodes:

@@ -23,12 +23,15 @@ class Storage:
         """The pyarrow file system, and the location's path in it."""
         from pyarrow import ArrowException, fs
 
+        from balatro_cluster.training.runs.bucket import without_folders
+
         if "://" not in self.location:
             return fs.LocalFileSystem(), f"{self.location}/{self.folder}".rstrip("/")
         try:
             system, root = fs.FileSystem.from_uri(self.location)
         except (ArrowException, OSError, ValueError, ImportError) as error:
             raise ValueError(f"checkpoint.storage {self.location} cannot be opened: {error}") from None
+        system = without_folders(system) if system.type_name == "s3" else system
         return system, f"{root.rstrip('/')}/{self.folder}".rstrip("/")
 
     @contextmanager
@@ -38,6 +41,7 @@ class Storage:
         name = f".balatro-rl-{secrets.token_hex(8)}"
         try:
             system.create_dir(f"{root}/{name}")
+            system.open_output_stream(f"{root}/{name}/writable").close()
         except OSError as error:
             raise ValueError(f"checkpoint.storage {self.location} cannot be written: {error}") from None
         try:

@@ -35,6 +35,7 @@ class ValueModule(TorchRLModule):
 
 class SelfPlayLearner(TorchLearner):
     _trainer: Trainer | None = None
+    _restored: bytes | None = None
 
     def build(self) -> None:
         experiment: Experiment = self.config.env_config["experiment"]
@@ -47,7 +48,6 @@ class SelfPlayLearner(TorchLearner):
         self.window = Window(
             encoder_for(self.network, experiment), 0, experiment.seed_for("draws", self.rank)
         )
-        self._restored: dict[str, dict[str, Tensor]] = {}
 
     def configure_optimizers(self) -> None:
         """Each stage's trainer has its own."""
@@ -62,32 +62,30 @@ class SelfPlayLearner(TorchLearner):
 
     def saved(self) -> bytes:
         if self._trainer is None:
-            return learner_bytes({"network": self.network})
+            return self._restored or learner_bytes({"network": self.network})
         return learner_bytes(self._parts(self._trainer), self._trainer.optimizer)
 
     def restore(self, saved: bytes) -> None:
         """It takes effect when a stage is entered."""
-        self._restored, self._trainer = load_parts(saved), None
+        self._restored, self._trainer = saved, None
 
     def enter(self, name: str, previous: str | None) -> None:
-        experiment, restored = self.experiment, load_parts(self.saved()) if self._trainer else self._restored
+        experiment, restored = self.experiment, load_parts(self.saved())
         self._stage = stage_named(experiment, name).to(self.device)
         settings = self._stage.settings
         self._trainer = trainer = Trainer(self.network, settings, experiment.env.goal == "endless")
         self.window.capacity = settings.window // experiment.learner.count
-        if restored:
-            trainer.average.load_state_dict(restored["network"])
-            trainer.network.load_state_dict(restored.get("trained", restored["network"]))
-            trainer.average.guidance.copy_(trainer.network.guidance.fill_(settings.guidance))
+        trainer.average.load_state_dict(restored["network"])
+        trainer.network.load_state_dict(restored.get("trained", restored["network"]))
+        trainer.average.guidance.copy_(trainer.network.guidance.fill_(settings.guidance))
         # Adam's scales for one loss are wrong for another, and a user's class takes only its own state.
-        if restored and (before := experiment.stage_named(previous)).is_selfplay:
+        if (before := experiment.stage_named(previous)).is_selfplay:
             parts = self._parts(trainer)
             if experiment.selfplay_in(before).loss == settings.loss:
                 trainer.loss.load_state_dict(restored.get("loss", {}), strict=False)
                 restore_adam(restored, parts, trainer.optimizer)
             if before.kind == experiment.stages[name].kind:
                 self._stage.load_state_dict(restored.get("stage", {}), strict=False)
-        self._restored = {}
 
     def add(self, games: Sequence[bytes | Examples]) -> tuple[int, int]:
         """Files of games, or single ones. Returns the rounds in them, and those in its window."""
