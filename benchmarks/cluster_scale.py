@@ -6,7 +6,8 @@ It starts a cluster on loopback that claims a CPU for every runner, so each gets
 A cost that follows the data doubles from row to row, and anything worse stands out.
 
 In self-play the runners hand over games that were played beforehand, and sleep for as long as those took. So
-the other parts meet the traffic of a real core for each. PPO's last row has a batch of a usual size.
+the other parts meet the traffic of a real core for each. In the last row, batches are eight times
+as large and come as often. PPO's last row has a batch of a usual size.
 """
 
 import json
@@ -47,7 +48,10 @@ stages: {learn: {kind: "cluster_scale:Paced", selfplay: {reuse: 0.1}}}
 """
 PPO = ["cluster", "env_id=BalatroAssisted-v1", "ppo.epochs=2", "learner.count=2"]
 ROWS = {
-    "selfplay": [(runners, ["selfplay.yaml"]) for runners in RUNNERS],
+    "selfplay": [
+        *((runners, ["selfplay.yaml"]) for runners in RUNNERS),
+        (4, ["selfplay.yaml", "rollout.steps=256"]),
+    ],
     "ppo": [
         *(
             (runners, [*PPO, "rollout.envs=32", "rollout.steps=16", "ppo.minibatch=512"])
@@ -74,13 +78,14 @@ PARTS = {
 
 class Paced(SelfPlayStage):
     def player(self, evaluator: Evaluator, seeds: Iterator[str], seed: int) -> Any:
-        return Playback(Encoder(evaluator.features, 0), seed)
+        return Playback(Encoder(evaluator.features, 0), seed, self.experiment.rollout.steps / 32)
 
 
 class Playback:
-    def __init__(self, encoder: Encoder, seed: int) -> None:
+    def __init__(self, encoder: Encoder, seed: int, speed: float) -> None:
         self.encoder, self.steps, self._random = encoder, 0, random.Random(seed)
         self._games, self._seconds_a_step = pickle.loads(Path(os.environ["PLAYED"]).read_bytes())
+        self._seconds_a_step /= speed
 
     def play(self, steps: float) -> list[Finished]:
         finished: Finished = self._random.choice(self._games)

@@ -77,6 +77,8 @@ def test_a_window_that_the_memory_cannot_hold_is_refused(load, monkeypatch):
     monkeypatch.setattr("balatro_cluster.training.launch.sites.usable_memory", lambda: 2e9)
     with pytest.raises(ValueError, match=r"stages\.a\.selfplay\.window needs 2\.4 GB"):
         ThisMachine().check(load("stages.a.selfplay.window=2e6"))
+    with pytest.raises(ValueError, match=r"needs 3\.0 GB"):
+        ThisMachine().check(load("stages.a.teacher=trained", "stages.a.steps=3e5"))
 
 
 def test_the_oldest_games_go_at_the_bound_but_by_default_never_those_of_the_window(tmp_path, monkeypatch):

@@ -31,6 +31,7 @@ from balatro_cluster.workers.registry import live_workers
 # The learner holds a batch about this many times over: as sampled, joined, and shuffled.
 _BATCH_COPIES = 4
 _BYTES_A_ROUND = 1200  # With its share of the moves and options.
+_BYTES_A_TAUGHT_ROUND, _STEPS_A_ROUND = 45_000, 6
 _WORKER_SECONDS = 5
 
 
@@ -135,8 +136,12 @@ class ThisCluster(Site):
 def _check_memory(experiment: Experiment, memory: float, place: str) -> None:
     for name, stage in experiment.stages.items():
         window = experiment.selfplay_in(stage).window if stage.is_selfplay else 0
+        # A teacher's games hold its value of every candidate.
+        taught = min(window, (stage.steps or math.inf) / _STEPS_A_ROUND) if stage.teacher else 0
         # Several learners may be on as many machines.
-        if (needed := _BYTES_A_ROUND * window / experiment.learner.count) > memory:
+        if (
+            needed := (_BYTES_A_ROUND * window + _BYTES_A_TAUGHT_ROUND * taught) / experiment.learner.count
+        ) > memory:
             key = f"stages.{name}.{'td.replay' if stage.kind == 'td' else 'selfplay.window'}"
             raise ValueError(f"{key} needs {needed / 1e9:,.1f} GB, but {place} has {memory / 1e9:,.1f} GB")
     if experiment.only_selfplay:

@@ -34,6 +34,7 @@ from balatro_policies.selfplay.games import Examples
 
 # With remote runners, an iteration waits this long for more than its first batch, and learns for no longer.
 _ITERATION_SECONDS = 10
+_MOST_BACKLOG = 60  # Seconds of learning.
 _CALIBRATION_GAMES = 300
 
 
@@ -77,9 +78,11 @@ class SelfPlay(StagedAlgorithm):
         self._calibration: Calibration | None = None
         self._forecasts: deque[tuple[list[float], bool]] = deque(maxlen=_CALIBRATION_GAMES)
         self._has_window, self._is_validated, self._dealt = False, False, 0
-        self._updates_due, self._seconds_an_update = 0.0, math.inf
+        self._updates_due, self._seconds_an_update, self._all_have_games = 0.0, 0.0, False
 
     def training_step(self) -> None:
+        self._figures: Figures = {}
+        self._draws = 0
         batches = self._collect()
         files = self.report.games = [file for batch in batches for file in batch.files]
         for batch in batches:
@@ -91,12 +94,16 @@ class SelfPlay(StagedAlgorithm):
         read = [game for batch in batches for game in batch.examples]
         new_rounds, rounds = zip(*self._deal([*(file.data for file in files), *read]), strict=True)
         self._steps = sum(batch.steps for batch in batches)
-        self._figures = {
+        self._updates_due += self._settings.reuse * sum(new_rounds) / self._now.ppo.minibatch
+        self._all_have_games = all(rounds)
+        if self._owes_updates:
+            self._update(_ITERATION_SECONDS)
+        self._figures |= {
+            "selfplay/reuse": self._draws / max(1, sum(new_rounds)),
             "selfplay/window": sum(rounds),
             "selfplay/runners": len(self._pool.at_work),
             "throughput/playing_cpu_seconds": sum(batch.cpu_seconds for batch in batches),
         }
-        self._figures |= self._update(sum(new_rounds), every_learner_has_games=all(rounds))
         self._send(self._orders.stage)
 
     def cleanup(self) -> None:
@@ -104,7 +111,7 @@ class SelfPlay(StagedAlgorithm):
         super().cleanup()
 
     def _collect(self) -> list[Batch]:
-        """From half of the runners. This process plays too while it waits, if there are too few."""
+        """From half of the runners. Meanwhile it catches up on updates, and then plays if runners are few."""
         experiment, pool, batches = self.experiment, self._pool, list[Batch]()
         # With several learners it has no CPU of its own.
         wanted_runners = max(1, experiment.rollout.runners if experiment.learner.count == 1 else 0)
@@ -112,14 +119,16 @@ class SelfPlay(StagedAlgorithm):
         while True:
             plays = len(pool.at_work) < wanted_runners
             missing = math.ceil(len(pool.at_work) / 2) - len(batches)
-            batches += pool.collect(max(1, missing), 0 if plays else 1)
+            batches += pool.collect(max(1, missing), 0 if plays or self._owes_updates else 1)
             if failure := next((batch.failure for batch in batches if batch.failure), None):
                 raise RunFailure(failure)
             is_late = time.monotonic() - began > _ITERATION_SECONDS
             if batches and (is_late or 2 * len(batches) >= len(pool.at_work)):
                 self.report.trouble = self.report.trouble or pool.trouble
                 return batches
-            if plays:
+            if self._owes_updates:
+                self._update(1)
+            elif plays:
                 try:
                     self.env_runner.follow(self._orders)
                     batches += filter(None, [self.env_runner.advance()])
@@ -135,24 +144,28 @@ class SelfPlay(StagedAlgorithm):
         shares = [ray.put(games[(rank - first) % count :: count]) for rank in range(count)]
         return self._on_learners(lambda learner: learner.add(ray.get(shares[learner.rank])))
 
-    def _update(self, new_rounds: int, every_learner_has_games: bool) -> Figures:
-        """Draws `reuse` rounds for each new one, or as many as the learners can keep up with."""
-        ppo, reuse = self._now.ppo, self._settings.reuse
-        self._updates_due += reuse * new_rounds / ppo.minibatch
-        if not (every_learner_has_games and (updates := int(self._updates_due))):
-            return {}
+    def _update(self, seconds: float) -> None:
+        """Makes the updates that are due. With remote runners, as many of them as fit into `seconds`."""
+        updates, ppo = int(self._updates_due), self._now.ppo
+        if self._pool.at_work and self._seconds_an_update:
+            updates = min(updates, math.ceil(seconds / self._seconds_an_update))
+            # Learners that cannot keep up reuse rounds less, and do not fall ever further behind.
+            self._updates_due = min(self._updates_due, updates + _MOST_BACKLOG / self._seconds_an_update)
         self._updates_due -= updates
-        if self._pool.at_work and self._seconds_an_update < math.inf:
-            updates = min(updates, math.ceil(_ITERATION_SECONDS / self._seconds_an_update))
         began = time.monotonic()
         learned = self._on_learners(lambda learner: learner.learn(updates, ppo.lr))
-        seconds = time.monotonic() - began
-        self._seconds_an_update = seconds / updates
-        return {name: fmean(each[name] for each in learned) for name in learned[0]} | {
-            "learner/lr": ppo.lr,
-            "selfplay/reuse": updates * ppo.minibatch / max(new_rounds, 1),
-            "throughput/learning_seconds": seconds,
+        self._seconds_an_update = (time.monotonic() - began) / updates
+        means = {name: fmean(each[name] for each in learned) for name in learned[0]}
+        means |= {"learner/lr": ppo.lr, "throughput/learning_seconds": updates * self._seconds_an_update}
+        totals = {
+            name: self._figures.get(name, 0) + means[name] for name in means if name.endswith("_seconds")
         }
+        self._figures |= means | totals
+        self._draws += updates * ppo.minibatch
+
+    @property
+    def _owes_updates(self) -> bool:
+        return self._updates_due >= 1 and self._all_have_games
 
     def _send(self, stage: str) -> None:
         self._orders = Orders(stage, self._policy(), self._first_stream, self._files)

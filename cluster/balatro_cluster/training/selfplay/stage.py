@@ -50,7 +50,7 @@ class SelfPlayStage(nn.Module):
         return teacher.evaluator, evaluator.features
 
     def learn(self, trainer: Trainer, window: Window, updates: int, lr: float) -> dict[str, float]:
-        """In a learner, once an iteration. Returns figures by their names in TensorBoard."""
+        """In a learner, whenever updates are due. Returns figures by their names in TensorBoard."""
         return trainer.learn(window, updates, self.minibatch, lr)
 
 
