@@ -54,6 +54,8 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
     if policy.network.settings.features and experiment.backend == "workers":
         raise ValueError("engine workers run no features of your own: set `backend: local`")
     theirs, ours = flattened(policy.settings.model_dump()), flattened(experiment.env.model_dump())
+    if experiment.only_selfplay:  # It reads no other settings.
+        ours = {key: ours[key] for key in ("goal", "deck", "stake", "autoplay", "effort")}
     if changed := [f"env.{key}={theirs[key]} (here {ours[key]})" for key in ours if ours[key] != theirs[key]]:
         warn(f"start_from {experiment.start_from} learned another task, with {', '.join(changed)}")
     # Without a baseline, fine-tuning could keep as its best a policy that is worse than its start.
