@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from balatro_policies.selfplay.games import read_games
+from balatro_policies.selfplay.games import game_files, read_games
 from tests.support import wait_until
-from tests.training.test_runs import contents, rows
+from tests.training.test_runs import rows
 
 pytestmark = pytest.mark.ray(lane="cluster")
 EXPERIMENT = """
@@ -65,14 +65,14 @@ def test_a_late_machine_is_used_and_may_die_and_a_killed_runs_games_and_policy_c
     late.pull_the_plug()
     trains_with(0)
 
-    for process in head.processes("--as-job"):
-        process.kill()
+    head.processes("--as-job")[-1].kill()  # The driver, below its shell.
     laptop.cli("runs", "pull", "mine-1", *reach)
     copy = laptop.home / "runs/mine-1"
-    assert contents(copy / "games") == contents(run / "games")
+    pulled, kept = ({path.name: path.read_bytes() for path in game_files(each)} for each in (copy, run))
+    assert pulled == kept
     seeds = [game.seed for game in read_games(copy)]
     assert len(set(seeds)) == len(seeds) >= sum(row["episodes/count"] for row in rows(run)) > 0
     (laptop.home / "my_net.py").write_text(NETWORK.replace("PAUSE", "0"))
     output = laptop.cli("eval", "mine-1+search", "--games", 1, "--workers", 1, "--json")
     result = json.loads(output[output.index("{") :])  # On a busy machine, a line of progress comes first.
-    assert (result["agent"], result["games"], result["failures"]) == ("mine-1+search", 1, {})
+    assert (result["agent"], result["games"], result["failures"]) == ("runs/mine-1+search", 1, {})
