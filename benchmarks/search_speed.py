@@ -11,7 +11,7 @@ from balatro_engine import Game
 from balatro_envs.seeds import seed_list
 from balatro_policies import load
 from balatro_policies.afterstate_policy import SIMULATIONS_A_MOVE
-from balatro_policies.afterstate_search import Context, search
+from balatro_policies.search import Context, search
 
 _DECISIONS = 30
 

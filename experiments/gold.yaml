@@ -1,4 +1,4 @@
-# The recipe for `trained`: Gold Stake on all 15 decks. docs/agents.md has its curve and its cost.
+# Gold Stake on all 15 decks, starting from trained-v1's games. docs/agents.md says how far it has been run.
 env:
   goal: run
   stake: gold
@@ -26,12 +26,13 @@ stages:
   # The teacher's games stay in the window, where they count for less as the network's own add up.
   improve:
     kind: selfplay
-    steps: 5e6
-    ppo: {lr: 8e-4}
+    steps: 1e7
+    ppo: {lr: 6e-4}
     final_lr: 5e-5
     selfplay:
       search_share: 0
-      search_weight: 0.3
+      # With much less, the network fits the luck of its first games and forgets what its teacher knew.
+      search_weight: 10
       reuse: 8
       window: 1500000
       td_lambda: 0.4

@@ -9,10 +9,10 @@ from balatro_engine import Action, Game
 from balatro_engine.game import state_of
 from balatro_engine.rules.legality import refusal
 from balatro_envs.assisted import AssistedSettings
-from balatro_policies.afterstate_search import Context, SearchResult, forced_moves, search, win_logits
 from balatro_policies.agent import LEADING_OPTIONS
 from balatro_policies.evaluator import Evaluator
 from balatro_policies.networks.value import TEMPERATURE
+from balatro_policies.search import Context, SearchResult, forced_moves, search, win_logits
 
 SIMULATIONS_A_MOVE = 72
 
@@ -39,7 +39,7 @@ class AfterstatePolicy:
             if not budget >= 0:
                 raise ValueError(f"{label} must be at least 0, not {budget}")
         self.name, self.evaluator, self.settings = name, evaluator, settings
-        self.network: Any = evaluator.network
+        self.network = evaluator.network
         self.simulations, self._seconds = simulations, seconds
         self.reset(0)
 

@@ -12,7 +12,7 @@ from balatro_envs import make_batch
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.assisted_v1 import ENCODING, FEATURE_NAMES
 from balatro_envs.seeds import seed_list
-from balatro_policies.search import SearchAgent
+from balatro_policies.baselines import SearchAgent
 
 _SCORING_VIEW = {
     "hand": ["S_A", "D_K", "H_K", "D_T", "C_T", "D_7", "S_4", "D_2"],

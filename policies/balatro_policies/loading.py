@@ -15,8 +15,8 @@ SEARCH_SUFFIX = "+search"
 # Name -> "module:callable", imported on use so that only networks need torch.
 AGENTS: dict[str, str] = {
     "random": "balatro_policies.random_agent:RandomAgent",
-    "greedy": "balatro_policies.search:GreedyAgent",
-    "search": "balatro_policies.search:SearchAgent",
+    "greedy": "balatro_policies.baselines:GreedyAgent",
+    "search": "balatro_policies.baselines:SearchAgent",
     "trained": "balatro_policies.trained:trained",
     "trained-v0": "balatro_policies.trained:trained_v0",
     "trained-v1": "balatro_policies.trained:trained_v1",

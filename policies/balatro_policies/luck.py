@@ -26,8 +26,8 @@ from balatro_engine.lookahead.frozen.search.building_rollout import BuildingRoll
 from balatro_engine.lookahead.frozen.search.rollout import RolloutStats
 from balatro_engine.lookahead.frozen.weights import shipped_weights
 from balatro_engine.rules.antes import draw_ante_voucher
-from balatro_policies.afterstate_search import Context, search
 from balatro_policies.calibration import sigmoid
+from balatro_policies.search import Context, search
 from balatro_policies.trained import trained_v1
 
 _OTHER_OUTCOMES = 10

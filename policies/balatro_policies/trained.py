@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 
 from balatro_policies.afterstate_policy import SIMULATIONS_A_MOVE, AfterstatePolicy
+from balatro_policies.baselines import SEARCH_EFFORT
 from balatro_policies.saved import SavedPolicy, load_policy
-from balatro_policies.search import SEARCH_EFFORT
 
 WEIGHTS = Path(__file__).with_name("weights")
 _STRONGEST = "trained-v1"

@@ -14,10 +14,10 @@ from balatro_envs import EnvSettings, make_batch, settings_class
 from balatro_envs.design import DESIGNS, design_of
 from balatro_envs.replays.record import record
 from balatro_envs.seeds import seed_list
+from balatro_policies.baselines import SearchAgent
 from balatro_policies.lessons import ReplayLessons, Teacher, check_replays, replays
 from balatro_policies.lessons.slots import next_actions, one_card_at_a_time
 from balatro_policies.play import play
-from balatro_policies.search import SearchAgent
 from tests.envs.support import ACTION, in_round, same
 from tests.envs.test_encoding import positions
 

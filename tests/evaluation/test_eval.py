@@ -19,8 +19,8 @@ from balatro_envs.replays.format import read_run
 from balatro_envs.replays.words import blind_name
 from balatro_envs.seeds import list_of, seed_list
 from balatro_policies import load, loading, play
+from balatro_policies.baselines import SearchAgent
 from balatro_policies.results import Comparison, wilson_interval
-from balatro_policies.search import SearchAgent
 from tests.envs.support import BestPlayAgent
 from tests.support import ROOT, free_port, is_alive, wait_until
 

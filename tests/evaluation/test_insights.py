@@ -12,11 +12,11 @@ from balatro_envs import EnvSettings
 from balatro_envs.replays.format import read_run
 from balatro_policies import load
 from balatro_policies.agent import win_chance_of
+from balatro_policies.baselines import GreedyAgent
 from balatro_policies.insights import study, summary
 from balatro_policies.insights.offers import Offer, chances_in
 from balatro_policies.insights.study import GameStudy, Valued
 from balatro_policies.play import play
-from balatro_policies.search import GreedyAgent
 from balatro_policies.selfplay.games import StoredGame, games_bytes
 from tests.support import ROOT
 from tests.test_docs import blocks

@@ -10,13 +10,13 @@ from balatro_envs.assisted import AssistedSettings
 from balatro_envs.local import LocalBatch
 from balatro_policies import load
 from balatro_policies.afterstate_policy import AfterstatePolicy
-from balatro_policies.afterstate_search import Context, search, still_legal
 from balatro_policies.calibration import Calibration, sigmoid
 from balatro_policies.evaluator import Evaluator, build_value_network
 from balatro_policies.features import Features
 from balatro_policies.lessons import Teacher
 from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.saved import policy_bytes
+from balatro_policies.search import Context, search, still_legal
 from tests.support import ROOT
 
 SHOP = {"shop": ["j_joker"], "money": 4}

@@ -9,6 +9,7 @@ from balatro_cluster.training.launch.sources import with_sources
 from balatro_cluster.training.reports import GameFile
 from balatro_cluster.training.runs.games import GameKeeper, latest_files
 from balatro_cluster.training.schedule import RunPosition
+from balatro_cluster.training.selfplay.runner import Orders
 from balatro_cluster.training.selfplay.sources import Batch, LocalGames, WorkersGames
 from balatro_cluster.training.selfplay.stage import stage_named
 from balatro_policies.evaluator import Evaluator, build_value_network
@@ -125,3 +126,14 @@ def test_engine_workers_play_the_games_that_a_runner_would_and_one_may_die(
     workers[0].end()
     assert {game.seed for game in play(remote, 3)}.isdisjoint(game.seed for game in first)
     remote.close()
+
+
+def test_hundreds_of_runners_make_larger_batches(load):
+    rollout = load("rollout.envs=10", "rollout.steps=10").rollout
+    sizes = [Orders("a", b"", runners=runners).batch_steps(rollout) for runners in (0, 100, 101, 755)]
+    assert sizes == [100, 100, 200, 800]
+
+
+def test_a_teacher_that_values_only_a_win_cannot_teach_endless_play(load):
+    with pytest.raises(ValueError, match="trained-v1 values only a win"):
+        with_sources(load("env.goal=endless", "stages.a.teacher=trained-v1"), RunPosition())

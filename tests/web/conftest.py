@@ -14,8 +14,8 @@ from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.replays.format import write_run
 from balatro_envs.seeds import seed_list
+from balatro_policies.baselines import SearchAgent
 from balatro_policies.play import play
-from balatro_policies.search import SearchAgent
 from tests.support import require_program
 from tests.web.browsing import PATIENCE_MS
 from tests.web.requesting import client_of

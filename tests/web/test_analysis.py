@@ -19,8 +19,8 @@ from balatro_engine import Game
 from balatro_envs import EnvSettings
 from balatro_envs.replays.format import read_run, run_from_bytes
 from balatro_envs.replays.record import record
+from balatro_policies.baselines import SearchAgent
 from balatro_policies.play import play
-from balatro_policies.search import SearchAgent
 from tests.web.browsing import FOUR_JACKS, SEED, button, drop, press
 from tests.web.requesting import client_of
 

@@ -88,7 +88,9 @@ def _gold_games_per_cpu_s(seconds: float) -> float:
     The learning rate is too small to change how long the games last.
     """
     experiment = load_experiment(shipped_experiments()["full-run"], [*_GOLD_GAMES, "ppo.lr=1e-12"])
-    loop, games = _BareLoop(experiment, trained_v1().network), 0
+    network = trained_v1().network
+    assert isinstance(network, BaseNetwork)
+    loop, games = _BareLoop(experiment, network), 0
     with torch_threads(1):
         for _ in range(_WARM_UP_ITERATIONS):  # The games start together, so at first few of them end.
             loop.iterate()

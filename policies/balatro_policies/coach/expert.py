@@ -12,9 +12,9 @@ from balatro_engine import Game
 from balatro_engine.game import state_of
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_policies.afterstate_policy import AfterstatePolicy
-from balatro_policies.afterstate_search import Context, SearchResult, forced_moves, search
 from balatro_policies.agent import LEADING_OPTIONS, Agent
 from balatro_policies.loading import load
+from balatro_policies.search import Context, SearchResult, forced_moves, search
 
 DEFAULT_AGENT = "trained"
 AgentOrName = Agent | str | PathLike[str]

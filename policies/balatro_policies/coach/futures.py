@@ -15,10 +15,10 @@ from balatro_engine.actions import CASH_OUT, PLAY, SELECT_BLIND
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.game import state_of
 from balatro_policies.afterstate_policy import AfterstatePolicy
-from balatro_policies.afterstate_search import Context, Decision, still_legal, win_logits
 from balatro_policies.coach.expert import SURE, is_familiar, searched
 from balatro_policies.coach.prices import Outcome, Price
 from balatro_policies.evaluator import Values
+from balatro_policies.search import Context, Decision, still_legal, win_logits
 
 _FEWEST, _FEWEST_TO_SETTLE, _MOST = 8, 16, 64
 _LONGEST_VISIT = 12  # Decisions. A rich player could go on rerolling for hundreds.

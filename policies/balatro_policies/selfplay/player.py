@@ -16,7 +16,9 @@ from balatro_envs import Curriculum, Episode
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.dealer import Dealer
 from balatro_envs.goals import Goal
-from balatro_policies.afterstate_search import (
+from balatro_policies.evaluator import Evaluator, Floats
+from balatro_policies.features import Afterstates
+from balatro_policies.search import (
     Context,
     Indices,
     SearchResult,
@@ -24,8 +26,6 @@ from balatro_policies.afterstate_search import (
     search,
     still_legal,
 )
-from balatro_policies.evaluator import Evaluator, Floats
-from balatro_policies.features import Afterstates
 from balatro_policies.selfplay.examples import Encoder, ending
 from balatro_policies.selfplay.games import StoredGame
 from balatro_policies.selfplay.recording import Recording, record

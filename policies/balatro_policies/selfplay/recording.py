@@ -7,7 +7,7 @@ import numpy as np
 
 from balatro_engine.actions import REROLL, SELECT_BLIND
 from balatro_engine.episodes.playthrough import Playthrough
-from balatro_policies.afterstate_search import Decision, SearchResult
+from balatro_policies.search import Decision, SearchResult
 from balatro_policies.selfplay.examples import Draft, Encoder
 from balatro_policies.selfplay.games import Target
 

@@ -33,7 +33,9 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
                 stages[name] = stage.model_copy(update={"games": str(origin(stage.games))})
             if stage.teacher is not None:
                 if stage.is_selfplay:
-                    selfplay_teacher(stage.teacher)
+                    network = selfplay_teacher(stage.teacher).network
+                    if experiment.env.goal == "endless" and network.settings.kind == "afterstate":
+                        raise ValueError(f"{stage.teacher} values only a win, so it cannot teach `endless`")
                 else:
                     balatro_policies.load(located_agent(stage.teacher))
                 stages[name] = stage.model_copy(update={"teacher": _agent(stage.teacher, experiment)})

@@ -168,7 +168,7 @@ class SelfPlay(StagedAlgorithm):
         return self._updates_due >= 1 and self._all_have_games
 
     def _send(self, stage: str) -> None:
-        self._orders = Orders(stage, self._policy(), self._first_stream, self._files)
+        self._orders = Orders(stage, self._policy(), self._first_stream, self._files, len(self._pool.at_work))
         self._pool.send(self._orders._replace(stream=None))
 
     def _enter(self, stage: str | None, previous: str | None) -> None:

@@ -1,6 +1,7 @@
 """The EnvRunner. It keeps a batch of games going, and hands over those that have ended as Parquet files."""
 
 import gc
+import math
 import queue
 import secrets
 import threading
@@ -15,13 +16,15 @@ from gymnasium.spaces import Discrete
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.env.env_runner import EnvRunner
 
-from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.experiments.schema import Experiment, Rollout
 from balatro_cluster.training.selfplay.learner import ValueModule, encoder_for
 from balatro_cluster.training.selfplay.sources import Batch, LocalGames, ReadGames, Source, WorkersGames
 from balatro_cluster.training.selfplay.stage import stage_named
 from balatro_cluster.training.stats import EpisodeStats
 from balatro_cluster.training.validation import Validated, validate
 from balatro_policies.evaluator import Evaluator
+
+_RUNNERS_A_SIZE = 100
 
 
 class Orders(NamedTuple):
@@ -31,6 +34,12 @@ class Orders(NamedTuple):
     """Of the experiment's seeds. With None, the games are seeded at random."""
     files: Sequence[Path] = ()
     """To read, in place of playing. They are on the driver's machine."""
+    runners: int = 0
+    """How many are at work."""
+
+    def batch_steps(self, rollout: Rollout) -> int:
+        """The learner's process spends some time on every batch, so more runners make larger ones."""
+        return rollout.envs * rollout.steps * max(1, math.ceil(self.runners / _RUNNERS_A_SIZE))
 
 
 class SelfPlayRunner(EnvRunner):
@@ -74,7 +83,8 @@ class SelfPlayRunner(EnvRunner):
         """Makes a move in every game. Returns the batch if that has completed one."""
         batch, rollout = self._batch, self.experiment.rollout
         self._source.advance(batch)
-        if batch.steps < rollout.envs * rollout.steps:
+        assert self._followed is not None
+        if batch.steps < self._followed.batch_steps(rollout):
             return None
         self._source.complete(batch)
         self._batch = Batch(batch.stage)
