@@ -25,7 +25,13 @@ from balatro_policies.trained import trained_v1
 # The first iteration includes start-up, and the second a checkpoint.
 _WARM_UP_ITERATIONS = 2
 _LEAST_ITERATIONS = 5
-_GOLD_GAMES = ["env_id=BalatroAssisted-v1", "env.stake=gold", "rollout.runners=0", "rollout.envs=64"]
+_GOLD_GAMES = [
+    "env_id=BalatroAssisted-v1",
+    "env.stake=gold",
+    "stages.improve.curriculum.stakes=[8]",
+    "rollout.runners=0",
+    "rollout.envs=64",
+]
 
 
 class _Stopwatch:
