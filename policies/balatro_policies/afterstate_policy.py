@@ -91,12 +91,12 @@ class AfterstatePolicy:
     def _search(self, game: Game) -> SearchResult:
         if game.over:
             raise ValueError("the game is over, so there is no move to make")
-        self._won = game.won
         return search(self.evaluator, [game], [self._context], self.simulations, seconds=self._seconds)
 
     def _win_chances(self, result: SearchResult) -> list[float]:
         chances = self.evaluator.calibration.chances(win_logits(result.values, result.decisions[0]))
-        return [1.0 if self._won else chance for chance in chances.tolist()]
+        won = result.afterstates.fact("won").any()
+        return [1.0 if won else chance for chance in chances.tolist()]
 
 
 def _ranking(result: SearchResult) -> list[int]:

@@ -112,7 +112,7 @@ def search(
     values = evaluator(afterstates)
     scores = _scores(evaluator, afterstates, values)
     explored = scores if exploration is None else scores + exploration(afterstates)
-    ordered = _rerolls_last(explored, afterstates)
+    ordered, biases = _rerolls_last(explored, afterstates), explored - scores
     choices, starts = _best_of_each(ordered, afterstates), afterstates.starts.tolist()
     decisions, races = [], []
     for index, (game, context) in enumerate(zip(games, contexts, strict=True)):
@@ -129,7 +129,7 @@ def search(
             chance = float(evaluator.calibration.chances(win_logits(values, decision)[decision.choice]))
             share = 1.0 if game.won else max(_LEAST_SHARE, 4 * chance * (1 - chance))
             budget = int(budgets[index] * share)
-            races.append(_Race(game, context, decision, scores[rows], (explored - scores)[rows], budget))
+            races.append(_Race(game, context, decision, scores[rows], biases[rows], budget))
     positions = len(games) + _run(races, evaluator, deadline)
     return SearchResult(decisions, afterstates, values, positions)
 

@@ -89,8 +89,6 @@ class Player:
         self._seats = {number: seat for number in range(games) if (seat := self._deal(number))}
         self.steps = 0
         """The decisions that it has made between rounds."""
-        self.positions = 0
-        """The positions that its searches have valued."""
 
     @property
     def playing(self) -> bool:
@@ -116,7 +114,6 @@ class Player:
         encoder = None if teaching or self._settings is None else self.encoder
         recordings = [(seat.recording, seat.playthrough) for seat in seats]
         record(result, recordings, self._generator, encoder, teaching)
-        self.positions += result.positions
         for seat, decision in zip(seats, result.decisions, strict=True):
             self.steps += decision.rows is not None
             playthrough = seat.playthrough
