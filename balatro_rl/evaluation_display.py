@@ -29,18 +29,12 @@ def print_report(report: Report) -> None:
 
 
 def print_match(match: Match) -> None:
-    test, result = match.test, match.as_dict()
+    test = match.test
     seeds = _seeds_in_words([deal.seed for deal in match.deals[: test.games]])
     print(f"{task_in_words(match.goal, match.decks, match.stakes)}, on {seeds}\n")
     rows = [
-        [
-            *_who(player),
-            test.games,
-            each["wins"],
-            f"{each['win_rate']:.1%}",
-            f"{each['cpu_seconds_per_game']:.3g}",
-        ]
-        for player, each in zip(match.players, (result["first"], result["second"]), strict=True)
+        [*_who(each), each.games, each.wins, f"{each.win_rate:.1%}", f"{each.cpu_seconds_per_game:.3g}"]
+        for each in match.summaries
     ]
     print_table([*_WHO, "games", "wins", "win rate", "CPU s/game"], rows, left=("agent",))
     first, second = (printable(each.label) for each in match.entrants)

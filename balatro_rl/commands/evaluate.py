@@ -84,21 +84,14 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate on seeds that training never sees."""
+    from balatro_cluster.evaluation.contest import Terms
     from balatro_cluster.evaluation.evaluation import Evaluation
     from balatro_cluster.evaluation.runners import agent_at, runner_for
 
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil --json.
-        evaluation = Evaluation(
-            [agent_at(agent, out, address) for agent in agents],
-            typed_seeds(seeds),
-            games=games,
-            split_seeds=split_seeds,
-            goal=goal,
-            deck=deck,
-            stake=stake,
-            effort=effort,
-            save=save,
-        )
+        players = [agent_at(agent, out, address) for agent in agents]
+        terms = Terms(goal, deck, stake, effort, save)
+        evaluation = Evaluation(players, typed_seeds(seeds), terms, games=games, split_seeds=split_seeds)
     run_and_print(evaluation, runner_for(evaluation, workers, address), out, redis, as_json)
 
 
@@ -128,9 +121,9 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Play two agents on the same seeds until it is clear which is stronger."""
+    from balatro_cluster.evaluation.contest import Terms
     from balatro_cluster.evaluation.match import Match
     from balatro_cluster.evaluation.runners import agent_at, runner_for
-    from balatro_cluster.store import open_store
     from balatro_cluster.store.leaderboard import Leaderboard
     from balatro_rl.evaluation_display import difference_in_words, print_match
 
@@ -145,20 +138,11 @@ def compare(
             printed = time.monotonic()
 
     with redirect_stdout(sys.stderr):
-        match = Match(
-            agent_at(first, out, address),
-            agent_at(second, out, address),
-            typed_seeds(seeds),
-            games=games,
-            margin=margin,
-            goal=goal,
-            deck=deck,
-            stake=stake,
-            effort=effort,
-            save=save,
-        )
+        one, other = agent_at(first, out, address), agent_at(second, out, address)
+        terms = Terms(goal, deck, stake, effort, save)
+        match = Match(one, other, typed_seeds(seeds), terms, games=games, margin=margin)
         with progress_bar("playing", len(match.deals)) as update:
-            match.run(runner_for(match, workers, address), Leaderboard(open_store(out, redis)), show)
+            match.run(runner_for(match, workers, address), Leaderboard.open(out, redis), show)
     if as_json:
         print(json.dumps(match.as_dict(), indent=2))
     else:
@@ -181,12 +165,11 @@ def run_and_print(
     as_json: bool,
     origin: "Origin" = "engine",
 ) -> None:
-    from balatro_cluster.store import open_store
     from balatro_cluster.store.leaderboard import Leaderboard
     from balatro_rl.evaluation_display import print_report
 
     with redirect_stdout(sys.stderr), progress_bar("playing", evaluation.total_games) as update:
-        leaderboard = Leaderboard(open_store(out, redis))
+        leaderboard = Leaderboard.open(out, redis)
         report = evaluation.run(runner, leaderboard, lambda games: update(games, "playing"), origin)
     if as_json:
         print(json.dumps(report.as_dict(), indent=2))

@@ -109,6 +109,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate in the real game. Its wins go to the real game's own leaderboard."""
+    from balatro_cluster.evaluation.contest import Terms
     from balatro_cluster.evaluation.evaluation import Evaluation
     from balatro_cluster.evaluation.real import RealRunner
     from balatro_cluster.real.gateway import reach_games
@@ -116,7 +117,7 @@ def evaluate(
     from balatro_rl.commands.evaluate import run_and_print
 
     seeds = seed_list("evaluation", games)
-    evaluation = Evaluation([agent], seeds, goal=goal, deck=deck, stake=stake, with_baselines=False)
+    evaluation = Evaluation([agent], seeds, Terms(goal, deck, stake), with_baselines=False)
     with (
         _real_games(count=count, gateway=gateway, attach=attach, mods=mods) as settings,
         reach_games(settings, out) as address,

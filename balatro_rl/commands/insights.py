@@ -51,6 +51,7 @@ def insights(
     as_json: Json = False,
 ) -> None:
     """Show what an agent finds each item worth, how its runs grow, and what ends them."""
+    from balatro_cluster.evaluation.contest import Terms
     from balatro_cluster.evaluation.insights import Inquiry, KeptInsights
     from balatro_cluster.evaluation.runners import agent_at
     from balatro_envs.files import write_atomically
@@ -59,9 +60,8 @@ def insights(
     if html is not None and html.is_dir():
         raise ValueError(f"--html names a file, and {html} is a folder")
     with redirect_stdout(sys.stderr):
-        inquiry = Inquiry(
-            agent_at(agent, out, None), typed_seeds(seeds), games=games, deck=deck, stake=stake, effort=effort
-        )
+        terms = Terms(deck=deck, stake=stake, effort=effort)
+        inquiry = Inquiry(agent_at(agent, out, None), typed_seeds(seeds), terms, games)
         with progress_bar("playing", len(inquiry.deals)) as update:
             found = inquiry.run(workers, lambda done: update(done, "playing"))
     # Printed first, so that a folder that cannot be written does not cost the result.

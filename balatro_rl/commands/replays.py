@@ -206,11 +206,10 @@ def chosen_runs(
 
 
 def _leaderboard(out: Path, redis: str | None, address: str | None) -> "Leaderboard":
-    from balatro_cluster.store import open_store
     from balatro_cluster.store.leaderboard import Leaderboard
 
     if address is None:
-        return Leaderboard(open_store(out, redis))
+        return Leaderboard.open(out, redis)
     if typed_redis(redis):
         raise ValueError("--address and --redis each name a leaderboard; give one of them")
     from balatro_cluster.nodes.head_store import HeadStore

@@ -53,7 +53,6 @@ def solve(
     """Find a winning line for each seed, knowing every draw and shop to come."""
     from balatro_cluster.foresight.solutions import SolutionKeeper
     from balatro_cluster.foresight.workers import Workers
-    from balatro_cluster.store import open_store
     from balatro_cluster.store.leaderboard import Leaderboard
     from balatro_envs.seed_choice import chosen_seeds
     from balatro_policies.foresight.attempts import Puzzle
@@ -62,7 +61,7 @@ def solve(
     chosen = [seed for source in seeds for seed in chosen_seeds(source, games if len(seeds) == 1 else None)]
     puzzles = [Puzzle.of(seed, deck, stake, goal) for seed in dict.fromkeys(map(as_typed, chosen))][:games]
     schedule, pool = Schedule(puzzles, seconds), Workers(workers, address)
-    keeper = SolutionKeeper(save or out / "solved", Leaderboard(open_store(out, redis)))
+    keeper = SolutionKeeper(save or out / "solved", Leaderboard.open(out, redis))
 
     def keep(solution: "Solution") -> None:
         kept = keeper.keep(solution)

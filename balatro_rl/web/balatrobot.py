@@ -16,7 +16,6 @@ from balatro_cluster.bots.balatrobot.notes import Saves
 from balatro_cluster.bots.balatrobot.rpc import Refusal, answer
 from balatro_cluster.bots.seat import Seat
 from balatro_cluster.sessions.protocol import SessionError
-from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_rl.web.guard import check_origin, check_size
 from balatro_rl.web.listening import listen
@@ -56,8 +55,7 @@ def _reply(body: bytes, status: int = 200) -> Response:
 def serve(
     numbers: Sequence[int], out: Path, saves: Path, redis: str | None, ready: Callable[[str], None]
 ) -> None:
-    leaderboard = Leaderboard(open_store(out, redis))
-    leaderboard.store.boards()  # A wrong store is refused at once.
+    leaderboard = Leaderboard.open(out, redis)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         listeners, urls, ports = [], [], {}
         for number in numbers:

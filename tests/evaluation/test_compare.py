@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from balatro_cluster.evaluation.contest import Terms
 from balatro_cluster.evaluation.evaluate import compare, evaluate
 from balatro_cluster.evaluation.jobs import play_job
 from balatro_cluster.evaluation.match import Match
@@ -62,7 +63,7 @@ def test_every_pair_has_a_seed_of_its_own_and_the_decks_take_turns(tmp_path):
 
 def test_the_order_in_which_games_end_changes_nothing(tmp_path):
     def result(order):
-        match = Match("greedy", "random", "tuning", games=90, goal="first_blind", deck="red,blue,black")
+        match = Match("greedy", "random", "tuning", Terms("first_blind", "red,blue,black"), games=90)
         match.run(lambda jobs: match.play_here(order(jobs)), Leaderboard(open_store(tmp_path)))
         return without_times(match.as_dict())
 
@@ -72,7 +73,7 @@ def test_the_order_in_which_games_end_changes_nothing(tmp_path):
 
 def test_jobs_and_their_luck_survive_the_journey_to_a_cluster(tmp_path):
     def result(runner):
-        match = Match("greedy", "random", "tuning", games=2, stake="gold")
+        match = Match("greedy", "random", "tuning", Terms(stake="gold"), games=2)
         match.run(runner or match.play_here, Leaderboard(open_store(tmp_path)))
         return without_times(match.as_dict())
 
@@ -130,7 +131,7 @@ def test_agents_meet_at_one_effort_and_show_it_with_their_weights(cli, tmp_path)
 def test_a_run_plays_with_search_by_its_name(tmp_path):
     (tmp_path / "runs/mine").mkdir(parents=True)
     shutil.copy(LIGHT_POLICY, tmp_path / "runs/mine/best.safetensors")
-    match = Match(agent_at("mine+search", Path("runs"), None), "runs/mine", "A,", goal="first_blind")
+    match = Match(agent_at("mine+search", Path("runs"), None), "runs/mine", "A,", Terms("first_blind"))
     names = []
 
     def as_workers_do(jobs):

@@ -16,7 +16,6 @@ from balatro_cluster.nodes.status import worker_statuses
 from balatro_cluster.sessions.cache import REDIS_SECONDS, redis_or_unavailable
 from balatro_cluster.sessions.kept_games import KeptGames
 from balatro_cluster.sessions.service import SessionService
-from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Entry, Leaderboard
 from balatro_cluster.store.redis import connect
 from balatro_cluster.workers.registry import live_workers
@@ -29,8 +28,7 @@ Json = dict[str, Any]
 class Overview:
     def __init__(self, out: Path, redis_url: str | None = None) -> None:
         self.out = out
-        self._leaderboard = Leaderboard(open_store(out, redis_url))
-        self._leaderboard.store.boards()  # A wrong store is refused at once.
+        self._leaderboard = Leaderboard.open(out, redis_url)
         self._redis = connect(redis_url, REDIS_SECONDS) if redis_url else None
         self.sessions = SessionService(self._redis, disk=KeptGames(out / "web" / "games"))
         self.tables = Tables(self.sessions, SeenSeeds(out / "web" / "seen"))

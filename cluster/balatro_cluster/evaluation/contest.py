@@ -6,7 +6,9 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import product
+from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from balatro_cluster.evaluation.entrants import AgentOrName, entrants
 from balatro_cluster.evaluation.jobs import Job, PlayedJobs, Runner
@@ -38,28 +40,28 @@ def grid(decks: Choices, stakes: Choices) -> list[DeckAndStake]:
     return list(dict.fromkeys(product(keys, numbers)))
 
 
-class Contest:
-    """`goal`, `deck` and `stake` default to those of the first saved policy among `agents`.
+class Terms(NamedTuple):
+    """`goal`, `deck` and `stake` default to those of the first saved policy among the agents."""
 
-    A subclass sets `deals`, and may add entrants whose games are not kept.
-    """
+    goal: str | None = None
+    deck: Choices | None = None
+    stake: Choices | None = None
+    effort: int | None = None
+    save: str | PathLike[str] | None = None
+
+
+class Contest:
+    """A subclass sets `deals`, and may add entrants whose games are not kept."""
 
     deals: list[Deal]
     measures_luck = False
 
-    def __init__(
-        self,
-        agents: Sequence[AgentOrName],
-        goal: str | None,
-        deck: Choices | None,
-        stake: Choices | None,
-        effort: int | None,
-        save: Path | None,
-    ) -> None:
+    def __init__(self, agents: Sequence[AgentOrName], terms: Terms) -> None:
         if not agents:
             raise ValueError("name at least one agent")
+        goal, deck, stake, effort, save = terms
         self.entrants = entrants(agents, effort)
-        self.named, self.save = len(agents), save
+        self.named, self.save = len(agents), None if save is None else Path(save).expanduser()
         settings = (getattr(each.agent, "settings", None) for each in self.entrants)
         self.trained_for = next((each for each in settings if isinstance(each, EnvSettings)), None)
         default = self.trained_for or EnvSettings()
@@ -91,9 +93,7 @@ class Contest:
         self, runner: Runner, leaderboard: Leaderboard, games_a_job: int, origin: Origin = "engine"
     ) -> Generator[tuple[int, Deal, PlayedGame], None, None]:
         """Each game with its entrant's place, roughly in the order of the deals. Closing it ends the play."""
-        # A wrong store or folder is refused before any game is played.
-        leaderboard.store.boards()
-        if self.save is not None:
+        if self.save is not None:  # A wrong folder is refused before any game is played.
             self.save.mkdir(parents=True, exist_ok=True)
         with self.jobs(games_a_job) as jobs, closing(runner(jobs)) as results:
             for job, games in results:

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from balatro_cluster.evaluation.contest import Choices
+from balatro_cluster.evaluation.contest import Choices, Terms
 from balatro_cluster.evaluation.entrants import AgentOrName
 from balatro_cluster.evaluation.evaluation import Evaluation
 from balatro_cluster.evaluation.match import DEFAULT_MARGIN, Match
 from balatro_cluster.evaluation.runners import agent_at, runner_for
 from balatro_cluster.keys import KEYS_VARIABLE
-from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_envs.seed_choice import SeedSource
@@ -44,20 +43,11 @@ def evaluate(
     An agent may also be an object or a class, and then plays in this process. With a list for `deck` or
     `stake`, the result has `cells`, however short the list is.
     """
-    root = Path(out).expanduser()
+    root, terms = Path(out).expanduser(), Terms(goal, deck, stake, effort, save)
     listed = agents if isinstance(agents, Sequence) and not isinstance(agents, str) else [agents]
     with _using(keys):
-        evaluation = Evaluation(
-            [agent_at(agent, root, address) for agent in listed],
-            seeds,
-            games=games,
-            split_seeds=split_seeds,
-            goal=goal,
-            deck=deck,
-            stake=stake,
-            effort=effort,
-            save=None if save is None else Path(save).expanduser(),
-        )
+        players = [agent_at(agent, root, address) for agent in listed]
+        evaluation = Evaluation(players, seeds, terms, games=games, split_seeds=split_seeds)
         report = evaluation.run(runner_for(evaluation, workers, address), _leaderboard(root, redis))
     _warn_of(report.problems())
     return report.as_dict(as_cells=not all(isinstance(each, str | Integral | None) for each in (deck, stake)))
@@ -82,20 +72,10 @@ def compare(
     redis: str | None = None,
 ) -> dict[str, Any]:
     """Does what `balatro-rl compare` does with the same options, and returns the fields of its `--json`."""
-    root = Path(out).expanduser()
+    root, terms = Path(out).expanduser(), Terms(goal, deck, stake, effort, save)
     with _using(keys):
-        match = Match(
-            agent_at(first, root, address),
-            agent_at(second, root, address),
-            seeds,
-            games=games,
-            margin=margin,
-            goal=goal,
-            deck=deck,
-            stake=stake,
-            effort=effort,
-            save=None if save is None else Path(save).expanduser(),
-        )
+        first, second = agent_at(first, root, address), agent_at(second, root, address)
+        match = Match(first, second, seeds, terms, games=games, margin=margin)
         match.run(runner_for(match, workers, address), _leaderboard(root, redis))
     _warn_of(match.problems())
     return match.as_dict()
@@ -107,7 +87,7 @@ def _using(keys: str | PathLike[str] | None) -> AbstractContextManager[Any]:
 
 
 def _leaderboard(root: Path, redis: str | None) -> Leaderboard:
-    return Leaderboard(open_store(root, redis or os.environ.get(REDIS_VARIABLE)))
+    return Leaderboard.open(root, redis or os.environ.get(REDIS_VARIABLE))
 
 
 def _warn_of(problems: list[str]) -> None:

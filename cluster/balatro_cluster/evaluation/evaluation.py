@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from pathlib import Path
 
-from balatro_cluster.evaluation.contest import Choices, Contest
+from balatro_cluster.evaluation.contest import Contest, Terms
 from balatro_cluster.evaluation.entrants import AgentOrName, Entrant
 from balatro_cluster.evaluation.jobs import Runner
 from balatro_cluster.evaluation.report import Cell, Report
@@ -31,17 +30,13 @@ class Evaluation(Contest):
         self,
         agents: Sequence[AgentOrName],
         seeds: SeedSource,
+        terms: Terms,
         *,
         games: int | None = None,
         split_seeds: bool = False,
-        goal: str | None = None,
-        deck: Choices | None = None,
-        stake: Choices | None = None,
-        effort: int | None = None,
-        save: Path | None = None,
         with_baselines: bool = True,
     ) -> None:
-        super().__init__(agents, goal, deck, stake, effort, save)
+        super().__init__(agents, terms)
         labels = [each.label for each in self.entrants]
         if twice := next((label for label in labels if labels.count(label) > 1), None):
             raise ValueError(f"{twice!r} is named twice; compare different agents")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from balatro_cluster.evaluation.contest import Choices, Contest, grid
+from balatro_cluster.evaluation.contest import Contest, Terms, grid
 from balatro_cluster.evaluation.entrants import AgentOrName
 from balatro_cluster.evaluation.jobs import Job
 from balatro_cluster.runtime.cores import on_cores
@@ -33,20 +33,11 @@ _GAMES_A_JOB = 3
 class Inquiry(Contest):
     """Unless a saved policy has its own, it plays every deck at Gold Stake, where choices tell most."""
 
-    def __init__(
-        self,
-        agent: AgentOrName,
-        seeds: SeedSource,
-        *,
-        games: int | None = None,
-        deck: Choices | None = None,
-        stake: Choices | None = None,
-        effort: int | None = None,
-    ) -> None:
-        super().__init__([agent], None, deck, stake, effort, None)
+    def __init__(self, agent: AgentOrName, seeds: SeedSource, terms: Terms, games: int | None) -> None:
+        super().__init__([agent], terms)
         (entrant,) = self.entrants
         if not entrant.is_policy:
-            self.cells = grid("all" if deck is None else deck, "gold" if stake is None else stake)
+            self.cells = grid(terms.deck or "all", terms.stake or "gold")
         self.deals = split_deals(chosen_seeds(seeds, games, DEFAULT_GAMES), self.cells)
         if chances_in(Game.from_view({"shop": ["j_joker"], "money": 10}), entrant.agent) is None:
             raise ValueError(

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-from balatro_cluster.evaluation.contest import Choices, Contest
+from balatro_cluster.evaluation.contest import Contest, Terms
 from balatro_cluster.evaluation.entrants import AgentOrName
 from balatro_cluster.evaluation.jobs import Runner
 from balatro_cluster.evaluation.report import VERSIONS, problems_in
@@ -15,18 +14,13 @@ from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_envs.seed_choice import SeedSource, chosen_seeds
 from balatro_policies.arena import Deal, split_deals
 from balatro_policies.play import PlayedGame
+from balatro_policies.results import Summary
 from balatro_policies.sequential import LuckRemover, SequentialTest
 
 DEFAULT_MARGIN = 2.0
 MOST_GAMES = 20_000
 _GAMES_A_JOB = 3
-
-
-@dataclass
-class Tally:
-    wins: int = 0
-    cpu_seconds: float = 0.0
-    failures: dict[str, str] = field(default_factory=dict)  # By seed.
+_AGENTS_FIELDS = "agent", "effort", "weights_hash", "wins", "win_rate", "cpu_seconds_per_game", "failures"
 
 
 class Match(Contest):
@@ -37,26 +31,22 @@ class Match(Contest):
         first: AgentOrName,
         second: AgentOrName,
         seeds: SeedSource,
+        terms: Terms,
         *,
         games: int | None = None,
         margin: float = DEFAULT_MARGIN,
-        goal: str | None = None,
-        deck: Choices | None = None,
-        stake: Choices | None = None,
-        effort: int | None = None,
-        save: Path | None = None,
     ) -> None:
         if not 0 <= margin <= 100:
             raise ValueError(f"the margin is from 0 to 100 points, not {margin}")
         if games is not None and games < 1:
             raise ValueError(f"games must be at least 1, not {games}")
-        super().__init__([first, second], goal, deck, stake, effort, save)
+        super().__init__([first, second], terms)
         self.deals = split_deals(chosen_seeds(seeds, default=games or MOST_GAMES)[:games], self.cells)
         self.margin = margin
         self.test = SequentialTest(margin / 100, len(self.deals))
         self.measures_luck = self.goal in ("run", "endless")  # The judge knows only the chance of those wins.
         self._luck = LuckRemover()
-        self.tallies = Tally(), Tally()
+        self._pairs: list[tuple[PlayedGame, PlayedGame]] = []
 
     def run(
         self, runner: Runner, leaderboard: Leaderboard, on_progress: Callable[[], None] = lambda: None
@@ -77,31 +67,23 @@ class Match(Contest):
 
     def _count(self, first: PlayedGame, second: PlayedGame) -> None:
         self.test.add(self._luck.corrected(first.won - second.won, first.luck, second.luck))
-        for tally, game in zip(self.tallies, (first, second), strict=True):
-            tally.wins += game.won
-            tally.cpu_seconds += game.cpu_seconds
-            if game.failure:
-                tally.failures[game.config["seed"]] = game.failure
+        self._pairs.append((first, second))
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        """Once it has been run."""
+        return list(map(Summary.of, self.players, zip(*self._pairs, strict=True)))
 
     def problems(self) -> list[str]:
-        failures = [
-            [f"{each.label} on seed {seed}: {failure}" for seed, failure in tally.failures.items()]
-            for each, tally in zip(self.entrants, self.tallies, strict=True)
-        ]
+        failures = (
+            [f"{each.agent} on seed {seed}: {failure}" for seed, failure in each.failures.items()]
+            for each in self.summaries
+        )
         return problems_in(failures, self.store_failure)
 
     def as_dict(self) -> dict[str, Any]:
         test = self.test
-        first, second = (
-            asdict(player)
-            | {
-                "wins": tally.wins,
-                "win_rate": tally.wins / test.games,
-                "cpu_seconds_per_game": tally.cpu_seconds / test.games,
-                "failures": tally.failures,
-            }
-            for player, tally in zip(self.players, self.tallies, strict=True)
-        )
+        first, second = ({field: getattr(each, field) for field in _AGENTS_FIELDS} for each in self.summaries)
         return VERSIONS | {
             "goal": self.goal,
             "decks": self.decks,

@@ -21,14 +21,13 @@ class Kept:
 
 
 class SolutionKeeper:
-    """A wrong store or folder is refused when it is made, before any time is spent on solving."""
+    """A wrong folder is refused when it is made, before any time is spent on solving."""
 
     def __init__(self, folder: Path, leaderboard: Leaderboard) -> None:
         self.folder = folder.expanduser()
         self.kept: dict[Puzzle, Kept] = {}
         self.store_failure: str | None = None
         self._leaderboard = leaderboard
-        leaderboard.store.boards()
         self.folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=self.folder).close()
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
-from balatro_cluster.store import Item, Store
+from balatro_cluster.store import Item, Store, open_store
 from balatro_engine import IllegalAction, catalogue
 from balatro_envs.files import write_atomically
 from balatro_envs.goals import Goal
@@ -85,6 +85,13 @@ class Leaderboard:
         self.store, self._size = store, size
         # The rank of each seed on each board, as last read. Boards only improve, so it is safe to filter by.
         self._known: dict[Board, dict[str, str]] = {}
+
+    @staticmethod
+    def open(out: Path, redis_url: str | None = None) -> "Leaderboard":
+        """A store that cannot be read is refused now, before any work depends on it."""
+        store = open_store(out, redis_url)
+        store.boards()
+        return Leaderboard(store)
 
     def submit(self, replay: Run) -> bool:
         """Returns whether the replay took a place. Anything but a verified, standard win raises."""

@@ -9,7 +9,8 @@ from balatro_cluster.experiments.files import find_experiment, load_experiment, 
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.experiments.spaces import Params, Space, run_name
 from balatro_cluster.nodes.sent_files import located, origin
-from balatro_cluster.store import Store, open_store
+from balatro_cluster.store import Store
+from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.training.launch.extensions import check_extensions
 from balatro_cluster.training.launch.sites import Site
 from balatro_cluster.training.launch.sources import with_sources
@@ -147,6 +148,4 @@ def _reachable_store(experiment: Experiment, out: Path) -> Store:
         raise ValueError(
             f"redis is {experiment.redis}, without its password; give the whole URL with --redis"
         )
-    store = open_store(out, experiment.redis)
-    store.boards()
-    return store
+    return Leaderboard.open(out, experiment.redis).store
