@@ -37,7 +37,7 @@ def list_runs(
     else:
         runs = TypeAdapter(list[RunSummary]).validate_python(head_at(address, keys).ask("runs")["runs"])
     if as_json:
-        print(json.dumps([_as_json(run) for run in runs], indent=2, default=str))
+        print(json.dumps([run.as_dict() for run in runs], indent=2, default=str))
     elif runs:
         print_runs(
             [replace(run, path=Path(run.name)) if address else run for run in runs], with_settings=True
@@ -82,7 +82,3 @@ def _as_overrides(settings: dict[str, Any]) -> str:
         return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), default=str)
 
     return " ".join(f"{key}={spelled(value)}" for key, value in settings.items())
-
-
-def _as_json(run: "RunSummary") -> dict[str, Any]:
-    return vars(run) | {"best": run.best and run.best.model_dump()}

@@ -11,8 +11,7 @@ from balatro_cluster.training.checkpoint import read_checkpoint, write_checkpoin
 from balatro_cluster.training.launch.plan import Resources
 from balatro_cluster.training.ppo.algorithm import algorithm_config
 from balatro_cluster.training.ppo.rollout import Collector, estimate_advantages, make_env
-from balatro_cluster.training.ppo.stage_kinds import stage_kind
-from balatro_cluster.training.ppo.stages import CLONE, LOSS, TARGETS
+from balatro_cluster.training.ppo.stages import CLONE, LOSS, TARGETS, stage_kind
 from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.schedule import Hyperparameters, RunPosition
 from balatro_envs.assisted import AssistedSettings

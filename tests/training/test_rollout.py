@@ -15,7 +15,7 @@ from balatro_cluster.training.ppo.rollout import (
     joined,
     make_env,
 )
-from balatro_cluster.training.ppo.stage_kinds import stage_kind
+from balatro_cluster.training.ppo.stages import stage_kind
 from balatro_cluster.training.stats import EpisodeStats, LossExplainer
 from balatro_policies.network import Network
 from tests.envs.support import first_blinds

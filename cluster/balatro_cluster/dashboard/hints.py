@@ -8,8 +8,8 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from balatro_cluster.dashboard.runs import run_name
 from balatro_cluster.sessions.protocol import Json
+from balatro_cluster.training.runs.summary import as_text
 from balatro_engine import Game, IllegalAction
 from balatro_envs.replays.scenes import advice
 from balatro_envs.replays.words import move_in_words, moves_in_words
@@ -34,7 +34,7 @@ class Hints:
     def agents(self) -> dict[str, str | Path]:
         agents: dict[str, str | Path] = {COACH: "trained", **{name: name for name in AGENTS}}
         for path in sorted(self._out.glob("*/best.safetensors")):
-            name = f"runs/{run_name(path.parent)}"
+            name = f"runs/{as_text(path.parent.name)}"
             agents[name] = path
             if _can_search(path):
                 agents[name + SEARCH_SUFFIX] = path.with_name(path.name + SEARCH_SUFFIX)

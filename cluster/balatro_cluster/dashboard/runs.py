@@ -1,6 +1,5 @@
 """The training runs under a folder, with their learning curves."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -10,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from balatro_cluster.training.runs.folder import RunState
-from balatro_cluster.training.runs.summary import status_of
+from balatro_cluster.training.runs.summary import as_text, status_of
 
 Json = dict[str, Any]
 # One iteration may end only a few games, so a win rate pools iterations until it has this many.
@@ -34,13 +33,8 @@ def run_summaries(out: Path) -> list[Json]:
     found = []
     for file in out.glob("*/run.json"):
         with suppress(FileNotFoundError):
-            found.append((file.stat().st_mtime, {"name": run_name(file.parent)} | _summary(file)))
+            found.append((file.stat().st_mtime, {"name": as_text(file.parent.name)} | _summary(file)))
     return [run for _, run in sorted(found, key=lambda pair: -pair[0])]
-
-
-def run_name(folder: Path) -> str:
-    """Bytes that are not UTF-8 are spelled out, since JSON cannot hold them."""
-    return os.fsencode(folder.name).decode(errors="backslashreplace")
 
 
 def _summary(file: Path) -> Json:
@@ -48,8 +42,7 @@ def _summary(file: Path) -> Json:
         state = RunState.model_validate_json(file.read_bytes())
     except (ValidationError, PermissionError, IsADirectoryError):
         return {"status": "unreadable"}
-    best = state.measured or (state.best if state.best and state.best.games else None)
-    metrics = file.with_name("metrics.jsonl")
+    best, metrics = state.strength, file.with_name("metrics.jsonl")
     return {
         "status": status_of(file.parent, state),
         "started": state.starts[0].get("time") if state.starts else None,

@@ -68,7 +68,7 @@ class JobReport:
     def _progress_of(self, run: Run) -> RunProgress:
         state, latest = run.folder.state, self._progress.get(run.folder.name)
         live = latest if state.status == "running" else None
-        best = state.measured or (state.best if state.best and state.best.games else None)
+        best = state.strength
         return RunProgress(
             name=run.folder.name,
             status=state.status,

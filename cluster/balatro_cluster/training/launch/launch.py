@@ -15,10 +15,15 @@ from balatro_cluster.training.launch.extensions import check_extensions
 from balatro_cluster.training.launch.sites import Site
 from balatro_cluster.training.launch.sources import with_sources
 from balatro_cluster.training.launch.trackers import check_trackers
-from balatro_cluster.training.runs.folder import RunFolder, numbered_folder
+from balatro_cluster.training.runs.folder import (
+    RUN_FILE,
+    SEARCH_FILE,
+    RunFolder,
+    SearchFolder,
+    numbered_folder,
+)
 from balatro_cluster.training.runs.replays import WinKeeper
 from balatro_cluster.training.runs.run import Run
-from balatro_cluster.training.runs.search_folder import STATE_FILE, SearchFolder
 from balatro_cluster.training.runs.storage import Storage
 from balatro_cluster.training.schedule import RunPosition, Schedule
 from balatro_cluster.urls import HIDDEN_PASSWORD
@@ -90,7 +95,7 @@ def resumed_launch(
     run: Path, overrides: Sequence[str], out: Path, redis: str | None, site: Site
 ) -> Iterator[Launch]:
     with ExitStack() as locks:
-        if search := next((path for path in (run, out / run) if (path / STATE_FILE).is_file()), None):
+        if search := next((path for path in (run, out / run) if (path / SEARCH_FILE).is_file()), None):
             yield _resumed_search(locks.enter_context(SearchFolder(search)), overrides, redis, site, locks)
             return
         folder = locks.enter_context(RunFolder.find(run, out))
@@ -108,14 +113,14 @@ def resumed_launch(
 def _resumed_search(
     search: SearchFolder, overrides: Sequence[str], redis: str | None, site: Site, locks: ExitStack
 ) -> Launch:
-    state, out = search.state, RunFolder(search.path).out
+    state, out = search.state, search.out
     if searched := {override.partition("=")[0].strip() for override in overrides} & state.space.keys():
         raise ValueError(f"the search chooses {searched.pop()}, so it cannot be given")
-    template = _checked(search.template(overrides), RunPosition(), redis, site)
+    template = _checked(load_experiment(search.config, overrides), RunPosition(), redis, site)
     launch = Launch(
         template, overrides, out, _reachable_store(template, out), locks, state.modules, state.space, search
     )
-    for path in (out / name for name in state.runs if (out / name / "run.json").is_file()):
+    for path in (out / name for name in state.runs if (out / name / RUN_FILE).is_file()):
         folder = locks.enter_context(RunFolder(path))
         at_end = Schedule(load_experiment(folder.config, overrides)).ending(folder.state.position)
         if at_end or folder.state.status == "stopped":

@@ -19,8 +19,7 @@ from balatro_cluster.runtime.ray_internals import WEIGHTS_AFTER_UPDATE
 from balatro_cluster.training.checkpoint import learner_bytes, load_parts, restore_adam
 from balatro_cluster.training.ppo.module import MaskedModule
 from balatro_cluster.training.ppo.rollout import Fragment, PackedFragment, joined
-from balatro_cluster.training.ppo.stage_kinds import stage_kind
-from balatro_cluster.training.ppo.stages import LOSS, Batch, StageKind, Tensors, VTrace
+from balatro_cluster.training.ppo.stages import LOSS, Batch, StageKind, Tensors, VTrace, stage_kind
 from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.schedule import Hyperparameters
 from balatro_cluster.training.stats import Figures

@@ -14,8 +14,7 @@ from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.ray_internals import LOOPBACK
 from balatro_cluster.training.ppo.real_games import RealFeed
 from balatro_cluster.training.ppo.rollout import Collector, Fragment, PackedFragment, make_env
-from balatro_cluster.training.ppo.stage_kinds import stage_kind
-from balatro_cluster.training.ppo.stages import StageKind
+from balatro_cluster.training.ppo.stages import StageKind, stage_kind
 from balatro_cluster.training.reports import SampleReport
 from balatro_envs import Curriculum
 

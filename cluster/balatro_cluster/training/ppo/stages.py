@@ -241,5 +241,17 @@ class VTrace(StageKind):
         return figures | {LOSS: _pulled(outputs[LOSS], figures, now)}
 
 
+class _AfterSelfPlay(StageKind):
+    """Self-play has an algorithm of its own. This stands for it as the stage before."""
+
+    clones_at_end = True
+
+
+def stage_kind(experiment: Experiment, name: str | None) -> StageKind:
+    """To add a kind, subclass `StageKind`, list it here, and give `Stage` its keys."""
+    kinds = {"imitate": Imitate, "critic": Critic, "ppo": VTrace if experiment.asynchronous else Reinforce}
+    return kinds.get(experiment.stage_named(name).kind, _AfterSelfPlay)(experiment, name)
+
+
 def _pulled(loss: Tensor, figures: Tensors, now: Hyperparameters) -> Tensor:
     return loss + now.kl_coeff * figures["learner/kl_to_clone"] if now.kl_coeff else loss

@@ -13,9 +13,9 @@ import yaml
 
 from balatro_cluster.sessions.protocol import Json
 from balatro_cluster.training.checkpoint import FILES
-from balatro_cluster.training.runs.lookup import RUN_FILE, as_text
-from balatro_cluster.training.runs.search_folder import STATE_FILE as SEARCH_FILE
+from balatro_cluster.training.runs.folder import RUN_FILE, SEARCH_FILE
 from balatro_cluster.training.runs.storage import Storage
+from balatro_cluster.training.runs.summary import as_text
 
 _EXPERIMENT_FILE = "experiment.yaml"
 

@@ -1,4 +1,4 @@
-"""A run's folder: everything needed to understand the run and to continue it."""
+"""The folder of a run or of a search: everything needed to understand it and to continue it."""
 
 import re
 import secrets
@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from balatro_cluster.experiments.files import dump_experiment, load_experiment
 from balatro_cluster.experiments.schema import FIXED_KEYS, Checkpoint, Experiment
-from balatro_cluster.experiments.spaces import Params
+from balatro_cluster.experiments.spaces import Params, Space
 from balatro_cluster.runtime.machine import describe_machine
 from balatro_cluster.training.checkpoint import DamagedCheckpoint, read_checkpoint
 from balatro_cluster.training.notices import warn
@@ -26,6 +26,7 @@ from balatro_engine import ENGINE_VERSION
 from balatro_envs.files import write_atomically
 from balatro_envs.plugins import search_folder
 
+RUN_FILE, SEARCH_FILE = "run.json", "search.json"
 _LOCK_SECONDS = 0.5  # The web pages take the lock for an instant, to see whether a trainer holds it.
 _LONGEST_STEM_BYTES = 200  # File systems allow a name 255.
 
@@ -90,15 +91,70 @@ class RunState(BaseModel):
     def position(self) -> RunPosition:
         return RunPosition(self.steps, self.seconds, self.stage, self.stage_steps, self.stage_seconds)
 
+    @property
+    def strength(self) -> Strength | None:
+        """How its best policy did, if it has played any game."""
+        return self.measured or (self.best if self.best and self.best.games else None)
 
-class RunFolder:
-    """Use it as a context manager, which keeps other processes from training the same run."""
 
-    def __init__(self, path: Path) -> None:
+class SearchState(BaseModel):
+    """`search.json`. The search's runs lie beside its folder."""
+
+    version: Literal[1] = 1
+    space: Space = {}
+    runs: list[str] = []
+    modules: str | None = None
+
+
+_State = TypeVar("_State", RunState, SearchState)
+
+
+class _Folder(Generic[_State]):
+    """Use it as a context manager, which reads its state and keeps other processes from training there."""
+
+    def __init__(self, path: Path, state_file: str, state: _State) -> None:
         self.path = path
         self.name = path.resolve().name
         self.out = path.parent if path.name == self.name else path.resolve().parent
         self.config = path / "experiment.yaml"
+        self.state: _State = state
+        self._state_file = path / state_file
+        self._lock = FileLock(path / ".lock", timeout=_LOCK_SECONDS)
+
+    def __enter__(self) -> Self:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise ValueError(f"{self.path} is being trained by another process") from None
+        try:
+            if self._state_file.exists():
+                self.state = self.state.model_validate_json(self._state_file.read_bytes())
+        except ValidationError as error:
+            self._lock.release()
+            raise ValueError(f"{self._state_file} is damaged, or a newer balatro-rl wrote it") from error
+        if self.state.modules is not None:
+            search_folder(Path(self.state.modules))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def save_state(self) -> None:
+        write_atomically(self._state_file, self.state.model_dump_json(indent=2))
+
+
+class SearchFolder(_Folder[SearchState]):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, SEARCH_FILE, SearchState())
+
+    def save(self, template: Experiment) -> None:
+        write_atomically(self.config, stored(template))
+        self.save_state()
+
+
+class RunFolder(_Folder[RunState]):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, RUN_FILE, RunState())
         self.metrics = path / "metrics.jsonl"
         self.best_policy = path / "best.safetensors"
         self.start_policy = path / "start.safetensors"
@@ -106,9 +162,6 @@ class RunFolder:
         self.replays = path / "replays"
         self.losses = path / "losses"
         self.error = path / "error.txt"
-        self._state_file = path / "run.json"
-        self._lock = FileLock(path / ".lock", timeout=_LOCK_SECONDS)
-        self.state = RunState()
 
     @classmethod
     def create(cls, out: Path, name: str) -> Self:
@@ -122,24 +175,6 @@ class RunFolder:
             if folder._state_file.is_file():
                 return folder
         raise ValueError(f"{run} is not a run folder, here or under {out}: it has no run.json")
-
-    def __enter__(self) -> Self:
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise ValueError(f"{self.path} is being trained by another process") from None
-        try:
-            if self._state_file.exists():
-                self.state = RunState.model_validate_json(self._state_file.read_bytes())
-        except ValidationError as error:
-            self._lock.release()
-            raise ValueError(f"{self._state_file} is damaged, or a newer balatro-rl wrote it") from error
-        if self.state.modules is not None:
-            search_folder(Path(self.state.modules))
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
 
     def continuation(self, overrides: Sequence[str]) -> Experiment:
         """The run's experiment with `overrides`, if the run can go on under it."""
@@ -179,9 +214,6 @@ class RunFolder:
         write_atomically(self.config, stored(experiment))
         self.save_state()
         return first_stream
-
-    def save_state(self) -> None:
-        write_atomically(self._state_file, self.state.model_dump_json(indent=2))
 
     def latest_checkpoint(self) -> tuple[Storage, str] | None:
         if self.state.checkpoint is None:
@@ -240,6 +272,13 @@ class RunFolder:
 
 def _kinds(experiment: Experiment) -> list[tuple[str, str]]:
     return [(name, stage.kind) for name, stage in experiment.stages.items()]
+
+
+def is_training(folder: Path) -> bool:
+    """Whether a process holds the folder. One that was killed has left its lock free."""
+    with suppress(OSError), FileLock(folder / ".lock", blocking=False):
+        return False
+    return True
 
 
 def numbered_folder(out: Path, name: str) -> Path:

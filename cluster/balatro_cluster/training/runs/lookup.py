@@ -1,17 +1,12 @@
 """The runs on a cluster's head, by the names that users give them."""
 
 import json
-import os
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from balatro_cluster.nodes.job_records import JobsFolder
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
-from balatro_cluster.training.runs.search_folder import STATE_FILE as SEARCH_FILE
-from balatro_cluster.training.runs.summary import summarise
-
-RUN_FILE = "run.json"
+from balatro_cluster.training.runs.folder import RUN_FILE, SEARCH_FILE, is_training
+from balatro_cluster.training.runs.summary import as_text, summarise
 
 
 class HeadRuns:
@@ -23,7 +18,7 @@ class HeadRuns:
     def summaries(self) -> list[Json]:
         folders = {name: path for name, path in self.folders().items() if (path / RUN_FILE).is_file()}
         return [
-            vars(run) | {"name": name, "path": as_text(run.path), "best": run.best and run.best.model_dump()}
+            run.as_dict() | {"name": name, "path": as_text(run.path)}
             for name, run in zip(folders, summarise(folders.values()), strict=True)
         ]
 
@@ -32,7 +27,7 @@ class HeadRuns:
         folders, record = self.folders(), self._jobs.records().get(name)
         paths = [*map(Path, record.folders)] if record else [self.folder(name)]
         # Asked first: a search that has ended adds no more runs.
-        training = any(map(_is_training, paths))
+        training = any(map(is_training, paths))
         for search in [path for path in paths if (path / SEARCH_FILE).is_file()]:
             paths += [search.parent / run for run in json.loads((search / SEARCH_FILE).read_bytes())["runs"]]
         found = {name: as_text(path.name) for name, path in folders.items() if path in paths}
@@ -62,18 +57,3 @@ class HeadRuns:
                 Code.UNKNOWN_SESSION, f"the cluster has no run {name!r}; `runs list --address` lists them"
             )
         return found[0]
-
-
-def _is_training(folder: Path) -> bool:
-    if not (folder / ".lock").exists():
-        return False
-    try:
-        with FileLock(folder / ".lock", blocking=False):
-            return False
-    except Timeout:
-        return True
-
-
-def as_text(path: Path | str) -> str:
-    """Bytes that are not UTF-8 are spelled out, since JSON cannot hold them."""
-    return os.fsencode(path).decode(errors="backslashreplace")

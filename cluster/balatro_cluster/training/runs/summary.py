@@ -1,17 +1,16 @@
 """Runs at a glance, for `runs list` and for what `train` returns. Nothing here changes a run."""
 
+import os
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from balatro_cluster.experiments.schema import flattened
-from balatro_cluster.training.runs.folder import RunFolder, RunState, Strength
+from balatro_cluster.training.runs.folder import RunFolder, RunState, Strength, is_training
 
 
 @dataclass
@@ -26,6 +25,9 @@ class RunSummary:
     """How its best policy did: on validation seeds if it has played them, and otherwise in training."""
     settings: dict[str, Any] = field(default_factory=dict)
     """Those in which it differs from the runs that it is listed with."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {"best": self.best and self.best.model_dump()}
 
 
 def runs_under(out: Path) -> list[RunSummary]:
@@ -45,11 +47,12 @@ def summarise(paths: Iterable[Path]) -> list[RunSummary]:
 
 
 def status_of(path: Path, state: RunState) -> str:
-    """A killed trainer leaves its status at `running`, but its lock is free."""
-    if state.status == "running":
-        with suppress(Timeout, OSError), FileLock(path / ".lock", blocking=False):
-            return "killed"
-    return state.status
+    return "killed" if state.status == "running" and not is_training(path) else state.status
+
+
+def as_text(path: Path | str) -> str:
+    """Bytes that are not UTF-8 are spelled out, since JSON cannot hold them."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _summary(folder: RunFolder) -> RunSummary:
@@ -60,5 +63,5 @@ def _summary(folder: RunFolder) -> RunSummary:
         return RunSummary(folder.name, folder.path, "unreadable")
     settings = flattened(tree) | {"stages": list(tree.get("stages") or ())} if isinstance(tree, dict) else {}
     settings.pop("name", None)
-    best = state.measured or (state.best if state.best and state.best.games else None)
-    return RunSummary(folder.name, folder.path, status_of(folder.path, state), state.steps, best, settings)
+    status = status_of(folder.path, state)
+    return RunSummary(folder.name, folder.path, status, state.steps, state.strength, settings)
