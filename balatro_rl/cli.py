@@ -10,6 +10,7 @@ import typer
 
 from balatro_rl.commands import (
     advise,
+    balatrobot,
     bench,
     cluster,
     doctor,
@@ -17,6 +18,7 @@ from balatro_rl.commands import (
     export,
     game,
     insights,
+    mcp,
     replays,
     review,
     runs,
@@ -41,7 +43,9 @@ app.command("worker")(worker.worker)
 app.command("keys")(worker.keys)
 app.add_typer(cluster.app, name="cluster")
 app.add_typer(replays.app, name="replays")
-app.add_typer(web.app)
+app.command("web")(web.web)
+app.command("balatrobot")(balatrobot.balatrobot)
+app.command("mcp")(mcp.mcp)
 app.command("advise")(advise.advise)
 app.command("review")(review.review)
 app.command("solve")(solve.solve)

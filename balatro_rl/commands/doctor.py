@@ -1,30 +1,23 @@
 """`doctor`: what is missing on this machine, and how to get it."""
 
-import pkgutil
+from itertools import chain
 
 import typer
 
 from balatro_rl.commands.options import DEFAULT_OUT, Out, Redis
 
-# Each is "module:function"; the function takes a `Setting` and yields `Finding`s (balatro_cluster.checks).
-CHECKS = [
-    "balatro_cluster.checks:check_training",
-    "balatro_cluster.checks:check_storage",
-    "balatro_cluster.real.checks:check_real_game",
-]
-
 
 def doctor(out: Out = DEFAULT_OUT, redis: Redis = None) -> None:
     """Say what is missing on this machine, and how to get it."""
-    from balatro_cluster.checks import Setting
+    from balatro_cluster.checks import check_storage, check_training
+    from balatro_cluster.real.checks import check_real_game
 
     failed = False
-    for check in CHECKS:
-        for finding in pkgutil.resolve_name(check)(Setting(out, redis)):
-            label = "ok" if finding.ok else "MISSING" if finding.required else "optional"
-            print(f"{label:<9}{finding.subject}: {finding.detail}")
-            if not finding.ok:
-                print(f"{'':<9}{finding.remedy}")
-                failed |= finding.required
+    for finding in chain(check_training(), check_storage(out, redis), check_real_game()):
+        label = "ok" if finding.ok else "MISSING" if finding.required else "optional"
+        print(f"{label:<9}{finding.subject}: {finding.detail}")
+        if not finding.ok:
+            print(f"{'':<9}{finding.remedy}")
+            failed |= finding.required
     if failed:
         raise typer.Exit(1)

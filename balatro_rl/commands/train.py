@@ -12,7 +12,7 @@ import typer
 from balatro_rl.commands.cluster import head_at
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis, typed_redis
 from balatro_rl.commands.runs import print_runs
-from balatro_rl.commands.train_job import job_hints, pull_hint, submit_job
+from balatro_rl.commands.train_job import AS_JOB, job_hints, pull_hint, submit_job
 from balatro_rl.terminal import command_line
 
 if TYPE_CHECKING:
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from balatro_cluster.training.launch.sites import Site
     from balatro_cluster.training.runs.recorder import Progress
     from balatro_cluster.training.runs.run import Run
-
-_AS_JOB = "--as-job"
 
 
 def train(
@@ -46,7 +44,7 @@ def train(
         bool, typer.Option("--detach", help="With --address, return once the job has begun.")
     ] = False,
     keys: KeysFolder = None,
-    as_job: Annotated[bool, typer.Option(_AS_JOB, hidden=True)] = False,
+    as_job: Annotated[bool, typer.Option(AS_JOB, hidden=True)] = False,
 ) -> None:
     """Train a policy."""
     from balatro_cluster.experiments.files import shipped_experiments
@@ -64,7 +62,7 @@ def train(
             f"name an experiment file, one of {', '.join(shipped_experiments())}, or --resume RUN"
         )
     elif address is not None:
-        submit_job(head_at(address, keys), _AS_JOB, arguments or [], resume, out, typed_redis(redis), detach)
+        submit_job(head_at(address, keys), arguments or [], resume, out, typed_redis(redis), detach)
     elif detach:
         raise ValueError("--detach needs --address")
     else:

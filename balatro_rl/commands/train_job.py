@@ -15,21 +15,18 @@ if TYPE_CHECKING:
     from balatro_cluster.training.launch.submission import Submission
 
 
+AS_JOB = "--as-job"
+
+
 def submit_job(
-    head: "Head",
-    flag: str,
-    arguments: list[str],
-    resume: Path | None,
-    out: Path,
-    redis: str | None,
-    detach: bool,
+    head: "Head", arguments: list[str], resume: Path | None, out: Path, redis: str | None, detach: bool
 ) -> None:
-    """The job is `train` again, with `flag`."""
+    """The job is `train` again, with `AS_JOB`."""
     from balatro_cluster.training.launch.submission import submit, wait_until_begun
 
     (program,) = shlex.split(command_line())
     options = ["--address", str(head.address), "--keys", str(head.keys.folder)]
-    entrypoint = f"python -P -m balatro_rl train {flag}"
+    entrypoint = f"python -P -m balatro_rl train {AS_JOB}"
     job = submit(head, entrypoint, arguments, resume, out, redis=redis, program=program, options=options)
     if detach:
         with leaving_running(head, job):

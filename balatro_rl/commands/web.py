@@ -1,18 +1,13 @@
-"""`web`: the leaderboards, the viewer and the REST API. The servers for bots are listed here too."""
+"""`web`: the leaderboards, the viewer and the REST API."""
 
 from typing import Annotated
 
 import typer
 
-from balatro_rl.commands.balatrobot import balatrobot
-from balatro_rl.commands.mcp import mcp
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
 from balatro_rl.terminal import printable
 
-app = typer.Typer()
 
-
-@app.command()
 def web(
     host: Annotated[
         str, typer.Option("--host", metavar="HOST", help="Any address but loopback needs --token.")
@@ -33,7 +28,3 @@ def web(
         print(printable(f"Serving {url}" + ("?token=YOUR_TOKEN" if token else "")), flush=True)
 
     serve(host, port, token, out, redis, ready)
-
-
-app.command()(balatrobot)
-app.command()(mcp)

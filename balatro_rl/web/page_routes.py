@@ -1,8 +1,9 @@
-"""The pages, and opening a file on them."""
+"""The pages, opening a file on them, and reviewing or solving a game, which answer a line at a time."""
 
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
@@ -14,7 +15,9 @@ from balatro_envs.replays.scenes import story
 from balatro_rl.evaluation_display import task_in_words
 from balatro_rl.web import pages
 from balatro_rl.web.guard import UPLOAD_PATH
-from balatro_rl.web.replies import reply
+from balatro_rl.web.replies import StreamedReply, reply
+
+Text = Annotated[str, Body(embed=True)]
 
 
 def page_routes(overview: Overview) -> APIRouter:
@@ -63,5 +66,13 @@ def page_routes(overview: Overview) -> APIRouter:
     @router.post(UPLOAD_PATH)
     async def upload(request: Request, name: str) -> Response:
         return await run_in_threadpool(open_file, await request.body(), name)
+
+    @router.post("/page/review")
+    def review_replay(file: Text) -> Response:
+        return StreamedReply(overview.reviews.lines(lambda: overview.replay(file)))
+
+    @router.post("/page/solve")
+    def solve(seed: Text, deck: Text, stake: Text, goal: Text) -> Response:
+        return StreamedReply(overview.solver.lines(seed, deck, stake, goal))
 
     return router

@@ -13,7 +13,6 @@ from starlette.exceptions import HTTPException
 from balatro_cluster.dashboard.overview import Overview
 from balatro_cluster.sessions.protocol import VERSION
 from balatro_rl.web import api
-from balatro_rl.web.analysis_routes import analysis_routes
 from balatro_rl.web.guard import Guard, check_exposure
 from balatro_rl.web.listening import listen
 from balatro_rl.web.page_routes import page_routes
@@ -28,7 +27,7 @@ def create_app(overview: Overview, token: str | None = None) -> FastAPI:
     )
     app.include_router(api.session_routes(overview.sessions))
     app.include_router(api.overview_routes(overview))
-    for routes in page_routes, table_routes, analysis_routes:
+    for routes in page_routes, table_routes:
         app.include_router(routes(overview), include_in_schema=False)
     for kind in (ValueError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, lambda _, error: error_reply(error))

@@ -14,14 +14,6 @@ from balatro_engine import COMPILED
 
 
 @dataclass(frozen=True)
-class Setting:
-    """What the user means to run with."""
-
-    out: Path
-    redis: str | None
-
-
-@dataclass(frozen=True)
 class Finding:
     subject: str
     ok: bool
@@ -31,7 +23,7 @@ class Finding:
     """Whether training on this machine needs it. Only these make `doctor` fail."""
 
 
-def check_training(setting: Setting) -> Iterator[Finding]:
+def check_training() -> Iterator[Finding]:
     for package in ("ray", "torch", "tensorboard"):
         try:
             yield Finding(package, True, metadata.version(package))
@@ -66,8 +58,8 @@ def _gpu() -> Finding:
     )
 
 
-def check_storage(setting: Setting) -> Iterator[Finding]:
-    out = setting.out.absolute()
+def check_storage(runs: Path, redis: str | None) -> Iterator[Finding]:
+    out = runs.absolute()
     existing = next(folder for folder in (out, *out.parents) if folder.exists())
     writable = existing.is_dir() and os.access(existing, os.W_OK)
     yield Finding(
@@ -78,7 +70,7 @@ def check_storage(setting: Setting) -> Iterator[Finding]:
         else f"cannot write to {out}",
         "Choose another folder with --out.",
     )
-    store = open_store(setting.out, setting.redis)
+    store = open_store(runs, redis)
     try:
         store.boards()
         yield Finding("leaderboard", True, store.location)

@@ -14,7 +14,7 @@ GAMES = 256
 _FEWEST_STEPS = 50  # The games start together, and take a while to spread over the phases.
 
 
-def _random_legal(observation: Observation, generator: np.random.Generator) -> NDArray[Any]:
+def random_legal(observation: Observation, generator: np.random.Generator) -> NDArray[Any]:
     mask = observation["action_mask"]
     counts = mask.sum(axis=1)
     chosen = counts.cumsum() - counts + generator.integers(counts)
@@ -32,7 +32,7 @@ def measure(seconds: float) -> dict[str, float]:
     steps = selections = 0
     spent = 0.0
     while spent < seconds or steps < GAMES * _FEWEST_STEPS:
-        actions = _random_legal(observation, generator)
+        actions = random_legal(observation, generator)
         started = time.thread_time()
         observation, *_ = env.step(actions)
         env.finished_episodes()

@@ -1,16 +1,9 @@
 """Which games a batch deals: a mix of goals, decks and stakes, and restarts from late positions."""
 
-from typing import Annotated
+from pydantic import BaseModel, ConfigDict, Field
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
-
-from balatro_engine import catalogue
 from balatro_envs.goals import HIGHEST_ANTE, Goal
-from balatro_envs.settings import EnvSettings
-
-_GoalName = Annotated[str, AfterValidator(lambda text: Goal.parse(text).name)]
-_DeckKey = Annotated[str, AfterValidator(lambda text: catalogue.deck_key(text))]
-_StakeNumber = Annotated[int, BeforeValidator(lambda value: catalogue.stake_number(value))]
+from balatro_envs.settings import DeckKey, EnvSettings, GoalName, StakeNumber
 
 
 class Curriculum(BaseModel):
@@ -18,9 +11,9 @@ class Curriculum(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    goals: tuple[_GoalName, ...] = Field(default=(), description="Goals to draw from.")
-    decks: tuple[_DeckKey, ...] = Field(default=(), description="Decks to draw from.")
-    stakes: tuple[_StakeNumber, ...] = Field(default=(), description="Stakes to draw from.")
+    goals: tuple[GoalName, ...] = Field(default=(), description="Goals to draw from.")
+    decks: tuple[DeckKey, ...] = Field(default=(), description="Decks to draw from.")
+    stakes: tuple[StakeNumber, ...] = Field(default=(), description="Stakes to draw from.")
     restarts: float = Field(
         default=0.0, ge=0, lt=1, description="The share of episodes that begin late in an earlier game."
     )

@@ -8,6 +8,8 @@ import random
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from balatro_engine import Game
 from balatro_engine.core.state import SHOP
 from balatro_engine.episodes.ledger import Ledger
@@ -53,6 +55,9 @@ class _Slot:
     restart: bool = False
     latest: Position | None = None  # Of the game in progress.
     kept: list[Position] = field(default_factory=list)
+
+
+_SLOTS = TypeAdapter(list[_Slot])
 
 
 class Dealer:
@@ -121,15 +126,7 @@ class Dealer:
 
     def resume(self, saved: dict[str, Any]) -> None:
         self.follow(Curriculum.model_validate(saved["curriculum"]))
-        self._slots = [
-            _Slot(
-                slot["goal"],
-                slot["restart"],
-                slot["latest"] and Position(**slot["latest"]),
-                [Position(**position) for position in slot["kept"]],
-            )
-            for slot in saved["slots"]
-        ]
+        self._slots = _SLOTS.validate_python(saved["slots"])
 
     def _fits(self, position: Position) -> bool:
         """It may date from another curriculum."""

@@ -18,8 +18,9 @@ from balatro_envs.batched import BatchedEnv, BatchStep, Ending, Episode, Observa
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.design import design_of
 from balatro_envs.games import Games, GameTable, Seed
-from balatro_envs.rendering import draw_view, render_view
+from balatro_envs.rendering import draw_view
 from balatro_envs.settings import EnvSettings
+from balatro_envs.text import position_in_words
 
 _METADATA = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 4}
 _BATCH_METADATA = {**_METADATA, "render_modes": ["ansi", "rgb_array"]}
@@ -242,7 +243,7 @@ def _masks(games: Games) -> NDArray[np.bool_]:
 
 
 def _rendered(game: Game, mode: str) -> Any:
-    return (draw_view if mode == "rgb_array" else render_view)(game.view())
+    return (draw_view if mode == "rgb_array" else position_in_words)(game.view())
 
 
 def _checked(render_mode: str | None, metadata: dict[str, Any] = _METADATA) -> str | None:

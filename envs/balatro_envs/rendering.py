@@ -1,4 +1,4 @@
-"""A position as text, or as a picture."""
+"""A position as a picture."""
 
 import textwrap
 from functools import cache
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from balatro_engine.catalogue import name_of
 from balatro_envs.replays.words import card_in_words, number
-from balatro_envs.text import position_in_words
 
 _ROWS = ("jokers", "consumables", "shop", "vouchers", "packs", "pack_cards", "hand")
 _ON_SALE = ("shop", "vouchers", "packs")
@@ -23,10 +22,6 @@ _SUITS = {
     "♣": ("Clubs", "blue"),
     "♦": ("Diamonds", "chocolate"),
 }
-
-
-def render_view(view: dict[str, Any]) -> str:
-    return position_in_words(view)
 
 
 def draw_view(view: dict[str, Any]) -> NDArray[np.uint8]:

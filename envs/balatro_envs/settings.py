@@ -1,13 +1,24 @@
 """The typed settings of an env, which an experiment file embeds."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
 
 from balatro_engine import catalogue
 from balatro_envs.goals import Goal
 from balatro_envs.plugins import ClassName
+
+GoalName = Annotated[str, AfterValidator(lambda text: Goal.parse(text).name)]
+DeckKey = Annotated[str, AfterValidator(lambda text: catalogue.deck_key(text))]
+StakeNumber = Annotated[int, BeforeValidator(lambda value: catalogue.stake_number(value))]
 
 
 class _Settings(BaseModel):
@@ -38,9 +49,9 @@ REWARD_TERMS = tuple(RewardWeights.model_fields)
 class EnvSettings(_Settings):
     """The keyword arguments of `gymnasium.make`, for every env."""
 
-    goal: str = Field(default="run", description="`first_blind`, `ante:N`, `run` or `endless`.")
-    deck: str = Field(default="b_red", description="A deck's key or name.")
-    stake: int = Field(default=1, description="1 to 8, or a stake's name.")
+    goal: GoalName = Field(default="run", description="`first_blind`, `ante:N`, `run` or `endless`.")
+    deck: DeckKey = Field(default="b_red", description="A deck's key or name.")
+    stake: StakeNumber = Field(default=1, description="1 to 8, or a stake's name.")
     reward: RewardWeights = RewardWeights()
     custom_reward: ClassName | None = Field(default=None, description="A `RewardTerm`, as `module:Class`.")
     allow_restart: bool = Field(default=True, description="False masks `restart_run`.")
@@ -54,21 +65,6 @@ class EnvSettings(_Settings):
         default=10, ge=1, le=10_000, description="Illegal actions in a row that truncate."
     )
     strict: bool = Field(default=False, description="True makes an illegal action raise `IllegalAction`.")
-
-    @field_validator("goal")
-    @classmethod
-    def _known_goal(cls, text: str) -> str:
-        return Goal.parse(text).name
-
-    @field_validator("deck")
-    @classmethod
-    def _known_deck(cls, text: str) -> str:
-        return catalogue.deck_key(text)
-
-    @field_validator("stake", mode="before")
-    @classmethod
-    def _known_stake(cls, value: Any) -> int:
-        return catalogue.stake_number(value)
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

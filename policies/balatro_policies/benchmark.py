@@ -24,7 +24,7 @@ _ASSISTED_GAMES = 16
 _SCALE = 100 if COMPILED else 1
 
 
-def _rate(seconds: float, units: int, work: Callable[[], object]) -> float:
+def rate(seconds: float, units: int, work: Callable[[], object]) -> float:
     """Units a second, where each call of `work` does `units`."""
     started = time.thread_time()
     calls = 0
@@ -43,11 +43,11 @@ def _searched_run(seed: str) -> list[Action]:
     return moves
 
 
-def _kilobytes_each(game: Game, count: int = 20) -> float:
+def _kilobytes_each(game: Game) -> float:
     """Of games that share nothing."""
     data = game.to_bytes()
     tracemalloc.start()
-    games = [Game.from_bytes(data) for _ in range(count)]
+    games = [Game.from_bytes(data) for _ in range(20)]
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return held / len(games) / 1000
@@ -68,15 +68,13 @@ def measure_engine(seconds: float) -> dict[str, object]:
             benchmark.replay(Game(seed), moves)
 
     return {
-        "engine_steps_per_s": _rate(
-            seconds, steps, lambda: benchmark.play_randomly(start, steps, next(luck))
-        ),
+        "engine_steps_per_s": rate(seconds, steps, lambda: benchmark.play_randomly(start, steps, next(luck))),
         "engine_checksum": f"{benchmark.play_randomly(start, 10_000, 0):x}",
-        "deep_steps_per_s": _rate(seconds, sum(map(len, runs.values())), replay_all),
-        "hands_per_s": _rate(
+        "deep_steps_per_s": rate(seconds, sum(map(len, runs.values())), replay_all),
+        "hands_per_s": rate(
             seconds, _SCALE * _PLAYS_OF_EIGHT, lambda: benchmark.preview_all_plays(scoring, _SCALE)
         ),
-        "clone_us": 1e6 / _rate(seconds, steps, lambda: benchmark.clone_repeatedly(middle, steps)),
+        "clone_us": 1e6 / rate(seconds, steps, lambda: benchmark.clone_repeatedly(middle, steps)),
         "game_kb": _kilobytes_each(end),
     }
 

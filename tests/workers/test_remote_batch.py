@@ -47,6 +47,10 @@ class Twins:
             self.episodes += self.local.finished_episodes()
 
 
+def workers_of(batch):
+    return [shard.address for shard in batch._shards]
+
+
 def assert_same(found, expected):
     assert type(found) is type(expected)
     if isinstance(expected, dict):
@@ -71,7 +75,7 @@ def test_a_batch_spread_over_workers_plays_as_the_local_one(serve, keys, redis_u
     addresses = [serve(redis=redis_url, keys=keys).address for _ in range(3)]
     twins = Twins(Pool(redis_url=redis_url, keys=keys), env_id, goal="ante:1", deck="magic")
     twins.play(60)
-    assert twins.remote.workers == sorted(addresses)
+    assert workers_of(twins.remote) == sorted(addresses)
     assert {episode.truncation is None for episode in twins.episodes} == {True, False}
     twins.reset()
     twins.play(3)
@@ -144,7 +148,7 @@ def test_batches_that_share_a_pool_take_different_workers_and_leave_nothing(serv
     for batch in batches:
         batch.reset()
         batch.step(np.full(GAMES, ACTION["restart_run"]))
-    assert [batch.workers for batch in batches] == [addresses[:2], addresses[2:]]
+    assert [workers_of(batch) for batch in batches] == [addresses[:2], addresses[2:]]
     assert len({episode.config["seed"] for b in batches for episode in b.finished_episodes()}) == 2 * GAMES
     assert [games_held(address) for address in addresses] == [GAMES // 2] * 4
     assert len(store.keys("*:batch:*")) == 4
@@ -180,7 +184,7 @@ def test_a_batch_goes_on_exactly_when_workers_are_killed_or_hang_and_redis_is_do
     processes[1].kill()
     processes[2].kill()
     twins.play(5)
-    assert twins.remote.workers == [processes[3].address] * 3
+    assert workers_of(twins.remote) == [processes[3].address] * 3
 
 
 def test_a_shard_returns_to_its_worker_and_travels_in_pieces_without_redis(serve, monkeypatch):
@@ -190,7 +194,7 @@ def test_a_shard_returns_to_its_worker_and_travels_in_pieces_without_redis(serve
     twins.play(3)
     first.end()
     twins.play(3)
-    assert twins.remote.workers == [second.address] * 2
+    assert workers_of(twins.remote) == [second.address] * 2
     serve(first.address)
     monkeypatch.setattr(pool, "_SHUNNED_SECONDS", 0)
     twins.play(3)

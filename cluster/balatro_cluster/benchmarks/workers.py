@@ -16,7 +16,9 @@ from balatro_cluster.workers.processes import child_workers
 from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_envs import BatchedEnv, Encoding, make_batch, settings_class
 from balatro_envs.batched import Observation
+from balatro_envs.benchmark import random_legal
 from balatro_envs.design import DESIGNS
+from balatro_policies.benchmark import rate
 from balatro_policies.network import Network, entropy, torch_threads
 from balatro_policies.network_settings import NetworkSettings
 
@@ -57,8 +59,7 @@ def _compare(env_id: str, pool: Pool, seconds: float) -> dict[str, float]:
     for _ in range(_TURNS):
         turn, deadline = [], here + seconds / _TURNS
         while here < deadline:
-            mask = observation["action_mask"]
-            turn.append(_choose(mask, luck))
+            turn.append(random_legal(observation, luck))
             began = time.process_time()
             observation = _step(local, turn[-1])
             here += time.process_time() - began
@@ -96,16 +97,8 @@ def _network_costs(encoding: Encoding, observation: Observation, seconds: float)
     with torch_threads(1):
         for name, work in ("inference_us", lambda: network.predict(observation)), ("epoch_us", learn):
             work()
-            calls, began = 0, time.process_time()
-            while not calls or time.process_time() - began < seconds:
-                work()
-                calls += 1
-            figures[name] = (time.process_time() - began) / calls / GAMES * 1e6
+            figures[name] = 1e6 / rate(seconds, GAMES, work)
     return figures
-
-
-def _choose(mask: np.ndarray, luck: np.random.Generator) -> np.ndarray:
-    return np.asarray(((luck.random(mask.shape) + 1) * mask).argmax(axis=1))
 
 
 def _step(env: BatchedEnv, actions: np.ndarray) -> Observation:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from balatro_cluster.dashboard.seen_seeds import SeenSeeds
 from balatro_cluster.sessions import protocol
-from balatro_cluster.sessions.protocol import Code, Json, SessionError
+from balatro_cluster.sessions.protocol import Code, Json, SessionError, refusing
 from balatro_cluster.sessions.service import SessionService
 from balatro_cluster.sessions.session import Header, goal_of, new_game
 from balatro_engine import Game, IllegalAction
@@ -26,10 +26,8 @@ class Tables:
 
     def open(self, config: Json, moves: Sequence[Json] = ()) -> Json:
         """A new game, after `moves`."""
-        try:
+        with refusing(Code.ILLEGAL_ACTION, IllegalAction):
             return self._start(Header.of(config, new_game(config), rewound=bool(moves)), list(moves))
-        except IllegalAction as error:
-            raise SessionError(Code.ILLEGAL_ACTION, str(error)) from None
 
     def open_save(self, game: Game) -> Json:
         return self._start(Header.starting_at(game), [])

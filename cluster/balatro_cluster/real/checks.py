@@ -4,14 +4,14 @@ import platform
 from collections.abc import Iterator
 from functools import partial
 
-from balatro_cluster.checks import Finding, Setting
+from balatro_cluster.checks import Finding
 from balatro_cluster.real import install, steam
 from balatro_cluster.real.launcher import has_display
 
 _optional = partial(Finding, required=False)
 
 
-def check_real_game(setting: Setting) -> Iterator[Finding]:
+def check_real_game() -> Iterator[Finding]:
     game = steam.game_folder()
     yield _optional(
         "Balatro",

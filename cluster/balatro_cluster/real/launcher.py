@@ -188,7 +188,6 @@ class Launcher:
     def __init__(self, home: Path, programs: Programs, settings: GameSettings, link: Link) -> None:
         names = (f"game-{number}" for number in range(1, settings.count + 1))
         self.instances = {name: Instance(name, home / name, programs, settings, link) for name in names}
-        self.restarts = 0
         self._link = link
         self._failed_starts = dict.fromkeys(self.instances, 0)
         self._lock = threading.RLock()
@@ -212,7 +211,6 @@ class Launcher:
         with self._lock:
             if not self._closing.is_set():
                 _log.warning("restarting real game %s: %s", name, reason)
-                self.restarts += 1
                 self.instances[name].start()
 
     def restart_if_bloated(self, name: str) -> None:

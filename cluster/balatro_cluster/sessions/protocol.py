@@ -1,6 +1,7 @@
 """The messages of docs/protocol.md: requests, replies and error codes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
@@ -44,6 +45,15 @@ class SessionError(ValueError):
 
     def reply(self) -> Json:
         return {"ok": False, "error": {"code": self.code, "message": str(self)}, **self.details}
+
+
+@contextmanager
+def refusing(code: Code, kinds: type[Exception] | tuple[type[Exception], ...] = ValueError) -> Iterator[None]:
+    """An error of these kinds in the block fails the request with this code."""
+    try:
+        yield
+    except kinds as error:
+        raise SessionError(code, str(error)) from None
 
 
 At = Annotated[int, Field(ge=0, lt=2**53)]

@@ -12,7 +12,7 @@ from pydantic_core import from_json, to_json
 
 from balatro_cluster.sessions.api_names import Position
 from balatro_cluster.sessions.cache import Record
-from balatro_cluster.sessions.protocol import Code, Json, SessionError
+from balatro_cluster.sessions.protocol import Code, Json, SessionError, refusing
 from balatro_engine import Game, InvalidGame
 from balatro_engine.core.settings import FINAL_ANTE
 from balatro_envs.seeds import TrainingSeeds
@@ -125,10 +125,8 @@ def new_game(config: Json) -> Game:
             expected = " or ".join(_TYPE_NAMES[kind] for kind in _CONFIG_TYPES[key])
             raise SessionError(Code.INVALID_CONFIG, f"`{key}` must be {expected}, not {value!r:.60}")
     arguments: Json = {"seed": next(TrainingSeeds())}
-    try:
+    with refusing(Code.INVALID_CONFIG, InvalidGame):
         return Game(**arguments | config)
-    except InvalidGame as error:
-        raise SessionError(Code.INVALID_CONFIG, str(error)) from None
 
 
 def goal_of(config: Json) -> str:

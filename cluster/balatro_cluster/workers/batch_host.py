@@ -12,7 +12,7 @@ import redis
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.cache import PREFIX, redis_or_unavailable
 from balatro_cluster.sessions.metrics import Metrics
-from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
+from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError, refusing
 from balatro_cluster.workers import batch_messages as messages
 from balatro_cluster.workers import selfplay_messages
 from balatro_cluster.workers.sockets import Frames, compressed
@@ -97,10 +97,8 @@ class BatchHost:
             if held:
                 held.player.close()
             self._admit(request.engine, request.size)
-            try:
+            with refusing(Code.INVALID_CONFIG):
                 player = HostedPlayer(request)
-            except ValueError as error:
-                raise SessionError(Code.INVALID_CONFIG, str(error)) from None
         elif held is None:
             raise protocol.unknown_session(name)
         else:
@@ -164,11 +162,9 @@ class BatchHost:
     def _open(self, request: messages.Open) -> None:
         self._batches.pop(request.session, None)
         self._admit(request.engine, request.size)
-        try:
+        with refusing(Code.INVALID_CONFIG):
             settings = settings_class(request.env).of(request.settings).model_dump()
             env = LocalBatch(request.env, request.size, part=(request.first, request.total), **settings)
-        except ValueError as error:
-            raise SessionError(Code.INVALID_CONFIG, str(error)) from None
         self._batches[request.session] = _Batch(env, messages.Layout(env.encoding), request.compress)
 
     def _close(self, request: messages.Close) -> None:
@@ -188,10 +184,8 @@ class BatchHost:
             if None in stored or int(stored[0]) < request.at:
                 raise SessionError(Code.DAMAGED_SESSION, "Redis has lost the batch's latest snapshot")
             at, snapshot = int(stored[0]), stored[1]
-        try:
+        with refusing(Code.DAMAGED_SESSION):
             observation = batch.env.restore(snapshot)
-        except ValueError as error:
-            raise SessionError(Code.DAMAGED_SESSION, str(error)) from None
         batch.at = at
         return [batch.layout.pack([observation])]
 
@@ -201,10 +195,8 @@ class BatchHost:
             raise SessionError(Code.BAD_REQUEST, f"the actions take a frame of {size} bytes, not {len(data)}")
         _follow_curriculum(batch, request)
         began = time.perf_counter()
-        try:
+        with refusing(Code.ILLEGAL_ACTION, IllegalAction):
             observation, rewards, _, _, info = env.step(np.frombuffer(data, messages.ACTIONS))
-        except IllegalAction as error:
-            raise SessionError(Code.ILLEGAL_ACTION, str(error)) from None
         batch.at += 1
         self._metrics.batch_ms.observe((time.perf_counter() - began) * 1e3)
         self._metrics.batch_steps.inc(env.num_envs)
@@ -244,10 +236,8 @@ def _follow_curriculum(batch: _Batch, request: messages.Advance) -> None:
 
 def _reset(batch: _Batch, request: messages.Reset) -> Frames:
     _follow_curriculum(batch, request)
-    try:
+    with refusing(Code.INVALID_CONFIG, (ValueError, TypeError)):
         observation, _ = batch.env.reset(seed=request.seed, options=request.options)
-    except (ValueError, TypeError) as error:
-        raise SessionError(Code.INVALID_CONFIG, str(error)) from None
     batch.at += 1
     return [batch.layout.pack([observation])] if request.observe else []
 
@@ -257,12 +247,10 @@ def _teach(batch: _Batch, request: messages.Teach) -> Frames:
     if request.teacher not in AGENTS:
         raise SessionError(Code.INVALID_CONFIG, f"an engine worker's teachers are {', '.join(AGENTS)}")
     env = _started(batch)
-    try:
+    with refusing(Code.INVALID_CONFIG):
         if batch.teacher is None or batch.teacher[0] != request:
             batch.teacher = request, Teacher(env, request.teacher, request.temperature)
         return [batch.teacher[1].targets().astype(messages.TARGETS).tobytes()]
-    except ValueError as error:
-        raise SessionError(Code.INVALID_CONFIG, str(error)) from None
 
 
 def _add_piece(batch: _Batch, offset: int, data: bytes) -> None:

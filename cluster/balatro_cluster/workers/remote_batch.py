@@ -54,13 +54,8 @@ class RemoteBatch(BatchedEnv):
         self._news: Json = {}  # It goes with the next reset or step, which a take-over repeats.
 
     @property
-    def workers(self) -> list[str | None]:
-        """Where each shard is now."""
-        return [shard.address for shard in self._shards]
-
-    @property
     def bytes_received(self) -> int:
-        """From those workers, as the replies were sent."""
+        """From the workers that hold its shards now, as the replies were sent."""
         return sum(shard.bytes_received for shard in self._shards)
 
     def set_curriculum(self, curriculum: Curriculum) -> None:

@@ -49,10 +49,10 @@ class WorkerSettings:
 
 
 class Worker:
-    def __init__(self, settings: WorkerSettings, metrics: Metrics | None = None) -> None:
+    def __init__(self, settings: WorkerSettings) -> None:
         self._settings = settings
         self._redis = connect(settings.redis, REDIS_SECONDS, settings.keys) if settings.redis else None
-        self._metrics = metrics or Metrics()
+        self._metrics = Metrics()
         self._sessions = SessionService(
             self._redis,
             max_sessions=settings.max_sessions,

@@ -1,1 +1,1 @@
-"""The front page."""
+"""The page of `insights`."""
