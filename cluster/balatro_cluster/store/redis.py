@@ -113,6 +113,14 @@ def location_of(client: redis.Redis) -> str:
     return f"Redis at {place}"
 
 
+@contextmanager
+def reported(client: redis.Redis) -> Iterator[None]:
+    try:
+        yield
+    except redis.RedisError as error:
+        raise StoreError(f"cannot use {location_of(client)}: {error}") from error
+
+
 class RedisStore(Store):
     def __init__(self, url: str) -> None:
         self._client = connect(url)
@@ -120,23 +128,23 @@ class RedisStore(Store):
         self.location = location_of(self._client)
 
     def offer(self, board: str, item: Item, size: int) -> bool:
-        with self._reported():
+        with reported(self._client):
             return bool(self._offer(keys=[_BOARDS, *_keys(board)], args=[board, size, *item]))
 
     def boards(self) -> list[str]:
-        with self._reported():
+        with reported(self._client):
             return sorted(name.decode() for name in cast(set[bytes], self._client.smembers(_BOARDS)))
 
     def summaries(self, board: str) -> list[str]:
         _, _, summary_key, replay_key = _keys(board)
-        with self._reported(), self._client.pipeline(transaction=True) as transaction:
+        with reported(self._client), self._client.pipeline(transaction=True) as transaction:
             transaction.hgetall(summary_key)
             transaction.hkeys(replay_key)
             summaries, with_replay = transaction.execute()
         return [summaries[rank].decode() for rank in sorted(summaries.keys() & with_replay)]
 
     def items(self, board: str) -> list[Item]:
-        with self._reported(), self._client.pipeline(transaction=True) as transaction:
+        with reported(self._client), self._client.pipeline(transaction=True) as transaction:
             for key in _keys(board)[1:]:
                 transaction.hgetall(key)
             seeds, summaries, replays = transaction.execute()
@@ -146,18 +154,11 @@ class RedisStore(Store):
         ]
 
     def eviction_policy(self) -> str | None:
-        with self._reported(), suppress(redis.ResponseError):
+        with reported(self._client), suppress(redis.ResponseError):
             memory = self._client.info("memory")
             if memory.get("maxmemory") and memory.get("maxmemory_policy", "noeviction") != "noeviction":
                 return str(memory["maxmemory_policy"])
         return None
-
-    @contextmanager
-    def _reported(self) -> Iterator[None]:
-        try:
-            yield
-        except redis.RedisError as error:
-            raise StoreError(f"cannot use {self.location}: {error}") from error
 
 
 def _keys(board: str) -> list[str]:

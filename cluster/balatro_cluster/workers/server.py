@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
-import redis
 from prometheus_client import start_http_server
 
 from balatro_cluster.keys import Keys
@@ -17,7 +16,7 @@ from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
 from balatro_cluster.sessions.service import IDLE_SECONDS, MAX_SESSIONS, SessionService
-from balatro_cluster.store.redis import connect, location_of
+from balatro_cluster.store.redis import connect, reported
 from balatro_cluster.workers import batch_messages, selfplay_messages
 from balatro_cluster.workers.batch_host import BatchHost
 from balatro_cluster.workers.registry import announced, own_address_towards
@@ -69,10 +68,8 @@ class Worker:
             if self._settings.metrics:
                 addresses["metrics"] = self._serve_metrics(self._settings.metrics, stack)
             if self._redis and self._settings.announce:
-                try:
+                with reported(self._redis):
                     stack.enter_context(announced(self._redis, self._advertised(listener.address)))
-                except redis.RedisError as error:
-                    raise OSError(f"cannot use {location_of(self._redis)}: {error}") from None
             on_ready(addresses)
             chores_at = 0.0
             while not stop.is_set():

@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 from unittest.mock import patch
 
-import redis
 from gymnasium.vector.utils import create_empty_array
 
 import balatro_envs
@@ -21,7 +20,7 @@ from balatro_cluster.runtime.local_ray import join_the_jobs_ray, local_ray
 from balatro_cluster.runtime.machine import BRIEF_SPINNING, usable_cpus, usable_memory
 from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE, keeping_our_sigterm
 from balatro_cluster.sessions.cache import REDIS_SECONDS
-from balatro_cluster.store.redis import REDIS_VARIABLE, connect, location_of
+from balatro_cluster.store.redis import REDIS_VARIABLE, connect, reported
 from balatro_cluster.training.launch.plan import learner_cpus
 from balatro_cluster.training.runs.storage import Storage
 from balatro_cluster.workers import Client, SessionError
@@ -167,8 +166,5 @@ def _check_addresses(experiment: Experiment) -> None:
 
 
 def _announced(url: str) -> list[str]:
-    with connect(url, REDIS_SECONDS) as client:
-        try:
-            return live_workers(client)
-        except redis.RedisError as error:
-            raise OSError(f"cannot use {location_of(client)}: {error}") from None
+    with connect(url, REDIS_SECONDS) as client, reported(client):
+        return live_workers(client)

@@ -276,6 +276,8 @@ def _kinds(experiment: Experiment) -> list[tuple[str, str]]:
 
 def is_training(folder: Path) -> bool:
     """Whether a process holds the folder. One that was killed has left its lock free."""
+    if not (folder / ".lock").exists():
+        return False
     with suppress(OSError), FileLock(folder / ".lock", blocking=False):
         return False
     return True
