@@ -28,7 +28,6 @@ def test_only_one_file_uses_them():
         (worker, "ray._private.utils.set_sigterm_handler("),
         (worker.connect, "._runtime_env_has_working_dir()"),
         (node.Node.start_head_processes, "self.start_api_server("),
-        (node.Node.start_head_processes, "self.start_monitor("),
         (wandb.WandbLoggerCallback, "self._trial_logging_futures[trial] = "),
         (tune.run, "air_usage.tag_callbacks("),
         (services.start_ray_process, " ConsolePopen("),
@@ -37,7 +36,7 @@ def test_only_one_file_uses_them():
         (torch_config._TorchBackend.on_start, " get_address_and_port"),
         (impala, f'"{ray_internals.WEIGHTS_AFTER_UPDATE}"'),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_ray_still_goes_through_what_we_replace(caller, call):
     assert call in inspect.getsource(caller)

@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 import psutil
 
+# Ray gives this resource to the head alone, which has the run folders.
 HEAD_RESOURCE = "node:__internal_head__"
 # Where IMPALA and APPO look for new weights in a learner's results.
 WEIGHTS_AFTER_UPDATE = "_rl_module_state_after_update"
@@ -21,18 +22,16 @@ _LEARNER_SECONDS = 300
 _DASHBOARD_MODULES = "JobHead,NodeHead,StateHead"
 
 
-def keeping_our_sigterm() -> AbstractContextManager[object]:
-    """Around `ray.init`, whose own handler would exit without a checkpoint."""
-    return patch("ray._private.utils.set_sigterm_handler")
-
-
 def without_tracker_imports() -> AbstractContextManager[object]:
-    """Around `Tuner.fit`, which would import MLflow and W&B for a usage report that is never sent."""
+    """Around `Tuner.fit`, which would import MLflow and W&B for a usage report that is never sent.
+
+    That takes seconds, and starts MLflow's telemetry in a run that has not asked for MLflow.
+    """
     return patch("ray.air._internal.usage.tag_callbacks")
 
 
 def raise_wandb_error(logger: Any, trial: Any) -> None:
-    """Ray's W&B logger works in an actor for each trial, and never reads how that has ended."""
+    """Ray's W&B logger never reads how a trial's logging actor has ended, so data would be lost unnoticed."""
     import ray
 
     if (work := logger._trial_logging_futures.get(trial)) is not None:
@@ -41,7 +40,10 @@ def raise_wandb_error(logger: Any, trial: Any) -> None:
 
 @contextmanager
 def settings_read_again() -> Iterator[None]:
-    """Ray reads these variables once, at import, which a user's module or notebook may have done already."""
+    """Keeps to loopback, and to our token, a Ray that a user's module or notebook has imported already.
+
+    Ray reads those variables only once, at import.
+    """
     from ray._private import ray_constants
     from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
 
@@ -75,12 +77,11 @@ def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: A
     with (
         # Even without a dashboard, this server would ask cloud metadata addresses who we are.
         patch("ray._private.node.Node.start_api_server"),
-        # The autoscaler's process, which has nothing to scale here.
-        patch("ray._private.node.Node.start_monitor"),
         patch.object(services, "ConsolePopen", launch_apart),
         # Otherwise the working folder comes first, where a user's tree.py would hide a package of RLlib's.
         patch.object(JobConfig, "_runtime_env_has_working_dir", return_value=True),
-        keeping_our_sigterm(),
+        # Ray's own handler would exit without a checkpoint.
+        patch("ray._private.utils.set_sigterm_handler"),
     ):
         ray.init(address="local", job_config=job, _node_ip_address=LOOPBACK, _temp_dir=folder, **options)
 

@@ -18,7 +18,7 @@ from balatro_cluster.keys import Keys
 from balatro_cluster.real.gateway import check_real_games
 from balatro_cluster.runtime.local_ray import join_the_jobs_ray, local_ray
 from balatro_cluster.runtime.machine import BRIEF_SPINNING, usable_cpus, usable_memory
-from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE, keeping_our_sigterm
+from balatro_cluster.runtime.ray_internals import HEAD_RESOURCE
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import REDIS_VARIABLE, connect, reported
 from balatro_cluster.training.launch.plan import learner_cpus
@@ -99,8 +99,7 @@ class ThisCluster(Site):
     def __init__(self) -> None:
         import ray
 
-        with keeping_our_sigterm():
-            join_the_jobs_ray()
+        join_the_jobs_ray()
         self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
     def check(self, experiment: Experiment) -> None:
