@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from balatro_rl.commands.options import Json
+from balatro_rl.commands.options import DEFAULT_OUT, Json, Out
 from balatro_rl.terminal import print_table, printable
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ CoachingAgent = Annotated[
     typer.Option(
         "--agent",
         metavar="AGENT",
-        help="Who coaches: a shipped network, a run folder or a policy file of self-play, or NAME+search.",
+        help="Who coaches: a shipped network, a run or a policy file of self-play, or NAME+search.",
     ),
 ]
 
@@ -53,13 +53,15 @@ def advise(
         ),
     ] = None,
     agent: CoachingAgent = "trained",
+    out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:
     """Read the real game's save, and print the best moves with the reasons for them."""
+    from balatro_cluster.evaluation.runners import agent_at
     from balatro_cluster.real.saves import load_save, newest_save, read_save, watch_saves
     from balatro_policies.coach import coaching_agent
 
-    locked, places, coach = _locked(profile), _places(file, watch), coaching_agent(agent)
+    locked, places, coach = _locked(profile), _places(file, watch), coaching_agent(agent_at(agent, out, None))
 
     def advise_on(path: Path, data: bytes) -> None:
         _print_advice(load_save(path, data, locked), coach, as_json)

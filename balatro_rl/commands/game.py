@@ -95,7 +95,7 @@ def launch(
 
 @app.command("eval")
 def evaluate(
-    agent: Annotated[str, typer.Argument(help="An agent's name, a saved policy or a run folder.")],
+    agent: Annotated[str, typer.Argument(help="An agent's name, a saved policy or a run.")],
     games: Annotated[int, typer.Option(min=1, metavar="N", help="How many evaluation seeds to play.")] = 10,
     goal: Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="As for `eval`.")] = None,
     deck: Decks = None,
@@ -112,12 +112,14 @@ def evaluate(
     from balatro_cluster.evaluation.contest import Terms
     from balatro_cluster.evaluation.evaluation import Evaluation
     from balatro_cluster.evaluation.real import RealRunner
+    from balatro_cluster.evaluation.runners import agent_at
     from balatro_cluster.real.gateway import reach_games
     from balatro_envs.seeds import seed_list
     from balatro_rl.commands.evaluate import run_and_print
 
     seeds = seed_list("evaluation", games)
-    evaluation = Evaluation([agent], seeds, Terms(goal, deck, stake), with_baselines=False)
+    player = agent_at(agent, out, None)
+    evaluation = Evaluation([player], seeds, Terms(goal, deck, stake), with_baselines=False)
     with (
         _real_games(count=count, gateway=gateway, attach=attach, mods=mods) as settings,
         reach_games(settings, out) as address,
@@ -136,6 +138,7 @@ def selftest(
     out: Out = DEFAULT_OUT,
 ) -> None:
     """Check everything that the mod relies on in your copy of the game, and write a report."""
+    from balatro_cluster.evaluation.runners import agent_at
     from balatro_cluster.real.gateway import FOLDER_NAME, open_drivers
     from balatro_cluster.real.selftest import Check, SelfTest
     from balatro_envs.files import write_atomically
@@ -144,7 +147,7 @@ def selftest(
     def show(check: Check) -> None:
         print(printable(f"{'ok' if check.ok else 'FAIL':<6}{check.name}: {check.detail}"), flush=True)
 
-    player, seed = load(agent), as_typed(seed)
+    player, seed = load(agent_at(agent, out, None)), as_typed(seed)
     with (
         _real_games(transport=transport, steamodded=steamodded, attach=attach, mods=mods) as settings,
         open_drivers(settings, out) as (driver,),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from balatro_rl.commands.advise import CoachingAgent, chance_in_words
-from balatro_rl.commands.options import Json
+from balatro_rl.commands.options import DEFAULT_OUT, Json, Out
 from balatro_rl.terminal import printable
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ _LEAST_LISTED = 0.01
 def review(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A replay or a recording.")],
     agent: CoachingAgent = "trained",
+    out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:
     """Judge each move of a run: the chance to win, what the move cost, and what was luck."""
@@ -29,9 +30,10 @@ def review(
 
     run = read_run(file)
 
+    from balatro_cluster.evaluation.runners import agent_at
     from balatro_policies.coach import coaching_agent, review_run, totals, worst_moves
 
-    coach = coaching_agent(agent)
+    coach = coaching_agent(agent_at(agent, out, None))
     reviews: list[MoveReview] = []
     problem = None
     try:

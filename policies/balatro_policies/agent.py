@@ -60,15 +60,15 @@ def checked_agent(agent: object, label: str) -> Agent:
     return cast(Agent, agent)
 
 
-def notes_of(agent: Agent) -> dict[str, Any]:
-    """Its `Notes`, which are empty if it keeps none."""
+def notes_of(agent: Agent) -> Notes:
+    """They are empty if it keeps none."""
     notes = getattr(agent, "notes", None)
-    return dict(notes()) if callable(notes) else {}
+    return cast(Notes, dict(notes())) if callable(notes) else {}
 
 
 def win_chance_of(agent: Agent) -> float | None:
     """At its latest move. A return is a chance to win if only a win is paid for, and pays 1."""
-    notes = cast(Notes, notes_of(agent))
+    notes = notes_of(agent)
     best = next(iter(notes.get("options", ())), Option())
     chance = notes.get("win_chance", best.get("win_chance"))
     if chance is None and "clear" not in best and _is_paid_only_for_wins(agent):

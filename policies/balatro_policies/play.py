@@ -63,7 +63,7 @@ def play(
         agent.reset(luck := zlib.crc32(seed.encode()))
         for number in range(MOST_MOVES):
             action = fair_move(agent, playthrough.game, luck * MOST_MOVES + number)
-            notes.append(notes_of(agent))
+            notes.append(dict(notes_of(agent)))
             playthrough.step(action, None if table is None else table.step)
             if playthrough.done:
                 break

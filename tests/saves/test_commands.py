@@ -66,7 +66,7 @@ def test_the_json_is_the_same_whatever_the_saves_seed(cli, tmp_path):
 
 def test_any_policy_that_values_afterstates_can_coach_with_or_without_search(cli, tmp_path):
     write(
-        tmp_path / "run/best.safetensors",
+        tmp_path / "mine/best.safetensors",
         (ROOT / "tests/samples/policy-1-afterstate.safetensors").read_bytes(),
     )
     save = write(tmp_path / "save.jkr", save_of(Game.from_view({"shop": ["j_joker"], "money": 2})))
@@ -76,9 +76,11 @@ def test_any_policy_that_values_afterstates_can_coach_with_or_without_search(cli
         (["advise", save], dict),
         (["review", tmp_path / "run.jsonl"], lambda it: it["moves"][0]),
     ):
-        agents = f"{tmp_path / 'run'}+search", "trained-v1"
+        agents = f"{tmp_path / 'mine'}+search", "trained-v1"
         printed = [json.loads(cli(*command, "--json", "--agent", agent).out) for agent in agents]
         assert len({chance_in(each)["win_chance"] for each in printed}) == 2
+        by_name = cli(*command, "--json", "--agent", "mine+search", "--out", tmp_path)
+        assert json.loads(by_name.out) == printed[0]
         status, _, err = cli(*command, "--agent", "greedy")
         assert status == 2 and "greedy cannot coach" in err
 

@@ -74,8 +74,8 @@ def compare(
     """Does what `balatro-rl compare` does with the same options, and returns the fields of its `--json`."""
     root, terms = Path(out).expanduser(), Terms(goal, deck, stake, effort, save)
     with _using(keys):
-        first, second = agent_at(first, root, address), agent_at(second, root, address)
-        match = Match(first, second, seeds, terms, games=games, margin=margin)
+        one, other = agent_at(first, root, address), agent_at(second, root, address)
+        match = Match(one, other, seeds, terms, games=games, margin=margin)
         match.run(runner_for(match, workers, address), _leaderboard(root, redis))
     _warn_of(match.problems())
     return match.as_dict()

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from balatro_cluster.evaluation.contest import Contest
 from balatro_cluster.evaluation.entrants import AgentOrName, is_name
@@ -18,8 +19,10 @@ from balatro_cluster.runtime.cores import on_cores
 from balatro_cluster.runtime.machine import usable_cpus
 from balatro_policies.loading import names_a_class, without_search
 
+_Given = TypeVar("_Given", bound=AgentOrName)
 
-def agent_at(agent: AgentOrName, out: Path, address: str | None) -> AgentOrName:
+
+def agent_at(agent: _Given, out: Path, address: str | None) -> _Given | Path:
     """A run may go by its name under `out`. With an `address`, one on the cluster is pulled into `out`."""
     if not isinstance(agent, str) or is_name(agent) or Path(name := without_search(agent)).exists():
         return agent

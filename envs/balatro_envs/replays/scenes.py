@@ -7,7 +7,7 @@ of each score, where it agrees with the file.
 import base64
 import gzip
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -187,7 +187,7 @@ def played_scenes(game: Game, moves: Sequence[Json]) -> list[Json]:
     return [*scenes, scene(before)]
 
 
-def advice(notes: Json, before: State) -> Json:
+def advice(notes: Mapping[str, object], before: State) -> Json:
     """An agent's `value` and `options`, the latter in words. Notes of any other shape are passed over."""
     try:
         read = _Notes.model_validate(notes)

@@ -15,7 +15,7 @@ from balatro_engine.encodings.slots_v0.layout import CLEAR_ACTION
 from balatro_engine.episodes.ledger import Ledger
 from balatro_envs import BatchedEnv
 from balatro_envs.local import LocalBatch
-from balatro_policies.agent import Agent, fair_move, notes_of
+from balatro_policies.agent import Agent, Option, fair_move, notes_of
 from balatro_policies.lessons.candidates import candidate_action, is_preparation
 from balatro_policies.lessons.slots import next_actions, one_card_at_a_time
 from balatro_policies.loading import load
@@ -143,7 +143,7 @@ class Teacher:
             plan.append(fair_move(agent, trial, self._questions))
         return [_Option(plan, 1.0)]
 
-    def _weighed(self, noted: list[dict[str, Any]]) -> list[_Option]:
+    def _weighed(self, noted: list[Option]) -> list[_Option]:
         if noted and all("worth" in option for option in noted):
             scores = [option["worth"] for option in noted]
         else:
