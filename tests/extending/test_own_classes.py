@@ -1,4 +1,4 @@
-"""A user's own reward term and network, as docs/contributing.md writes them."""
+"""A user's own reward term and network, as docs/extending.md writes them."""
 
 import gymnasium
 import numpy as np
@@ -9,15 +9,14 @@ from balatro_engine import Game
 from balatro_envs import RewardTerm
 from tests.own_modules import working_in
 from tests.support import ROOT
-from tests.test_docs import blocks, example_files
+from tests.test_docs import example_files
 
-GUIDE = ROOT / "docs/contributing.md"
+GUIDE = ROOT / "docs/extending.md"
 ONLY_CUSTOM = dict.fromkeys(("win", "progress", "hand_quality", "hands_saved"), 0) | {"custom": 2}
 
 
 @pytest.fixture
 def folder(tmp_path):
-    (tmp_path / "mine.yaml").write_text(*blocks(GUIDE, "yaml"))
     (tmp_path / "my_chips.py").write_text(
         "from balatro_envs import RewardTerm\n"
         "class Chips(RewardTerm):\n"

@@ -65,7 +65,8 @@ def test_what_cannot_be_trained_is_refused_before_anything_is_made(tmp_path, ove
 
 @pytest.mark.ray
 def test_the_manuals_study_runs_with_its_own_classes_and_says_why_it_loses(tmp_path):
-    for name, code in example_files(ROOT / "docs/extending.md").items():
+    files = example_files(ROOT / "docs/eval.md") | example_files(ROOT / "docs/extending.md")
+    for name, code in files.items():
         (tmp_path / name).write_text(code)
     command = [*traced(tmp_path / "calls"), sys.executable, "study.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)

@@ -21,7 +21,7 @@ from balatro_policies.calibration import Calibration
 from tests.envs.support import first_blinds
 from tests.own_modules import working_in
 from tests.support import ROOT, unavailable
-from tests.test_docs import blocks, example_files
+from tests.test_docs import example_files
 
 pytestmark = pytest.mark.ray
 
@@ -61,7 +61,7 @@ stages:
   improve: {steps: 1, pull: 1}
 """
 TINY = ["rollout.envs=8", "rollout.steps=16", "ppo.minibatch=32", "env.goal=ante:2"]
-GUIDE = ROOT / "docs/contributing.md"
+GUIDE = ROOT / "docs/extending.md"
 FIRST_BLIND = str(ROOT / "experiments/first-blind.yaml")
 
 
@@ -75,9 +75,8 @@ def folder(tmp_path_factory):
     (folder / "mixed.yaml").write_text(MIXED)
     shutil.copy(ROOT / "tests/samples/run-1-td/experiment.yaml", folder / "td.yaml")
     shutil.copytree(next((ROOT / "tests/samples/run-1-td").glob("checkpoints/*")), folder / "td")
-    for name, code in (example_files(ROOT / "docs/extending.md") | example_files(GUIDE)).items():
+    for name, code in example_files(GUIDE).items():
         (folder / name).write_text(code)
-    (folder / "mine.yaml").write_text(*blocks(GUIDE, "yaml"))
     (folder / "replays").mkdir()
     for number, episode in enumerate(first_blinds(4)):
         replay = record(episode.config, episode.moves, goal=episode.goal, agent="test")
