@@ -71,7 +71,7 @@ class BaseFeatures:
         raise NotImplementedError
 
     def afterstates(self, games: list[Game], lookaheads: list[Any]) -> Afterstates:
-        """Between rounds, the first candidate moves on. In a round there are rows only for aims."""
+        """Between rounds, the first candidate moves on. In a round, rows price gains and aims."""
         raise NotImplementedError
 
     def names(self) -> dict[str, list[str]]:

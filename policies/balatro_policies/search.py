@@ -35,6 +35,7 @@ _FORECASTS = 16  # Futures take turns at this many sets of sample rounds, whose 
 _POSITIONS_AT_ONCE = 128
 _LEAST_SHARE = 0.125  # Of the simulations, in a game that is as good as won or lost.
 _LUCKS = 10**8
+_LEAST_AT_STAKE = 0.7  # In logits. Else a run that is nearly lost would give up a round for a few dollars.
 # These are in logits.
 _WINDOW = 0.1  # A candidate further than this behind the best is not tried.
 _PRIOR_ERROR = 0.06  # How far the network is apt to misjudge a move.
@@ -42,10 +43,12 @@ _NEGLIGIBLE_GAIN = 0.01
 
 
 class Context:
-    """What the search keeps from one move of a game to the next. `seed` decides its futures."""
+    """What the search keeps from one move of a game to the next. `seed` decides its futures, and
+    `lookahead_seed` its sample rounds and rollouts.
+    """
 
-    def __init__(self, features: BaseFeatures, effort: int, seed: int) -> None:
-        self.lookahead = features.lookahead(effort, 0)
+    def __init__(self, features: BaseFeatures, effort: int, seed: int, lookahead_seed: int = 0) -> None:
+        self.lookahead = features.lookahead(effort, lookahead_seed)
         self.generator = np.random.default_rng(seed)
         self._features = features
         self._simulating: dict[int, Any] = {}
@@ -119,7 +122,7 @@ def search(
         rows = slice(starts[index], starts[index + 1])
         if game.phase == "selecting_hand":
             if rows.stop > rows.start:
-                context.lookahead.price_aims(_gains_in_round(values, scores, rows))
+                context.lookahead.price(*_gains_in_round(values, scores, rows))
             decisions.append(_in_round(game, context))
             continue
         decision = Decision(afterstates.candidates[index], ordered[rows], choices[index], rows)
@@ -178,13 +181,13 @@ def _best_of_each(scores: Floats, afterstates: Afterstates) -> list[int]:
     return best
 
 
-def _gains_in_round(values: Values, scores: Floats, rows: slice) -> list[float]:
-    """What each aim of a Tarot adds if the blind is beaten, as a share of what beating it is worth."""
+def _gains_in_round(values: Values, scores: Floats, rows: slice) -> tuple[float, list[float]]:
+    """What a logit, and each afterstate, adds if the blind is beaten, as shares of what beating it brings."""
     if_cleared = values.if_cleared[rows].astype(np.float64).clip(1e-6, 1 - 1e-6)
     changed = sigmoid(np.log(if_cleared / (1 - if_cleared)) + scores[rows] - values.value[rows])
-    at_stake = max(1e-6, changed[0] - values.if_lost[rows.start])
-    gains: list[float] = ((changed - changed[0]) / at_stake).tolist()
-    return gains
+    cleared, lost = float(changed[0]), float(values.if_lost[rows.start])
+    at_stake = max(1e-6, cleared - lost, _LEAST_AT_STAKE * cleared * (1 - cleared))
+    return cleared * (1 - cleared) / at_stake, ((changed - cleared) / at_stake).tolist()
 
 
 def _in_round(game: Game, context: Context) -> Decision:

@@ -1,5 +1,6 @@
 """Turns games into rows to learn from: their rounds, some of their moves, and their searched options."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -67,12 +68,13 @@ class Encoder:
         self, positions: Iterator[Game], moves: list[Action], targets: Sequence[Target] = ()
     ) -> "Draft":
         """`positions` gives the game before each move."""
-        draft, lookahead = Draft(), self.features.lookahead(self.effort, 0)
+        draft, lookahead = Draft(), None
         by_move = {target.move: target for target in targets}
         for number, position in enumerate(positions):
             target, starts_round = by_move.get(number), moves[number].code == SELECT_BLIND
             if target is None and not starts_round:
                 continue
+            lookahead = lookahead or self.features.lookahead(self.effort, lookahead_seed(position))
             found = self.features.afterstates([position], [lookahead])
             listed = [candidate.moves for candidate in found.candidates[0]]
             if starts_round:
@@ -115,6 +117,11 @@ class Draft:
                 [(value, at > 0, 0) for values, _ in self.options for at, value in enumerate(values)],
             ),
         )
+
+
+def lookahead_seed(game: Game) -> int:
+    """For training. Were it the same in every game, the network would learn its sample rounds' errors."""
+    return zlib.crc32(str(game.config()["seed"]).encode())
 
 
 def ending(game: Game, won: bool, moves: Sequence[Action]) -> int:

@@ -26,13 +26,14 @@ from balatro_policies.search import (
     search,
     still_legal,
 )
-from balatro_policies.selfplay.examples import Encoder, ending
+from balatro_policies.selfplay.examples import Encoder, ending, lookahead_seed
 from balatro_policies.selfplay.games import StoredGame
 from balatro_policies.selfplay.recording import Recording, record
 from balatro_policies.selfplay.settings import SelfPlay
 
 _MOST_MOVES = 5000
 _KEPT_STARTS = 256
+_TEACHER_SAMPLES = 16  # With fewer sample rounds, its values are too noisy to be worth copying.
 # Each of these is in units of `exploration`.
 _STRONGEST_BIAS = 20.0
 _BIAS_FOR_SAVINGS = (-1.0, 3.0)  # For each $10.
@@ -78,7 +79,6 @@ class Player:
         self.evaluator, self._effort, self._settings = evaluator, env.effort, settings
         self._own_encoder = Encoder(evaluator.features, env.effort)
         self.encoder = student or self._own_encoder
-        self._sample_rounds = self.encoder.features.lookahead(env.effort, 0).samples.count
         self._seeds, self._curriculum, self._dealer = seeds, curriculum or Curriculum(), Dealer(env, 0)
         self._dealer.follow(self._curriculum)
         self._generator = np.random.default_rng(seed)
@@ -158,9 +158,10 @@ class Player:
         biases = generator.standard_t(2, self._item_biases.shape[1] - 1)
         self._item_biases[number, 1:] = biases.clip(-_STRONGEST_BIAS, _STRONGEST_BIAS)
         self._savings_biases[number] = generator.uniform(*_BIAS_FOR_SAVINGS)
-        context = Context(self.evaluator.features, self._effort, int(generator.integers(2**63)))
-        # A teacher's values are easier to learn if it has seen the same sample rounds as its student.
-        context.lookahead.samples.count = self._sample_rounds
+        samples = 0 if self._settings is None else lookahead_seed(game)
+        context = Context(self.evaluator.features, self._effort, int(generator.integers(2**63)), samples)
+        if self.encoder is not self._own_encoder:
+            context.lookahead.samples.count = max(context.lookahead.samples.count, _TEACHER_SAMPLES)
         return _Seat(Goal.parse(goal).follow(game), goal, context, start)
 
     def _note_shop(self, seat: _Seat) -> None:

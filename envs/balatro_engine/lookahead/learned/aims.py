@@ -16,8 +16,7 @@ from balatro_engine.lookahead.frozen.search.afterstates import EFFECT, Afterstat
 from balatro_engine.rules.legality import forced_mask
 from balatro_engine.rules.moves import apply
 
-# The orders in which cards are taken as targets.
-_LOWEST: Final = 0
+# The orders in which cards are taken as targets. In order 0 the lowest comes first.
 _RAREST_RANK: Final = 1
 _RAREST_SUIT: Final = 2
 _BELOW_COMMONEST_RANK: Final = 3

@@ -1,7 +1,7 @@
 """What each joker adds to a build's score, and what more chips, mult or a level would."""
 
 import math
-from typing import Final, final
+from typing import Final, cast, final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
@@ -16,7 +16,8 @@ from balatro_engine.lookahead.facts.preview import Previewer
 from balatro_engine.lookahead.frozen.heuristic.estimates import log_of
 from balatro_engine.lookahead.frozen.tools.gauge import Gauge
 from balatro_engine.lookahead.frozen.tools.ordering import in_order, joker_orders
-from balatro_engine.lookahead.frozen.tools.samples import SampleHand, Samples, build_signature, round_start
+from balatro_engine.lookahead.frozen.tools.samples import Samples, build_signature, round_start
+from balatro_engine.lookahead.learned.samples import BuildSamples, SampleTurn
 
 JOKER_ROWS: Final = 8
 _MOST_KNOWN: Final = 500
@@ -64,9 +65,7 @@ class Builds:
 
 def _measured(start: State, samples: Samples, goal: i64) -> Build:
     build, discards = Build(), start.discards_left
-    if not samples.by_goal[goal]:
-        samples.glance(start, goal, discards)  # This deals them.
-    hands = samples.by_goal[goal][: samples.hands]
+    hands = cast(BuildSamples, samples).dealt_for(start, goal)[: samples.hands]
     whole = _log_score(start, hands, discards)
     gauge = Gauge(start, goal)
     build.chip, build.mult = gauge.chip, gauge.mult
@@ -82,15 +81,15 @@ def _measured(start: State, samples: Samples, goal: i64) -> Build:
     return build
 
 
-def _log_score(state: State, hands: list[SampleHand], discards: i64) -> float:
+def _log_score(state: State, hands: list[SampleTurn], discards: i64) -> float:
     previewer, total = Previewer(state), 0.0
     state.round_hands, state.first_hand, state.hands_used = 0, NO_HAND, 0
     for sample in hands:
         state.hand, state.hands_left = sample.cards, len(hands) - state.hands_used
         state.discards_left = max(0, discards - sample.discards_used)
         state.pile_size = len(state.deck) - sample.drawn
-        if sample.played:
-            total += previewer.score(sample.cards, sample.played)
+        if len(sample.plays):
+            total += previewer.score(sample.cards, sample.plays[0].mask)
             state.round_hands |= 1 << previewer.play.hand
         state.hands_used += 1
     return log_of(total)

@@ -6,7 +6,6 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from balatro_engine.content.jokers_cards import Ancient, Idol
 from balatro_engine.core.cards import ACE, FACE_RANKS, Card
 from balatro_engine.core.kinds import NO_BOSS
 from balatro_engine.core.state import State
@@ -15,6 +14,7 @@ from balatro_engine.lookahead.facts.dice import mix
 from balatro_engine.lookahead.facts.fair import trial_copy
 from balatro_engine.lookahead.frozen.tools.gauge import Gauge
 from balatro_engine.lookahead.learned.build import Build
+from balatro_engine.lookahead.learned.style import style_signature
 
 DECK: Final = Columns()
 _SIZE: Final = DECK.add("size")
@@ -70,16 +70,7 @@ def _as_gain(share: float) -> float:
 
 def _signature(state: State) -> i64:
     """All that `_features` depends on."""
-    row = state.row
-    signature = mix(row.bent, row.held_repeats + 1024 * i64(min(1e9, row.luck)))
-    for slots in (row.scored, row.held, row.retriggers):
-        for slot in slots:
-            rules = state.jokers[slot].rules
-            signature = mix(signature, rules.index)
-            if isinstance(rules, Idol):
-                signature = mix(signature, 4 * state.idol_rank + state.idol_suit)
-            elif isinstance(rules, Ancient):
-                signature = mix(signature, state.ancient_suit + 1)
+    signature = mix(style_signature(state), state.row.bent)
     for card in state.deck:
         signature = mix(signature, card.appearance())
     return signature

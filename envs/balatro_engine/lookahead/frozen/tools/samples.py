@@ -103,7 +103,6 @@ def _dealt_with(start: State) -> tuple[i64, i64, i64]:
     return hands, min(_MOST_DISCARDS, start.discards_left), max(1, min(MAX_HAND, start.hand_size()))
 
 
-@final
 class Samples:
     """For each goal, `count` rounds played toward it without regard to the jokers' scoring."""
 
@@ -266,7 +265,6 @@ class Samples:
         return measured
 
 
-@final
 class SampleCache:
     """Keeps samples from one decision to the next, since the deck seldom changes."""
 
