@@ -144,6 +144,7 @@ def test_a_finished_run_goes_on_with_a_longer_or_a_further_stage_but_keeps_its_p
         ("algorithm=sac", "should be ppo, appo, impala, or a class"),
         ("learner.count=200 ppo.minibatch=256", "too few to share among 200 learners"),
         ("validation.games=null", "set validation.games too"),
+        ("validation.effort=4", "validation.effort needs a stage of self-play"),
         ("stages.clone.teacher=serch", "stages.clone: 'serch' is neither an agent"),
         ("start_from=search", "start_from: search is not a saved policy"),
     ],
@@ -210,6 +211,15 @@ def test_validation_plays_the_decks_that_the_run_is_for_each_on_its_own_seeds(lo
         network = build_network(balatro_envs.encoding_named(experiment.env_id), experiment.network)
     sums = validate(network, experiment, range(8)).stats.sums
     assert (sums["games_by_deck"].keys(), sums["games_by_stake"]) == ({"b_blue", "b_black"}, {8: 8})
+
+
+def test_self_play_is_validated_at_the_effort_that_it_will_play_at(load):
+    def logits(*overrides):
+        experiment = load("env.goal=first_blind", *overrides, text="stages.a: {kind: selfplay}")
+        torch.manual_seed(0)
+        return validate(build_value_network(experiment.network), experiment, range(2)).win_logits
+
+    assert logits("env.effort=0") != logits("env.effort=0", "validation.effort=2") == logits("env.effort=2")
 
 
 def test_training_games_of_another_task_do_not_choose_the_best_policy(load, tmp_path):

@@ -19,6 +19,7 @@ from pydantic import (
 from balatro_cluster.real.settings import RealGames
 from balatro_cluster.urls import without_password
 from balatro_cluster.workers.sockets import check_address
+from balatro_engine.lookahead.frozen.search.planner import MAX_EFFORT
 from balatro_envs import Curriculum, EnvSettings
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.plugins import ClassName, load_class
@@ -204,6 +205,7 @@ class Stage(Bounds):
 class Validation(Section):
     games: int | None = Field(default=None, ge=1, le=100_000)
     steps: int | None = Field(default=None, ge=1)
+    effort: int | None = Field(default=None, ge=0, le=MAX_EFFORT)
 
     @model_validator(mode="after")
     def _has_games(self) -> Self:
@@ -383,6 +385,8 @@ class Experiment(Section):
             raise ValueError(
                 "stages, APPO and IMPALA do not train on real games: set real_games.role to evaluate"
             )
+        if self.validation.effort is not None and not self.has_selfplay:
+            raise ValueError("validation.effort needs a stage of self-play")
         return self
 
     @model_validator(mode="after")

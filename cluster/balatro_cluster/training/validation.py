@@ -48,8 +48,9 @@ def validate(network: Any, experiment: Experiment, numbers: Sequence[int]) -> Va
         from balatro_policies.evaluator import Evaluator  # These two bring torch.
         from balatro_policies.selfplay.player import Player
 
-        env = experiment.env
+        env, effort = experiment.env, experiment.validation.effort
         assert isinstance(env, AssistedSettings)
+        env = env if effort is None else env.model_copy(update={"effort": effort})
         evaluator = Evaluator(network, endless=env.goal == "endless")
         finished = Player(evaluator, env, seeds, at_once, curriculum=decks, seed=0).play(np.inf)
         episodes = [each.episode for each in finished]
