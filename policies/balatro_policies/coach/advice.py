@@ -11,6 +11,7 @@ from balatro_engine.actions import SELECT_BLIND
 from balatro_envs.replays.words import move_in_words
 from balatro_policies.coach.expert import (
     DEFAULT_AGENT,
+    LEAST_WORTH,
     SURE,
     AgentOrName,
     coaching_agent,
@@ -26,7 +27,6 @@ Move = dict[str, Any]
 Ranking = Figure | Literal["worth"]
 
 _SECONDS = 2.0  # Of CPU time, since a player is waiting.
-_LEAST_WORTH = 0.05  # The agent's own scores are good to about this.
 
 
 @dataclass(frozen=True)
@@ -114,10 +114,10 @@ def _order(position: Game, prices: list[Price], ranking: Ranking) -> list[int]:
 def _is_behind(position: Game, price: Price, first: Price, ranking: Ranking, worth_behind: float) -> bool:
     """By the estimates beyond doubt, or by the agent's own score where they do not say otherwise."""
     if ranking == "worth":
-        return worth_behind >= _LEAST_WORTH
+        return worth_behind >= LEAST_WORTH
     if first.beats(price, ranking) or (ranking == "furthest_ante" and _risks_the_win(position, price)):
         return True
-    return worth_behind >= _LEAST_WORTH and price.lead_over(first, ranking)[0] < LEAST_LEAD
+    return worth_behind >= LEAST_WORTH and price.lead_over(first, ranking)[0] < LEAST_LEAD
 
 
 def _risks_the_win(position: Game, price: Price) -> bool:
