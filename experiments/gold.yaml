@@ -1,4 +1,4 @@
-# Gold Stake on all 15 decks, starting from trained-v1's games. docs/agents.md says how far it has been run.
+# Gold Stake on all 15 decks. It made `trained-v2`, and docs/agents.md has its curve and its cost.
 env:
   goal: run
   stake: gold
@@ -14,7 +14,7 @@ stages:
   distil:
     kind: selfplay
     teacher: trained-v1
-    steps: 3e5
+    steps: 3.5e5
     ppo: {lr: 4e-3, minibatch: 512}
     final_lr: 4e-4
     selfplay: {search_share: 0, search_weight: 30, reuse: 60, prior: 0.3, exploration: 0.03, guidance: 0.05}
@@ -26,20 +26,40 @@ stages:
   # The teacher's games stay in the window, where they count for less as the network's own add up.
   improve:
     kind: selfplay
-    steps: 1e7
-    ppo: {lr: 6e-4}
-    final_lr: 5e-5
+    steps: 2.5e6
+    ppo: {lr: 7e-4}
+    final_lr: 5.3e-4
     selfplay:
       search_share: 0
       # With much less, the network fits the luck of its first games and forgets what its teacher knew.
-      search_weight: 10
-      reuse: 8
-      window: 1500000
+      search_weight: 6
+      reuse: 10
+      window: 2000000
       td_lambda: 0.4
       prior: 1
       averaging: 0.995
       exploration: 0.03
       guidance: 0.05
     curriculum: *games
+  # It now has games enough to lean less on its teacher. With more reuse it would learn them by heart.
+  refine:
+    kind: selfplay
+    steps: 2.2e6
+    ppo: {lr: 5.3e-4}
+    final_lr: 3e-5
+    selfplay:
+      search_share: 0
+      search_weight: 2
+      reuse: 8
+      window: 2000000
+      td_lambda: 0.4
+      prior: 6
+      averaging: 0.995
+      exploration: 0.02
+      guidance: 0.05
+    curriculum: *games
+
+# These games also calibrate its chance to win, so they have the effort that `trained` plays at.
+validation: {games: 500, effort: 16}
 
 checkpoint: {seconds: 120}

@@ -20,8 +20,10 @@ AGENTS: dict[str, str] = {
     "trained": "balatro_policies.trained:trained",
     "trained-v0": "balatro_policies.trained:trained_v0",
     "trained-v1": "balatro_policies.trained:trained_v1",
+    "trained-v2": "balatro_policies.trained:trained_v2",
     "trained+search": "balatro_policies.trained:TrainedSearch",
     "trained-v1+search": "balatro_policies.trained:trained_v1_search",
+    "trained-v2+search": "balatro_policies.trained:trained_v2_search",
 }
 
 

@@ -8,7 +8,7 @@ from balatro_policies.baselines import SEARCH_EFFORT
 from balatro_policies.saved import SavedPolicy, load_policy
 
 WEIGHTS = Path(__file__).with_name("weights")
-_STRONGEST = "trained-v1"
+_STRONGEST = "trained-v2"
 
 
 def trained(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
@@ -25,6 +25,14 @@ def trained_v1(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
 
 def trained_v1_search(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
     return trained_v1(effort).with_search()
+
+
+def trained_v2(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
+    return _afterstate_policy("trained-v2", "trained-v2", effort)
+
+
+def trained_v2_search(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
+    return trained_v2(effort).with_search()
 
 
 class TrainedSearch(AfterstatePolicy):

@@ -18,14 +18,17 @@ from balatro_policies.play import play
 from balatro_policies.trained import WEIGHTS, TrainedSearch
 
 
-@pytest.mark.parametrize(("name", "experiment"), [("trained-v0", "full-run")])
-def test_the_weights_are_small_and_name_the_recipe_that_made_them(name, experiment):
+@pytest.mark.parametrize(
+    ("name", "experiment", "encoding"),
+    [("trained-v0", "full-run", "BalatroAssisted-v0"), ("trained-v2", "gold", "cards")],
+)
+def test_the_weights_are_small_and_name_the_recipe_that_made_them(name, experiment, encoding):
     file = WEIGHTS / f"{name}.safetensors"
     with safetensors.safe_open(file, "pt") as saved:
         header = json.loads(saved.metadata()["balatro-rl"])
     recipe = load_experiment(shipped_experiments()[experiment])
     assert file.stat().st_size < 8e6
-    assert (header["experiment"], header["encoding"]) == (experiment, recipe.env_id)
+    assert (header["experiment"], header["encoding"]) == (experiment, encoding)
     assert (header["env"], NetworkSettings(**header["network"])) == (recipe.env.model_dump(), recipe.network)
 
 
@@ -34,6 +37,19 @@ def test_in_an_experiment_trained_is_the_network_of_its_env(experiment, name):
     changes = ["start_from=trained", "stages.more.kind=imitate", "stages.more.teacher=trained"]
     checked = with_sources(load_experiment(shipped_experiments()[experiment], changes), RunPosition())
     assert (checked.start_from, checked.stages["more"].teacher) == (name, name)
+
+
+@pytest.mark.parametrize(
+    ("changes", "name"),
+    [
+        ([], "trained-v2"),
+        (["network.kind=afterstate"], "trained-v1"),
+        (["stages.more.kind=td"], "trained-v1"),
+    ],
+)
+def test_self_play_starts_from_the_strongest_network_that_its_keys_allow(changes, name):
+    experiment = load_experiment(shipped_experiments()["gold"], ["start_from=trained", *changes])
+    assert with_sources(experiment, RunPosition()).start_from == name
 
 
 @pytest.mark.parametrize("name", ["trained", "trained-v0", "trained-v1", "trained+search"])

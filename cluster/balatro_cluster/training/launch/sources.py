@@ -126,6 +126,7 @@ def _of_env(name: str, experiment: Experiment) -> str:
     """In an experiment, `trained` is the strongest network that it can use, which is one for its env."""
     if name != "trained":
         return name
-    if experiment.only_selfplay:
+    kinds = {experiment.network.kind, *(stage.kind for stage in experiment.stages.values())}
+    if experiment.only_selfplay and not kinds & {"afterstate", "td"}:
         return max(each for each in AGENTS if re.fullmatch(r"trained-v\d", each))
     return f"trained-{experiment.env_id.rpartition('-')[2]}"
