@@ -77,6 +77,8 @@ def init_on_loopback(folder: str, on_launch: Callable[[int], None], **options: A
     with (
         # Even without a dashboard, this server would ask cloud metadata addresses who we are.
         patch("ray._private.node.Node.start_api_server"),
+        # The autoscaler has nothing to scale here, and would take the fixed port that a cluster's needs.
+        patch("ray._private.node.Node.start_monitor"),
         patch.object(services, "ConsolePopen", launch_apart),
         # Otherwise the working folder comes first, where a user's tree.py would hide a package of RLlib's.
         patch.object(JobConfig, "_runtime_env_has_working_dir", return_value=True),
