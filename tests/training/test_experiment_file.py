@@ -16,6 +16,7 @@ from tests.support import ROOT, free_port
 
 PLAIN = "seed: abc\nenv:\n  goal: ante:2\nppo:\n  lr: 3e-4\nstop:\n  steps: 1e6\n"
 ALIASES = "a: &a [" + "x," * 20_000 + "]\n" + "".join(f"k{number}: *a\n" for number in range(9000))
+MERGES = f"a: &a {{{'k' * 150}: 1}}\nb: &b {{<<: [{'*a,' * 999}]}}\nc: {{<<: [{'*b,' * 999}]}}"
 
 
 @pytest.fixture
@@ -68,6 +69,27 @@ def test_overrides_win_over_the_file_and_the_last_wins(load):
     assert found.env.goal == "ante:2"
 
 
+def test_merged_keys_give_way_to_a_sections_own_and_to_earlier_merges(load):
+    stages = load(
+        """
+        stages:
+          a: &a {steps: 1, seconds: 1, ppo: {lr: 0.1, clip: 0.1}}
+          b: &b {steps: 2, <<: *a, ppo.lr: 0.2}
+          c: {<<: [{seconds: 3}, *b], ppo: {epochs: 3}}
+          <<: {d: {<<: [*b, *a]}, a: {steps: 4}}
+          e: *b
+        """
+    ).stages
+    found = [(name, each.steps, each.seconds, each.ppo.lr, each.ppo.clip) for name, each in stages.items()]
+    assert found == [
+        ("a", 1, 1, 0.1, 0.1),
+        ("b", 2, 1, 0.2, 0.1),
+        ("c", 2, 3, None, None),
+        ("d", 2, 1, 0.2, 0.1),
+        ("e", 2, 1, 0.2, 0.1),
+    ]
+
+
 def test_null_puts_a_whole_section_back_to_its_defaults(load):
     found = load(PLAIN, "stop=null", "stop.seconds=5")
     assert (found.stop.steps, found.stop.seconds, found.ppo.lr) == (None, 5, 0.0003)
@@ -105,6 +127,13 @@ def test_null_puts_a_whole_section_back_to_its_defaults(load):
         ("", "must hold `key: value` lines"),
         ("seed: é".encode("latin-1") + b"\n\n", "save it as UTF-8"),
         ("a: &a\n  b: *a", "nested too deeply"),
+        ("stop: &a\n  steps: 1\nppo:\n  <<: *a", "line 2: unknown key ppo.steps"),
+        ("stop: &a\n  steps: 1\nvalidation:\n  <<: *a\n  steps: 0", "line 5: validation.steps is '0'"),
+        ("ppo:\n  <<: {lr: 1}\n  lr: 1\n  lr: 1", "line 3: ppo.lr is set again on line 4"),
+        ("ppo:\n  <<: fast", "line 2: << takes a section"),
+        ("ppo:\n  '<<': {lr: 1}", "line 2: unknown key ppo.<<"),
+        ("ppo: &a\n  <<: [*a, *a]", "line 2: << is nested too deeply"),
+        pytest.param(MERGES, "with its aliases written out", id="merges"),
         ("seed: 1\n---\nseed: 2", "line 3: a file holds one experiment"),
         pytest.param(ALIASES, "with its aliases written out", id="aliases"),
         pytest.param("? " + "a." * 400_000 + "a\n: 1", "a key is longer than 200", id="dotted"),

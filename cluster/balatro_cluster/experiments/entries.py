@@ -17,6 +17,7 @@ _MAX_KEYS = 10_000
 _MAX_NODES = 100_000
 _LONGEST_KEY = 200
 _DEEPEST_KEY = 10
+_MERGE = "<<"
 SWEEP = "sweep"
 NULLS = ("", "~", "null", "Null", "NULL")
 
@@ -53,25 +54,47 @@ class Entries:
         }
         self.by_key[key] = Entry(None if text in NULLS else text, "command line")
 
-    def add_mapping(self, mapping: yaml.MappingNode, section: Key = ()) -> None:
-        for name, node in mapping.value:
-            line = name.start_mark.line + 1
-            place = f"{self.source}, line {line}"
-            if len(text := self._text(name, place)) > _LONGEST_KEY:
-                raise ValueError(f"{place}: a key is longer than {_LONGEST_KEY} characters")
-            if len(key := (*section, *text.split("."))) > _DEEPEST_KEY:
-                raise ValueError(f"{place}: {dotted(key)} is nested too deeply")
+    def add_mapping(
+        self, mapping: yaml.MappingNode, section: Key = (), overriding: tuple[set[Key], ...] = ()
+    ) -> None:
+        """`overriding` has the keys of each mapping that this one is merged into with `<<`."""
+        keys = [self._key(name, section) for name, _ in mapping.value]
+        own = set(keys) - {(*section, _MERGE)}
+        for key, (name, node) in zip(keys, mapping.value, strict=True):
+            line, place = name.start_mark.line + 1, self._place(name)
+            if name.value == _MERGE and not name.style:
+                if len(overriding) >= _DEEPEST_KEY:
+                    raise ValueError(f"{place}: {_MERGE} is nested too deeply")
+                for merged in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+                    if not isinstance(merged, yaml.MappingNode) or not merged.value:
+                        raise ValueError(f"{place}: {_MERGE} takes a section with keys, as in `<<: *NAME`")
+                    self.add_mapping(merged, section, (*overriding, own))
+                continue
+            path = {key[:end] for end in range(1, len(key) + 1)}
+            if overriding and (key in self.by_key or any(path & each for each in overriding)):
+                continue
             if key in self.by_key:
                 raise ValueError(f"{self.by_key[key].place}: {dotted(key)} is set again on line {line}")
             if len(self.by_key) >= _MAX_KEYS:
                 raise ValueError(f"{self.source} has more than {_MAX_KEYS:,} keys")
             entry = self.by_key[key] = Entry(None, place)
             if isinstance(node, yaml.MappingNode):
-                self.add_mapping(node, key)
+                self.add_mapping(node, key, overriding)
             elif isinstance(node, yaml.SequenceNode):
                 entry.value = [self._text(item, place) for item in node.value]
             elif not _is_null(node):
                 entry.value = self._text(node, place)
+
+    def _key(self, name: yaml.Node, section: Key) -> Key:
+        place = self._place(name)
+        if len(text := self._text(name, place)) > _LONGEST_KEY:
+            raise ValueError(f"{place}: a key is longer than {_LONGEST_KEY} characters")
+        if len(key := (*section, *text.split("."))) > _DEEPEST_KEY:
+            raise ValueError(f"{place}: {dotted(key)} is nested too deeply")
+        return key
+
+    def _place(self, node: yaml.Node) -> str:
+        return f"{self.source}, line {node.start_mark.line + 1}"
 
     def _text(self, node: yaml.Node, place: str) -> str:
         if not isinstance(node, yaml.ScalarNode):
