@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -111,7 +112,7 @@ def evaluate(
     """Measure an agent's win rate in the real game. Its wins go to the real game's own leaderboard."""
     from balatro_cluster.evaluation.contest import Terms
     from balatro_cluster.evaluation.evaluation import Evaluation
-    from balatro_cluster.evaluation.real import RealRunner
+    from balatro_cluster.evaluation.real import on_real_games
     from balatro_cluster.evaluation.runners import agent_at
     from balatro_cluster.real.gateway import reach_games
     from balatro_envs.seeds import seed_list
@@ -124,7 +125,7 @@ def evaluate(
         _real_games(count=count, gateway=gateway, attach=attach, mods=mods) as settings,
         reach_games(settings, out) as address,
     ):
-        run_and_print(evaluation, RealRunner(address, count), out, redis, as_json, origin="real")
+        run_and_print(evaluation, partial(on_real_games, address, count), out, redis, as_json, origin="real")
 
 
 @app.command()

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from balatro_cluster.real.driver import GameDriver
-from balatro_cluster.real.launcher import Launcher, Programs
+from balatro_cluster.real.launcher import Instance, Programs
 from balatro_cluster.real.link import GameUnavailable
 from balatro_cluster.real.settings import GameSettings
 from balatro_cluster.real.steam import SAVES_IN_PREFIX
@@ -19,15 +19,17 @@ from tests.real_game.dealer import Dealer, EngineRules
 
 @pytest.fixture
 def launch(steam, open_link, tmp_path, cleanup):
-    """Returns the launcher, and a table for each game."""
+    """Returns the instances, and a table for each."""
 
     def start(**options):
         settings, folder = GameSettings(**options), tmp_path / "real games"
         link = open_link(settings.transport)
-        launcher = Launcher(folder, Programs.find(settings), settings, link)
-        cleanup.callback(launcher.close)
-        launcher.start()
-        return launcher, [GameDriver(name, link, folder, settings, launcher) for name in launcher.instances]
+        programs = Programs.find(settings)
+        games = [Instance(folder / f"game-{n + 1}", programs, settings, link) for n in range(settings.count)]
+        for game in games:
+            cleanup.callback(game.close)
+            game.start()
+        return games, [GameDriver(game.name, link, folder, settings, game) for game in games]
 
     return start
 
@@ -40,18 +42,19 @@ def test_instances_are_kept_apart_from_each_other_and_from_the_users_saves(
     transport, recorded, launch, steam, home
 ):
     before = contents(steam)
-    launcher, tables = launch(count=2, transport=transport)
+    instances, tables = launch(count=2, transport=transport)
     for moves, table in enumerate(tables, start=1):
         table.begin(recorded.config)
         for move in recorded.moves[:moves]:
             table.step(move)
-    processes = [instance.process.pid for instance in launcher.instances.values()]
-    launcher.close()
+    processes = [instance.process.pid for instance in instances]
+    for instance in instances:
+        instance.close()
 
     assert recorded.runs == [recorded.moves[:1], recorded.moves[:2]]
     assert contents(steam) == before
     assert not any(map(psutil.pid_exists, processes))
-    folders = [instance.folder for instance in launcher.instances.values()]
+    folders = [instance.folder for instance in instances]
     for folder in folders:
         assert (folder / "Mods/RLBridge/lovely.toml").is_file()
         assert (folder / "prefix" / SAVES_IN_PREFIX / "settings.jkr").is_file()
@@ -98,15 +101,15 @@ def test_a_run_is_brought_back_only_if_it_plays_the_same(serve, launch, jokers):
 
 
 def test_a_bloated_game_is_restarted_between_runs(recorded, launch, caplog):
-    launcher, [table] = launch(max_memory_mb=1)
+    [instance], [table] = launch(max_memory_mb=1)
     table.hello()
     table.begin(recorded.config)
-    first = launcher.instances["game-1"].process.pid
+    first = instance.process.pid
     table.step(recorded.moves[0])
-    assert launcher.instances["game-1"].process.pid == first
+    assert instance.process.pid == first
 
     table.begin(recorded.config)
-    assert launcher.instances["game-1"].process.pid != first
+    assert instance.process.pid != first
     assert "it has grown to" in caplog.text
 
 
@@ -117,11 +120,11 @@ def test_the_memory_of_a_game_that_wine_has_orphaned_is_counted(recorded, launch
     proton = steam / "common/Proton 9.0 (Beta)/proton"
     orphan = f"({shlex.join([sys.executable, '-S', str(hog)])} > {shlex.quote(str(grown))} &)"
     proton.write_text(proton.read_text().replace("exec ", f"{orphan}\nexec "))
-    launcher, [table] = launch(max_memory_mb=300)
+    [instance], [table] = launch(max_memory_mb=300)
     with grown.open() as signal:
         signal.readline()
     table.hello()
-    assert "it has grown to" in launcher.instances["game-1"].bloat()
+    assert "it has grown to" in instance.bloat()
 
 
 def test_a_throwaway_profile_has_everything_unlocked(recorded, launch, open_link, start_game):
@@ -136,10 +139,10 @@ def test_a_throwaway_profile_has_everything_unlocked(recorded, launch, open_link
 
 def test_a_game_that_never_starts_is_given_up_with_its_log(steam, launch):
     (steam / "common/Proton 9.0 (Beta)/proton").write_text("#!/bin/sh\necho no Steam\nexit 3\n")
-    launcher, [table] = launch()
+    [instance], [table] = launch()
     with pytest.raises(GameUnavailable, match=r"failed to start 3 times.*status 3.*game-1/game\.log"):
         table.hello()
-    assert launcher.instances["game-1"].log.read_text() == "no Steam\n"
+    assert instance.log.read_text() == "no Steam\n"
 
 
 def test_a_prefix_that_links_to_the_users_own_is_refused(steam, launch, tmp_path, home):

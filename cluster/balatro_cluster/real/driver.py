@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from balatro_cluster.real.launcher import Launcher
+from balatro_cluster.real.launcher import Instance
 from balatro_cluster.real.link import GameUnavailable, Hello, Link, Message
 from balatro_cluster.real.settings import GameSettings
 from balatro_cluster.real.shadow import Shadow
@@ -42,10 +42,10 @@ class GameDriver:
     """The journal has what a player sees. Hidden cards reach only the shadow engine."""
 
     def __init__(
-        self, name: str, link: Link, home: Path, settings: GameSettings, launcher: Launcher | None = None
+        self, name: str, link: Link, home: Path, settings: GameSettings, instance: Instance | None = None
     ) -> None:
         self.name = name
-        self._link, self._settings, self._launcher = link, settings, launcher
+        self._link, self._settings, self._instance = link, settings, instance
         self._path = home / f"{name}.session.json"
         self._differences = home / "differences"
         self.journal = self._read_journal()
@@ -64,8 +64,8 @@ class GameDriver:
         return self.journal.state
 
     def begin(self, config: dict[str, Any], session: dict[str, Any] | None = None) -> None:
-        if self._launcher:
-            self._launcher.restart_if_bloated(self.name)
+        if self._instance:
+            self._instance.restart_if_bloated()
         reply = self._persist(lambda _: self._create(config))
         self._keep(Journal(session=session or {}, config=config, run=reply["session"], state=reply["state"]))
         self.shadow = Shadow(config["seed"], reply, self._differences)
@@ -136,11 +136,11 @@ class GameDriver:
         if reply.get("ok"):
             return reply
         code, message = reply["error"]["code"], reply["error"]["message"]
-        if code == "timeout" and not self._launcher:
+        if code == "timeout" and not self._instance:
             # Its owner may only have opened a menu. The run stays, and the step can be sent again.
             raise GameUnavailable(f"real game {self.name} has not settled: {message}")
-        if code == "timeout" and self._launcher:
-            self._launcher.restart(self.name, message)
+        if code == "timeout" and self._instance:
+            self._instance.restart(message)
         raise (
             _RunLost(message)
             if code in ("timeout", "stale", "unknown_session")

@@ -1,24 +1,22 @@
-"""The process side of real games: it owns the link, the launcher and the socket that clients talk to."""
+"""The process side of real games: it owns the link, the games and the socket that clients talk to."""
 
 import secrets
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-import zmq
 from filelock import FileLock, Timeout
 
 from balatro_cluster.keys import Keys
 from balatro_cluster.real import install
 from balatro_cluster.real.client import RealGame
 from balatro_cluster.real.driver import GameDriver
-from balatro_cluster.real.launcher import Launcher, Programs
+from balatro_cluster.real.launcher import Instance, Programs
 from balatro_cluster.real.link import Link
 from balatro_cluster.real.sessions import RealSessions
 from balatro_cluster.real.settings import GameSettings, RealGames
-from balatro_cluster.real.transports import Outbox
+from balatro_cluster.real.transports import Pump
 from balatro_cluster.sessions import protocol
 from balatro_cluster.workers.sockets import Listener, answer
 
@@ -47,56 +45,20 @@ def open_drivers(settings: GameSettings, out: Path, resume: bool = False) -> Ite
                 "another --out"
             ) from None
         link = stack.enter_context(closing(Link(address, password)))
-        launcher = None
-        if programs:
-            launcher = stack.enter_context(closing(Launcher(home, programs, settings, link)))
+        folders = [home / f"game-{number}" for number in range(1, settings.count + 1)]
+        instances = [Instance(folder, programs, settings, link) for folder in folders] if programs else []
+        for instance in instances:
+            stack.callback(instance.close)
         stack.callback(link.close)  # First, so that nobody is left waiting for a game that is being stopped.
-        names = list(launcher.instances) if launcher else ["game"]
-        drivers = [GameDriver(name, link, home, settings, launcher) for name in names]
+        launched = [GameDriver(each.name, link, home, settings, each) for each in instances]
+        drivers = launched or [GameDriver("game", link, home, settings)]
         for driver in drivers:
             # Only the clients of a `game launch` can come back for their sessions.
             if not (resume and driver.journal and driver.journal.session):
                 driver.end()
-        if launcher:
-            launcher.start()
+        for instance in instances:
+            instance.start()
         yield drivers
-
-
-class Gateway:
-    """Serves the session protocol from threads of its own."""
-
-    def __init__(self, listener: Listener, drivers: list[GameDriver]) -> None:
-        self.address = listener.address
-        self._listener, self._sessions, self._outbox = listener, RealSessions(drivers), Outbox()
-        # A request that is sent again waits for the first, so each game may hold several threads.
-        self._pool = ThreadPoolExecutor(16 * len(drivers), "gateway")
-        self._thread = threading.Thread(target=self._serve, name="gateway", daemon=True)
-        self._thread.start()
-
-    def stop_listening(self) -> None:
-        self._outbox.put(None)
-        self._thread.join()
-
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
-        self._outbox.close()
-
-    def _serve(self) -> None:
-        poller = zmq.Poller()
-        for source in (self._listener.socket, self._outbox.signal):
-            poller.register(source, zmq.POLLIN)
-        while True:
-            ready = dict(poller.poll())
-            if request := self._listener.receive(0):
-                self._pool.submit(self._reply, *request)
-            if self._outbox.signal in ready:
-                if (frames := self._outbox.take()) is None:
-                    return
-                self._listener.socket.send_multipart(frames)
-
-    def _reply(self, envelope: list[bytes], frames: list[bytes]) -> None:
-        reply = answer(frames, lambda message, _: (self._sessions.handle(protocol.parse(message)), ()))
-        self._outbox.put([*envelope, *reply])
 
 
 @contextmanager
@@ -106,12 +68,25 @@ def open_gateway(
     """Yields its address and games. With `bind`, clients can come back, so earlier sessions are taken up."""
     with ExitStack() as stack:
         listener = stack.enter_context(Listener(bind or _ANY_PORT, Keys.given(keys)))
-        games = stack.enter_context(ExitStack())
-        drivers = games.enter_context(open_drivers(settings, out, resume=bind is not None))
-        gateway = stack.enter_context(closing(Gateway(listener, drivers)))
-        stack.callback(games.close)  # Ends the requests under way.
-        stack.callback(gateway.stop_listening)  # Their clients hear nothing, and ask the next gateway.
-        yield gateway.address, drivers
+        # A request that is sent again waits for the first, so each game may hold several threads.
+        threads = ThreadPoolExecutor(16 * max(settings.count, 1), "gateway")
+        stack.callback(threads.shutdown, cancel_futures=True)
+        drivers = stack.enter_context(open_drivers(settings, out, resume=bind is not None))
+        sessions = RealSessions(drivers)
+
+        def read() -> None:
+            if request := listener.receive(0):
+                threads.submit(reply, *request)
+
+        def reply(envelope: list[bytes], frames: list[bytes]) -> None:
+            answered = answer(frames, lambda message, _: (sessions.handle(protocol.parse(message)), ()))
+            pump.send([*envelope, *answered])
+
+        pump = Pump(listener.socket, {listener.socket: read})
+        pump.start()
+        # Before the games, whose end fails the requests under way. Their clients then ask the next gateway.
+        with closing(pump):
+            yield listener.address, drivers
 
 
 def check_real_games(settings: RealGames) -> None:

@@ -70,23 +70,64 @@ def has_display() -> bool:
 
 
 class Instance:
-    """One game process. Its prefix, and so its saves, its Mods folder and its log are inside `folder`."""
+    """One game process. Its prefix, and so its saves, its Mods folder and its log are inside `folder`.
 
-    def __init__(
-        self, name: str, folder: Path, programs: Programs, settings: GameSettings, link: Link
-    ) -> None:
-        self.name, self.folder, self.log = name, folder, folder / "game.log"
+    It is restarted at once if it crashes or hangs, and between runs if it is bloated.
+    """
+
+    def __init__(self, folder: Path, programs: Programs, settings: GameSettings, link: Link) -> None:
+        self.name, self.folder, self.log = folder.name, folder, folder / "game.log"
         self._programs, self._settings, self._link = programs, settings, link
         self._prefix = folder / "prefix"
         self.process: subprocess.Popen[bytes] | None = None
-        self.started_at = 0.0
+        self._started_at = 0.0
+        self._lock, self._closing = threading.RLock(), threading.Event()
 
     def start(self) -> None:
+        self._launch()
+        threading.Thread(target=self._watch, name=self.name, daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+        with self._lock:
+            self._stop()
+
+    def restart(self, reason: str) -> None:
+        with self._lock:
+            if not self._closing.is_set():
+                _log.warning("restarting real game %s: %s", self.name, reason)
+                self._launch()
+
+    def restart_if_bloated(self) -> None:
+        with self._lock:
+            if reason := self.bloat():
+                self.restart(reason)
+
+    def _watch(self) -> None:
+        failed_starts = 0
+        while not self._closing.wait(_CHECK_SECONDS):
+            with self._lock:
+                if self._closing.is_set() or not (fault := self._fault()):
+                    continue
+                came_up = self._link.presence(self.name).ready_at > self._started_at
+                failed_starts = 0 if came_up else failed_starts + 1
+                try:
+                    if failed_starts == _FAILED_STARTS:
+                        raise GameUnavailable(
+                            f"it failed to start {_FAILED_STARTS} times, the last because {fault}. "
+                            f"See {self.log}. Without Steamodded, the game needs Steam to be running"
+                        )
+                    self.restart(fault)
+                except (OSError, ValueError) as error:
+                    self._stop()
+                    return self._link.give_up(self.name, str(error))
+
+    def _launch(self) -> None:
         self._prefix.mkdir(parents=True, exist_ok=True)
         saves = self._prefix / steam.SAVES_IN_PREFIX
         if not self._owns_its_prefix():
             raise ValueError(f"{saves} links to a place outside {self.folder}, so it is not a throwaway")
-        self.stop()  # A launcher that was killed leaves its games running.
+        self._stop()  # A launcher that was killed leaves its games running.
         mods = self.folder / "Mods"
         for leftover in (saves, mods):
             if leftover.exists():
@@ -108,9 +149,9 @@ class Instance:
                 stderr=log,
                 start_new_session=True,
             )
-        self.started_at = time.monotonic()
+        self._started_at = time.monotonic()
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         # Wine's processes outlive the `proton` script. This ends those of this prefix, and no others.
         if (wineserver := self._programs.wineserver) and self._owns_its_prefix():
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -123,15 +164,15 @@ class Instance:
             self.process = None
         self._link.forget(self.name)
 
-    def fault(self) -> str | None:
+    def _fault(self) -> str | None:
         """Why the game needs restarting now, if it does."""
         presence, now = self._link.presence(self.name), time.monotonic()
         if self.process is None:
             return "it is not running"
         if (status := self.process.poll()) is not None:
             return f"it exited with status {status}"
-        if presence.ready_at < self.started_at:
-            late = now - self.started_at > self._settings.start_seconds
+        if presence.ready_at < self._started_at:
+            late = now - self._started_at > self._settings.start_seconds
             return f"it did not reach its menu in {self._settings.start_seconds:g} s" if late else None
         if now - presence.heard_at > self._settings.hang_seconds:
             return f"it has been silent for {self._settings.hang_seconds:g} s"
@@ -180,63 +221,3 @@ class Instance:
             "RLBRIDGE_THROWAWAY": "1",
             "RLBRIDGE_SETTLE_SECONDS": str(settings.settle_seconds),
         }
-
-
-class Launcher:
-    """Restarts a crashed or hung instance at once, and a bloated one between runs."""
-
-    def __init__(self, home: Path, programs: Programs, settings: GameSettings, link: Link) -> None:
-        names = (f"game-{number}" for number in range(1, settings.count + 1))
-        self.instances = {name: Instance(name, home / name, programs, settings, link) for name in names}
-        self._link = link
-        self._failed_starts = dict.fromkeys(self.instances, 0)
-        self._lock = threading.RLock()
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._supervise, name="launcher", daemon=True)
-
-    def start(self) -> None:
-        for instance in self.instances.values():
-            instance.start()
-        self._thread.start()
-
-    def close(self) -> None:
-        self._closing.set()
-        if self._thread.is_alive():
-            self._thread.join()
-        with self._lock:
-            for instance in self.instances.values():
-                instance.stop()
-
-    def restart(self, name: str, reason: str) -> None:
-        with self._lock:
-            if not self._closing.is_set():
-                _log.warning("restarting real game %s: %s", name, reason)
-                self.instances[name].start()
-
-    def restart_if_bloated(self, name: str) -> None:
-        with self._lock:
-            if reason := self.instances[name].bloat():
-                self.restart(name, reason)
-
-    def _supervise(self) -> None:
-        while not self._closing.wait(_CHECK_SECONDS):
-            for instance in self.instances.values():
-                with self._lock:
-                    if self._failed_starts[instance.name] < _FAILED_STARTS and (fault := instance.fault()):
-                        self._recover(instance, fault)
-
-    def _recover(self, instance: Instance, fault: str) -> None:
-        name = instance.name
-        came_up = self._link.presence(name).ready_at > instance.started_at
-        self._failed_starts[name] = 0 if came_up else self._failed_starts[name] + 1
-        try:
-            if self._failed_starts[name] == _FAILED_STARTS:
-                raise GameUnavailable(
-                    f"it failed to start {_FAILED_STARTS} times, the last because {fault}. "
-                    f"See {instance.log}. Without Steamodded, the game needs Steam to be running"
-                )
-            self.restart(name, fault)
-        except (OSError, ValueError) as error:
-            self._failed_starts[name] = _FAILED_STARTS
-            instance.stop()
-            self._link.give_up(name, str(error))

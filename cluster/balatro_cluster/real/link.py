@@ -7,11 +7,12 @@ import secrets
 import threading
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from balatro_cluster.real.transports import open_transport
+from balatro_cluster.real.transports import FileTransport, ZmqTransport
 
 PROTOCOL = 1
 Message = dict[str, Any]
@@ -65,7 +66,9 @@ class Link:
         self._closed = False
         prefix = secrets.token_hex(4)
         self._ids = (f"{prefix}-{number}" for number in itertools.count())
-        self._transport = open_transport(address, password, self)
+        self._transport = (
+            ZmqTransport(address, password, self) if "://" in address else FileTransport(Path(address), self)
+        )
         self.address = self._transport.address
 
     def close(self) -> None:

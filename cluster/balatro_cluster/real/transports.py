@@ -1,4 +1,7 @@
-"""Two ways to carry the same JSON messages between Python and the mods: ZeroMQ, and files in a folder."""
+"""Two ways to carry the same JSON messages between Python and the mods: ZeroMQ, and files in a folder.
+
+Each has the `address` that a mod is given as RLBRIDGE_CONNECT. Its `send` never waits, and may lose data.
+"""
 
 import contextlib
 import hmac
@@ -6,7 +9,7 @@ import queue
 import re
 import socket
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +25,8 @@ GAME_NAME = r"[A-Za-z0-9_-]{1,64}"
 _PING_MS, _SILENCE_MS = 2_000, 60_000
 _POLL_SECONDS = 0.01
 
+Socket = zmq.Socket[bytes]
+
 
 class Receiver(Protocol):
     """Called from the transport's own thread."""
@@ -31,47 +36,43 @@ class Receiver(Protocol):
     def on_problem(self, game: str, problem: str) -> None: ...
 
 
-class Transport(Protocol):
-    address: str
-    """What a mod is given as RLBRIDGE_CONNECT."""
+class Pump(threading.Thread):
+    """A ZeroMQ socket is for one thread. This one calls the sockets' `readers`, and sends for the others."""
 
-    def send(self, game: str, data: bytes) -> None:
-        """Never waits, and may lose the message."""
-
-    def close(self) -> None: ...
-
-
-class Outbox:
-    """Lets any thread hand frames to the one thread that owns a ZeroMQ socket, and wakes its poll."""
-
-    def __init__(self) -> None:
-        self._queue: queue.SimpleQueue[Sequence[bytes] | None] = queue.SimpleQueue()
+    def __init__(self, sender: Socket, readers: Mapping[Socket, Callable[[], None]]) -> None:
+        super().__init__(daemon=True)
+        self._sender, self._readers = sender, readers
+        self._outbox: queue.SimpleQueue[Sequence[bytes] | None] = queue.SimpleQueue()
         self._bell, self._ear = socket.socketpair()
-        self.signal = self._ear.fileno()
 
-    def put(self, frames: Sequence[bytes] | None) -> None:
-        """None asks the owner to stop."""
-        self._queue.put(frames)
+    def send(self, frames: Sequence[bytes] | None) -> None:
+        """None stops the thread. After `close` it raises OSError."""
+        self._outbox.put(frames)
         self._bell.send(b".")
 
-    def take(self) -> Sequence[bytes] | None:
-        self._ear.recv(1)
-        return self._queue.get()
-
     def close(self) -> None:
+        self.send(None)
+        self.join()
         self._bell.close()
         self._ear.close()
 
-
-def open_transport(address: str, password: str, receiver: Receiver) -> Transport:
-    """`address` is `tcp://127.0.0.1:PORT` (`*` takes a free port) or a folder."""
-    if "://" in address:
-        return ZmqTransport(address, password, receiver)
-    return FileTransport(Path(address), receiver)
+    def run(self) -> None:
+        poller = zmq.Poller()
+        for source in (*self._readers, self._ear.fileno()):
+            poller.register(source, zmq.POLLIN)
+        while True:
+            for ready, _ in poller.poll():
+                if ready in self._readers:
+                    self._readers[ready]()
+                    continue
+                self._ear.recv(1)
+                if (frames := self._outbox.get()) is None:
+                    return
+                self._sender.send_multipart(frames)
 
 
 class ZmqTransport:
-    """A ROUTER to which each mod connects under its own name."""
+    """A ROUTER to which each mod connects under its own name. The port `*` takes a free one."""
 
     def __init__(self, address: str, password: str, receiver: Receiver) -> None:
         if not re.fullmatch(r"tcp://127\.0\.0\.1:(\d+|\*)", address):
@@ -94,35 +95,20 @@ class ZmqTransport:
             self._context.destroy()
             raise OSError(f"cannot listen for games on {address}: {error.strerror}") from None
         self.address = self._router.getsockopt_string(zmq.LAST_ENDPOINT)
-        self._outbox = Outbox()
-        self._thread = threading.Thread(target=self._pump, name="game link", daemon=True)
-        self._thread.start()
+        self._pump = Pump(self._router, {self._router: self._read, self._doorman: self._check_password})
+        self._pump.start()
 
     def send(self, game: str, data: bytes) -> None:
-        self._outbox.put([game.encode(), data])
+        self._pump.send([game.encode(), data])
 
     def close(self) -> None:
-        self._outbox.put(None)
-        self._thread.join()
+        self._pump.close()
         self._context.destroy()
-        self._outbox.close()
 
-    def _pump(self) -> None:
-        poller = zmq.Poller()
-        for source in (self._router, self._doorman, self._outbox.signal):
-            poller.register(source, zmq.POLLIN)
-        while True:
-            ready = dict(poller.poll())
-            if self._doorman in ready:
-                self._check_password()
-            if self._router in ready:
-                name, *body = self._router.recv_multipart()
-                if re.fullmatch(GAME_NAME.encode(), name):
-                    self._receiver.on_message(name.decode(), body[-1], "a message")
-            if self._outbox.signal in ready:
-                if (frames := self._outbox.take()) is None:
-                    return
-                self._router.send_multipart(frames)
+    def _read(self) -> None:
+        name, *body = self._router.recv_multipart()
+        if re.fullmatch(GAME_NAME.encode(), name):
+            self._receiver.on_message(name.decode(), body[-1], "a message")
 
     def _check_password(self) -> None:
         version, sequence, *_, name, password = self._doorman.recv_multipart()
