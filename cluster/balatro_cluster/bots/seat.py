@@ -1,24 +1,20 @@
-"""One bot's place: its game is a session, and is kept as a replay."""
+"""One bot's place: its game, which is kept as a replay."""
 
 import logging
-import math
 import secrets
 import time
 from pathlib import Path
 
-from balatro_cluster.sessions import protocol
-from balatro_cluster.sessions.protocol import Code, Json, SessionError
-from balatro_cluster.sessions.service import SessionService
+from balatro_cluster.sessions.protocol import Code, Json, SessionError, refusing
 from balatro_cluster.sessions.session import Header, goal_of
 from balatro_cluster.store.leaderboard import Leaderboard
-from balatro_engine import Action, Game
+from balatro_engine import Action, Game, IllegalAction
 from balatro_envs.goals import Goal
 from balatro_envs.replays.format import ReplayHeader, Run, Step, write_run
 from balatro_envs.replays.record import record, result_of
 
 MAX_MOVES = 20_000  # A longer game's replay could be too large to open.
 WRITE_SECONDS = 10.0
-_NAME = "game"
 _log = logging.getLogger(__name__)
 
 # A stretch of a game between two edits: where it began, and its moves.
@@ -32,26 +28,27 @@ class Seat:
         self._folder = out.absolute() / "bots"
         self._folder.mkdir(parents=True, exist_ok=True)
         self._agent, self._leaderboard = agent, foresight
-        self._service = SessionService(idle_seconds=math.inf)
-        self.occupied = False
-        self._earlier: list[Stretch] = []
+        self._stretches: list[Stretch] = []
         self._moves, self._write_at = 0, 0.0
         self._file, self._unwritten = Path(), False
 
     @property
+    def occupied(self) -> bool:
+        return bool(self._stretches)
+
+    @property
     def game(self) -> Game:
         """A copy."""
-        return self._service.copy_of(_NAME)[1]
+        return self._game.clone()
 
     @property
     def hides_seed(self) -> bool:
-        header, game = self._service.copy_of(_NAME)
-        return self._leaderboard is None and header.hides_seed(game)
+        return self._leaderboard is None and self._stretches[-1][0].hides_seed(self._game)
 
     def begin(self, header: Header) -> None:
         self.leave()
-        self._service.restore(_NAME, header, [])
-        self.occupied, self._earlier, self._moves = True, [], 0
+        self._game: Game = header.game_after()
+        self._stretches, self._moves = [(header, [])], 0
         self._write_at = time.monotonic() + WRITE_SECONDS
         self._file = self._folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.jsonl.gz"
 
@@ -60,30 +57,30 @@ class Seat:
             raise SessionError(
                 Code.TOO_MANY_MOVES, f"a game takes at most {MAX_MOVES:,} moves; start another"
             )
-        at = self._service.copy_of(_NAME)[0].at
-        self._service.handle(protocol.Step(session=_NAME, at=at, action=move))
+        game = self.game  # A copy, so that a move that breaks halfway changes nothing.
+        with refusing(Code.ILLEGAL_ACTION, IllegalAction):
+            game.step(action := Action.from_dict(move))
+        self._game = game
+        self._stretches[-1][1].append(action.to_dict())
         self._moves += 1
         self._unwritten = True
-        if self.game.over or (time.monotonic() > self._write_at and not self.hides_seed):
+        if game.over or (time.monotonic() > self._write_at and not self.hides_seed):
             self._keep()
 
     def edit(self, changed: Game) -> None:
         """The game goes on from a position that no move led to."""
-        header, moves = self._service.history(_NAME)
-        self._earlier += [(header, moves)] if moves else []
-        self._service.restore(_NAME, Header.starting_at(changed), [], replaces=header.at)
+        earlier = [(header, moves) for header, moves in self._stretches if moves]
+        start = Header.starting_at(changed)
+        self._stretches, self._game = [*earlier, (start, [])], start.game_after()
         self._unwritten = self._moves > 0
 
     def leave(self) -> None:
-        if self.occupied:
-            self._keep()
-            self._service.handle(protocol.Destroy(session=_NAME))
-            self.occupied = self._unwritten = False
+        self._keep()
+        self._stretches, self._unwritten = [], False
 
     def write(self) -> tuple[Path, Run]:
         """Writes the replay as it stands."""
-        stretches = [*self._earlier, self._service.history(_NAME)]
-        run = _replay(stretches, self._agent, foresight=self._leaderboard is not None)
+        run = _replay(self._stretches, self._agent, foresight=self._leaderboard is not None)
         write_run(run, self._file)
         self._unwritten = False
         return self._file, run
