@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -60,7 +61,11 @@ class FileHead(Head):
         )
         self._thread = threading.Thread(target=files.serve, args=(self.address.files_url, self._stop))
         self._thread.start()
-        wait_until(lambda: file_server_answers(self.address, self.keys, 0), "the file server")
+        wait_until(self._answers, "the file server")
+
+    def _answers(self):
+        with suppress(ConnectionError):
+            return file_server_answers(self.address, self.keys, 0)
 
     def end(self):
         self._stop.set()

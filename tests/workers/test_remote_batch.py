@@ -129,16 +129,15 @@ def test_a_worker_loads_no_teacher_that_a_client_names_by_class_or_path(serve, t
         Twins(Pool([serve().address])).remote.targets(teacher)
 
 
-def test_frames_are_compressed_only_for_a_client_that_asks(serve):
+def test_frames_are_compressed(serve):
     local = make_batch("Balatro-v0", 4, EnvSettings())
     plain = Layout(local.encoding).pack([local.reset(seed=1)[0]])
     batch = {"engine": ENGINE_VERSION, "env": "Balatro-v0", "settings": {}, "size": 4, "first": 0, "total": 4}
-    for asked in {}, {"compress": True}:
-        with closing(Connection(serve().address)) as connection:
-            for request in {"op": "batch_open", **batch, **asked}, {"op": "batch_reset", "at": 0, "seed": 1}:
-                connection.send(request | {"session": "b"})
-                _, frames = connection.receive(60)
-            assert frames == [plain] and (connection.bytes_received < len(plain)) == bool(asked)
+    with closing(Connection(serve().address)) as connection:
+        for request in {"op": "batch_open", **batch}, {"op": "batch_reset", "at": 0, "seed": 1}:
+            connection.send(request | {"session": "b"})
+            _, frames = connection.receive(60)
+        assert frames == [plain] and connection.bytes_received < len(plain)
 
 
 def test_batches_that_share_a_pool_take_different_workers_and_leave_nothing(serve, redis_url):

@@ -7,7 +7,7 @@ import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -18,7 +18,7 @@ from balatro_cluster.keys import Keys
 from balatro_cluster.nodes.address import Address
 from balatro_cluster.runtime.local_ray import QUIET_RAY
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
-from balatro_cluster.workers.sockets import Connection, WorkerLost
+from balatro_cluster.workers.sockets import WorkerLost, ask_once
 
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 # How long a stopped job has to finish its iteration and checkpoint.
@@ -69,10 +69,9 @@ class Head:
 
     def ask(self, op: str, **fields: object) -> Json:
         """A request to the file server. Any bytes of the reply are under `data`."""
+        request = {"op": op, "token": self.keys.ray_token, **fields}
         try:
-            with closing(Connection(self.address.files_url, self.keys)) as connection:
-                connection.send({"op": op, "token": self.keys.ray_token, **fields})
-                reply, binary = connection.receive(self._seconds)
+            reply, binary = ask_once(self.address.files_url, self.keys, request, self._seconds)
         except WorkerLost as error:
             raise ConnectionError(f"cannot reach the cluster's file server at {error}") from None
         except SessionError as error:

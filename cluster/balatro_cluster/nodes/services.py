@@ -51,7 +51,7 @@ class Service(NamedTuple):
     name: str
     command: list[str]
     serves: Callable[[int], bool]
-    """Its health check, which takes the id of its process."""
+    """Its health check, which takes the id of its process. An OSError or an error of psutil means no."""
     start_attempts: int = 1
 
 

@@ -11,8 +11,9 @@ from balatro_cluster.nodes.job_records import JobRecord
 from balatro_cluster.nodes.supervisor import NodeState
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import connect, location_of
-from balatro_cluster.workers import Client, SessionError
+from balatro_cluster.workers import SessionError
 from balatro_cluster.workers.registry import live_workers
+from balatro_cluster.workers.sockets import WorkerLost, ask_once
 
 _WORKER_SECONDS = 3
 
@@ -76,10 +77,8 @@ def worker_statuses(addresses: list[str], keys: Keys | None) -> list[dict[str, A
 
 
 def _worker_status(address: str, keys: Keys | None) -> dict[str, Any]:
-    folder = keys.folder if keys else None
     try:
-        with Client(address, keys=folder, timeout=_WORKER_SECONDS, patience=_WORKER_SECONDS) as client:
-            reply = client.request({"op": "status"})
-    except SessionError:
+        reply, _ = ask_once(address, keys, {"op": "status"}, _WORKER_SECONDS)
+    except (WorkerLost, SessionError):
         return {"address": address, "answers": False, "sessions": None, "batch_games": None}
     return {"address": address, "answers": True} | {key: reply[key] for key in ("sessions", "batch_games")}

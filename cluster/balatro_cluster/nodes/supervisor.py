@@ -127,7 +127,8 @@ class Running:
         end_sessions({self._process.pid})
 
     def _is_ready(self) -> bool:
-        self.state.ready = self.state.ready or self.service.serves(self._process.pid)
+        with suppress(OSError, psutil.Error):
+            self.state.ready = self.state.ready or self.service.serves(self._process.pid)
         return self.state.ready
 
     def _said(self) -> str:

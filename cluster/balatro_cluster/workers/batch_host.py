@@ -46,7 +46,6 @@ def snapshot_key(name: str) -> str:
 class _Batch:
     env: LocalBatch
     layout: messages.Layout
-    compress: bool
     connection: int | None = None
     """That of its latest request."""
     teacher: tuple[messages.Teach, Teacher] | None = None
@@ -143,8 +142,7 @@ class BatchHost:
                 frames = _teach(batch, request)
             case messages.Snapshot():
                 frames = self._snapshot(batch, request)
-        reply = {"ok": True, "session": name, "at": batch.at, **fields}
-        return compressed(reply, frames) if batch.compress else (reply, frames)
+        return compressed({"ok": True, "session": name, "at": batch.at, **fields}, frames)
 
     def _admit(self, engine: str, games: int) -> None:
         if engine != ENGINE_VERSION:
@@ -165,7 +163,7 @@ class BatchHost:
         with refusing(Code.INVALID_CONFIG):
             settings = settings_class(request.env).of(request.settings).model_dump()
             env = LocalBatch(request.env, request.size, part=(request.first, request.total), **settings)
-        self._batches[request.session] = _Batch(env, messages.Layout(env.encoding), request.compress)
+        self._batches[request.session] = _Batch(env, messages.Layout(env.encoding))
 
     def _close(self, request: messages.Close) -> None:
         self._batches.pop(request.session, None)

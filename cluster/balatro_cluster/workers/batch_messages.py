@@ -23,8 +23,6 @@ class Open(Request):
     size: int = Field(ge=1)
     first: int = Field(ge=0)
     total: int = Field(ge=1)
-    compress: bool = False
-    """Whether the frames of the replies are to be LZ4 blocks. Observations are mostly padding."""
 
 
 class Upload(Request):

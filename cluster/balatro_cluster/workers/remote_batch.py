@@ -159,7 +159,6 @@ class RemoteBatch(BatchedEnv):
             "env": self.encoding.name,
             "settings": self.settings.model_dump(mode="json"),
             "total": self.num_envs,
-            "compress": True,
         }
         self._shards = [
             Shard(self._pool, place, batch | {"first": rows.start, "size": rows.stop - rows.start})

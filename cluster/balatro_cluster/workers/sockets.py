@@ -8,6 +8,7 @@ import re
 import socket
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -170,7 +171,7 @@ def answer(frames: list[bytes], handler: Handler, on_error: Callable[[str], obje
 
 
 def compressed(reply: Json, binary: Frames) -> tuple[Json, Frames]:
-    """A reply whose frames `Connection.receive` unpacks again."""
+    """A reply whose frames `Connection.receive` unpacks again. Observations are mostly padding."""
     return reply | {"compressed": True}, [lz4.block.compress(frame) for frame in binary]
 
 
@@ -234,3 +235,9 @@ class Connection:
             self._socket.disable_monitor()
             self._monitor.close(linger=0)
             self._socket.close()
+
+
+def ask_once(address: str, keys: Keys | None, message: Json, seconds: float) -> tuple[Json, list[memoryview]]:
+    with closing(Connection(address, keys)) as connection:
+        connection.send(message)
+        return connection.receive(seconds)

@@ -174,7 +174,7 @@ def _check_reward_is_on_workers(head: Head, settings: Settings) -> None:
         return
     for reward in (text for key, text in texts if key == "env.custom_reward" and is_class_name(text)):
         top = re.split(r"[.:]", reward)[0]
-        theirs = head.ask("module", name=top)["digest"]
+        theirs = head.ask("module", module=top)["digest"]
         if theirs is None or (user_module(top) and theirs != module_digest(top)):
             raise ValueError(
                 f"env.custom_reward: engine workers run no code that is sent to them, and the cluster has "

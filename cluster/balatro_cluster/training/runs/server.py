@@ -29,28 +29,18 @@ _PIECE_BYTES = 2_000_000  # A slow link still carries it before the client gives
 _TICK_SECONDS = 0.5
 
 
-class _Keyed(Request):
+class _Request(Request):
+    """Each operation reads the fields that it needs."""
+
     session: str = ""
     token: str
     """Ray's. The CURVE key alone is what a mere client of the engine workers has."""
-
-
-class _Named(_Keyed):
-    name: str
-
-
-class _Read(_Named):
-    file: str
-    offset: At
-
-
-class _Results(_Keyed):
-    job: str = Field(pattern=r"^[\w-]{1,100}$")
+    name: str = ""
+    """Of a run or a board."""
+    file: str = ""
     offset: At = 0
-
-
-class _Module(_Keyed):
-    name: str = Field(pattern=r"^\w{1,200}$")
+    job: str = Field(default="", pattern=r"^[\w-]{1,100}$")
+    module: str = Field(default="", pattern=r"^\w{1,200}$")
 
 
 class FileServer:
@@ -58,20 +48,21 @@ class FileServer:
         self._jobs, self._keys, self._store = JobsFolder(path=jobs), keys, store
         self._runs = HeadRuns(home, self._jobs)
         self._listed: dict[str, dict[str, Source]] = {}
-        self._operations: dict[str, tuple[type[_Keyed], Callable[[Any], tuple[Json, Frames]]]] = {
-            "places": (_Keyed, lambda _: ({"home": str(home), "jobs": str(jobs)}, [])),
-            "jobs": (_Keyed, self._job_records),
-            "results": (_Results, self._results),
-            "forget": (_Results, self._forget),
-            "module": (_Module, lambda request: ({"digest": module_digest(request.name)}, [])),
-            "runs": (_Keyed, lambda _: ({"runs": self._runs.summaries()}, [])),
-            "find": (_Named, lambda request: (self._runs.find(request.name), [])),
-            "files": (_Named, self._files),
-            "read": (_Read, self._read),
-            "digest": (_Read, self._digest),
-            "boards": (_Keyed, lambda _: ({"boards": store.boards()}, [])),
-            "summaries": (_Named, lambda request: ({"summaries": store.summaries(request.name)}, [])),
-            "items": (_Named, self._items),
+        # A reply's `data` travels as a frame of its own.
+        self._operations: dict[str, Callable[[_Request], Json]] = {
+            "places": lambda _: {"home": str(home), "jobs": str(jobs)},
+            "jobs": lambda _: {"jobs": self._jobs.records()},
+            "results": self._results,
+            "forget": self._forget,
+            "module": lambda request: {"digest": module_digest(request.module)},
+            "runs": lambda _: {"runs": self._runs.summaries()},
+            "find": lambda request: self._runs.find(request.name),
+            "files": self._files,
+            "read": self._read,
+            "digest": self._digest,
+            "boards": lambda _: {"boards": store.boards()},
+            "summaries": lambda request: {"summaries": store.summaries(request.name)},
+            "items": self._items,
         }
         jobs.mkdir(parents=True, exist_ok=True)
 
@@ -83,61 +74,57 @@ class FileServer:
                     listener.socket.send_multipart([*envelope, *answer(frames, self._handle)])
 
     def _handle(self, message: Json, binary: list[bytes]) -> tuple[Json, Frames]:
-        request: Any = protocol.parse(message, {op: kind for op, (kind, _) in self._operations.items()})
+        request: Any = protocol.parse(message, dict.fromkeys(self._operations, _Request))
         if not secrets.compare_digest(request.token.encode(), self._keys.ray_token.encode()):
             raise SessionError(Code.BAD_REQUEST, "the cluster has another ray.token")
         try:
-            reply, frames = self._operations[message["op"]][1](request)
+            reply = self._operations[message["op"]](request)
         except FileNotFoundError as error:
             raise SessionError(Code.UNKNOWN_SESSION, f"gone from the head: {error}") from None
         except SessionError:
             raise
         except (OSError, ValueError) as error:
             raise SessionError(Code.UNAVAILABLE, f"on the head: {error}") from None
-        return {"ok": True, **reply}, frames
+        data = reply.pop("data", b"")
+        return {"ok": True, **reply}, [data]
 
-    def _job_records(self, _: _Keyed) -> tuple[Json, Frames]:
-        return {"jobs": {job: record.model_dump() for job, record in self._jobs.records().items()}}, []
-
-    def _results(self, request: _Results) -> tuple[Json, Frames]:
+    def _results(self, request: _Request) -> Json:
         with suppress(FileNotFoundError), self._jobs.results(request.job).open("rb") as file:
             file.seek(request.offset)
-            return {}, [file.read(_PIECE_BYTES)]
-        return {}, [b""]
+            return {"data": file.read(_PIECE_BYTES)}
+        return {}
 
-    def _forget(self, request: _Results) -> tuple[Json, Frames]:
+    def _forget(self, request: _Request) -> Json:
         self._jobs.results(request.job).unlink(missing_ok=True)
-        return {}, []
+        return {}
 
-    def _items(self, request: _Named) -> tuple[Json, Frames]:
-        return {
-            "items": [[*item[:3], b64encode(item.replay)] for item in self._store.items(request.name)]
-        }, []
+    def _items(self, request: _Request) -> Json:
+        return {"items": [[*item[:3], b64encode(item.replay)] for item in self._store.items(request.name)]}
 
-    def _files(self, request: _Named) -> tuple[Json, Frames]:
+    def _files(self, request: _Request) -> Json:
         state_file, state, self._listed[request.name] = contents(self._runs.folder(request.name))
         stamps = {}
         for name, source in self._listed[request.name].items():
             with suppress(FileNotFoundError):
                 stamps[name] = stamp_of(source)
-        return {"state_file": state_file, "state": state, "files": stamps}, []
+        return {"state_file": state_file, "state": state, "files": stamps}
 
-    def _read(self, request: _Read) -> tuple[Json, Frames]:
+    def _read(self, request: _Request) -> Json:
         with opened(source := self._source(request)) as file:
             size = file.seek(0, os.SEEK_END)
             start = file.seek(min(request.offset, size))
             piece = file.read(_PIECE_BYTES)
-        return {"more": start + len(piece) < size, "stamp": stamp_of(source)}, [piece]
+        return {"more": start + len(piece) < size, "stamp": stamp_of(source), "data": piece}
 
-    def _digest(self, request: _Read) -> tuple[Json, Frames]:
+    def _digest(self, request: _Request) -> Json:
         """Of the bytes before `offset`."""
         digest = hashlib.sha256()
         with opened(self._source(request)) as file:
             while piece := file.read(min(_PIECE_BYTES, request.offset - file.tell())):
                 digest.update(piece)
-        return {"digest": digest.hexdigest()}, []
+        return {"digest": digest.hexdigest()}
 
-    def _source(self, request: _Read) -> Source:
+    def _source(self, request: _Request) -> Source:
         """From the latest listing, since a run may have thousands of files."""
         if request.file not in self._listed.get(request.name, ()):
             self._files(request)
