@@ -188,3 +188,10 @@ def test_a_change_to_one_card_leaves_the_other_sample_draws_as_they_were():
         for sealed in ("S_2", "H_9", "D_K")
     ]
     assert changes == pytest.approx([forecast({"unseen": deck})] * 3)
+
+
+def test_a_forecast_does_not_depend_on_which_build_was_tried_before():
+    plain = {"phase": "blind_select", "jokers": ["j_greedy_joker"], "hand_levels": {"Pair": 9}}
+    copying, planner = plain | {"jokers": ["j_greedy_joker", "j_dna"]}, lookahead(8)
+    planner.afterstates(Game.from_view(plain))
+    assert planner.afterstates(Game.from_view(copying))[0].forecast.now == forecast(copying)

@@ -5,9 +5,10 @@ from typing import Final, cast, final
 from mypy_extensions import i64
 
 from balatro_engine.actions import NO_AREA, SELL, USE, Action
-from balatro_engine.content.spectrals import Aura, Cryptid
-from balatro_engine.content.tarots import ChangesTargets, Death, HangedMan
+from balatro_engine.content.spectrals import Cryptid
+from balatro_engine.content.tarots import HangedMan
 from balatro_engine.core.kinds import FROM_TRAY, NO_BOSS, ConsumableKind
+from balatro_engine.core.settings import Settings
 from balatro_engine.core.state import SELECTING_HAND, State
 from balatro_engine.game import Game, state_of
 from balatro_engine.lookahead.facts.dice import mix
@@ -19,7 +20,7 @@ from balatro_engine.lookahead.frozen.heuristic.outlook import Outlook
 from balatro_engine.lookahead.frozen.heuristic.weights import Weights
 from balatro_engine.lookahead.frozen.search.afterstate_planner import AfterstateLookahead
 from balatro_engine.lookahead.frozen.search.afterstates import EFFECT, Afterstate, Afterstates
-from balatro_engine.lookahead.frozen.search.planner import Lookahead
+from balatro_engine.lookahead.frozen.search.planner import Lookahead, changed_round
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_engine.lookahead.frozen.tools.ordering import LARGE_ROW
 from balatro_engine.lookahead.frozen.tools.samples import Samples
@@ -37,17 +38,19 @@ from balatro_engine.rules.moves import apply
 _LEAST_CARD_GAIN: Final = 0.001  # A Tarot waits for cards on which it gains more than this.
 _SALE_COST: Final = 0.3
 _MOST_AIMED: Final = 4  # Consumables whose aims the network weighs in one turn.
+_ENDLESS_ANTES: Final = 3
 
 
 @final
 class LearnedLookahead(Lookahead):
     """Call `afterstates` in every position. In a round, give their gains to `price`, if there are any, and
-    then play the best of `candidates`.
+    then play the best of `candidates`. With `endless` it plays to go far.
     """
 
-    def __init__(self, weights: Weights, effort: int, seed: int) -> None:
+    def __init__(self, weights: Weights, effort: int, seed: int, endless: bool = False) -> None:
         super().__init__(weights, effort, seed)
         self.effort: i64 = effort
+        self.endless = endless
         self.frozen = AfterstateLookahead(weights, effort, seed)
         # A network learns to distrust the forecasts of only a few sample rounds.
         self.samples = BuildSampleCache(min(5 + 3 * effort, 16 + effort // 2), self.seed, weights.caution)
@@ -74,6 +77,8 @@ class LearnedLookahead(Lookahead):
         if self.prices is not None and not _aimable(state):
             return []
         fair = fair_copy(state, self.seen_deck)
+        if self.endless:
+            _look_further(fair)
         outlook = Outlook(fair, self.weights)
         return self._aims(fair, outlook) if fair.phase == SELECTING_HAND else self._moves(fair, outlook)
 
@@ -105,7 +110,7 @@ class LearnedLookahead(Lookahead):
         self.usual, self.least_loss = forecaster.usual, -1.0
         if self.prices is None:
             self.prices = Prices(fair, outlook, forecaster)
-        deck = DeckWorth(fair, outlook, forecaster.base.goal)
+        deck = self.prices.deck
         for index in _aimable(fair):
             item = fair.consumables[index]
             aim = deck.aim(cast(ConsumableKind, item.kind), fair.hand, forced_mask(fair))
@@ -138,7 +143,8 @@ class LearnedLookahead(Lookahead):
         found, sides = Turn(fair, self.plan, self.effort, seed).candidates(), self._side_moves(fair, outlook)
         before = self.plan.value_of(fair) if sides else 0.0
         for side in sides:
-            gain, trial = side.value * found[0].clear, _changed_round(side, fair)
+            gain = side.value * found[0].clear
+            trial = changed_round(side, fair, isinstance(side.item, (HangedMan, Cryptid)))
             if trial is not None:
                 plan = Plan(trial, prices, self.effort, seed) if side.move().code == SELL else self.plan
                 gain += plan.value_of(trial) - before
@@ -163,16 +169,11 @@ class LearnedLookahead(Lookahead):
         return sides
 
 
-def _changed_round(side: Candidate, fair: State) -> State | None:
-    """The round as a use or a sale leaves it, if that is certain and the round goes on."""
-    kind = side.item
-    certain = isinstance(kind, (ChangesTargets, Death, HangedMan, Cryptid)) and not isinstance(kind, Aura)
-    if side.move().code != SELL and not certain:
-        return None
-    trial = trial_copy(fair)
-    for move in side.moves:
-        apply(trial, move)
-    return trial if trial.phase == SELECTING_HAND else None
+def _look_further(fair: State) -> None:
+    """Forecasts and prices then count on a run that does not end with its win."""
+    s = fair.settings
+    end = max(s.ante_end, fair.ante + _ENDLESS_ANTES)
+    fair.settings = Settings(s.deck, s.stake, s.sort_by_suit, s.ante_start, end, True, s.hand_order, s.locked)
 
 
 def _round_signature(state: State) -> i64:

@@ -11,28 +11,23 @@ from mypy_extensions import i64, mypyc_attr
 from balatro_engine.content.blinds import Psychic
 from balatro_engine.core.cards import MAX_PLAYED, Card, count_bits, first_position
 from balatro_engine.core.kinds import BlindKind
-from balatro_engine.core.poker import (
-    BASE_CHIPS,
-    BASE_MULT,
-    HAND_TYPES,
-    HIGH_CARD,
-    LEVEL_CHIPS,
-    LEVEL_MULT,
-    NO_HAND,
-    classify,
-)
+from balatro_engine.core.poker import HAND_TYPES, HIGH_CARD, NO_HAND, classify
 from balatro_engine.core.state import State
 from balatro_engine.lookahead.facts.dice import mix
 from balatro_engine.lookahead.facts.fair import rising_order
 from balatro_engine.lookahead.facts.preview import Previewer
-from balatro_engine.lookahead.frozen.tools.gauge import CONTAINED_IN
 from balatro_engine.lookahead.frozen.tools.ordering import hand_order
-from balatro_engine.lookahead.frozen.tools.routine import Routine, open_hands, replace_cards, under_boss
-from balatro_engine.lookahead.frozen.tools.samples import RoundScore, SampleCache, Samples
+from balatro_engine.lookahead.frozen.tools.routine import Routine, open_hands, replace_cards
+from balatro_engine.lookahead.frozen.tools.samples import (
+    RoundScore,
+    SampleCache,
+    Samples,
+    base_score,
+    scores_toward,
+)
 from balatro_engine.lookahead.frozen.tools.shapes import Shapes
 from balatro_engine.lookahead.learned.style import Style, style_signature
 
-_KEPT_SAMPLES: Final = 6
 _MOST_STYLES: Final = 200
 _KEPT_SCORED: Final = 0.4  # A card that is kept may never be scored.
 # In logs of a hand's score.
@@ -67,7 +62,6 @@ class SampleTurn:
 class BuildSamples(Samples):
     def __init__(self, state: State, boss: BlindKind, signature: i64, cache: SampleCache) -> None:
         super().__init__(state, boss, signature, cache)
-        self.deck = under_boss(state.deck, boss, state)
         self.orders = _shuffles(state.deck, self.deck, cache.seed, self.count)
         self.styles: dict[int, Dealer] = {}
 
@@ -113,7 +107,7 @@ class BuildSamples(Samples):
         best = chips = base = 0.0
         hand: i64 = HIGH_CARD
         for play in turn.plays:
-            own = _base_score(state, play.hand)
+            own = base_score(state, play.hand)
             if best and own <= base and not play.always_tried:
                 continue
             classified = play.hand, play.contained, play.scoring
@@ -144,11 +138,7 @@ class Dealer:
 
     def turns(self, goal: i64, samples: BuildSamples) -> list[SampleTurn]:
         if not self.by_goal[goal]:
-            scores = vec[float]()
-            for hand in range(HAND_TYPES):
-                liked = 20.0 if hand == goal else 10.0 if CONTAINED_IN[hand] >> goal & 1 else 0.0
-                scores = append(scores, liked + math.log(BASE_CHIPS[hand] * BASE_MULT[hand]) * 0.1)
-            routine = Routine(self.shapes, scores, self.play_size, 1.0)
+            routine = Routine(self.shapes, scores_toward(goal), self.play_size, 1.0)
             for order in samples.orders:
                 self._play_round(samples, routine, goal, order)
         return self.by_goal[goal]
@@ -166,8 +156,8 @@ class Dealer:
             shapes.read(cards)
             routine.allowed = open_hands(samples.boss, state)
             made = routine.best_made()
-            played = self._padded(routine, made)
             gone = 0 if routine.made_score > 10.0 else routine.best_draw(routine.made_score, 1e300)
+            played = 0 if gone and discards else self._padded(routine, made)
             if not gone and float(discards) >= 1.0 + _DISCARDS_NEEDED[goal] * float(hands - 1):
                 gone = self._for_better_cards(routine, made, played)
             if not gone and discards and self.style.burns_discards:
@@ -245,14 +235,8 @@ class BuildSampleCache(SampleCache):
         super().__init__(count, seed, caution)
         self.thrifty = True
 
-    def samples_from(self, start: State, boss: BlindKind) -> Samples:
-        signature = self._signature(start, boss)
-        for samples in self.kept:
-            if samples.signature == signature:
-                return samples
-        samples = BuildSamples(start, boss, signature, self)
-        self.kept = [samples, *self.kept[: _KEPT_SAMPLES - 1]]
-        return samples
+    def _dealt(self, start: State, boss: BlindKind, signature: i64) -> Samples:
+        return BuildSamples(start, boss, signature, self)
 
 
 def _shuffles(deck: vec[Card], drawn_as: vec[Card], seed: i64, count: i64) -> list[vec[Card]]:
@@ -272,8 +256,3 @@ def _shuffles(deck: vec[Card], drawn_as: vec[Card], seed: i64, count: i64) -> li
         orders.append(vec[Card]([drawn_as[place] for place in places]))
         orders.append(vec[Card]([drawn_as[places[last - at]] for at in range(last + 1)]))
     return orders[:count]
-
-
-def _base_score(state: State, hand: i64) -> float:
-    raised = float(state.levels[hand] - 1)
-    return (BASE_CHIPS[hand] + LEVEL_CHIPS[hand] * raised) * (BASE_MULT[hand] + LEVEL_MULT[hand] * raised)

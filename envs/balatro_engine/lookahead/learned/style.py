@@ -44,7 +44,9 @@ def _habits(state: State) -> i64:
 def style_signature(state: State) -> i64:
     """All that a single card's effect depends on, apart from the card and the boss."""
     row = state.row
-    signature = mix(_habits(state) + 16 * row.held_repeats, i64(min(1e9, row.luck)))
+    signature = mix(
+        _habits(state) + 16 * i64(row.cards_interact) + 32 * row.held_repeats, i64(min(1e9, row.luck))
+    )
     for slots in (row.scored, row.held, row.retriggers):
         for slot in slots:
             rules = state.jokers[slot].rules

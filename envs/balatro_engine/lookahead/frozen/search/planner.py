@@ -9,7 +9,7 @@ from balatro_engine.content.blinds import VerdantLeaf
 from balatro_engine.content.jokers_rules import Luchador
 from balatro_engine.content.spectrals import Aura
 from balatro_engine.content.tarots import ChangesTargets, Death
-from balatro_engine.core.kinds import FROM_TRAY, NO_BOSS, ConsumableKind
+from balatro_engine.core.kinds import FROM_TRAY, NO_BOSS
 from balatro_engine.core.state import GAME_OVER, IN_PACK, ROUND_EVAL, SELECTING_HAND, SHOP, State
 from balatro_engine.game import Game, state_of
 from balatro_engine.lookahead.facts.dice import mix
@@ -130,7 +130,7 @@ class Lookahead:
             gain = side.value + side.risk  # Rollouts judge this round's danger better than the appraisal.
             side.risk = 0.0
             side.clear, side.progress, side.hands_left = best.clear, best.progress, best.hands_left
-            trial = _changed_round(side, fair)
+            trial = changed_round(side, fair, False)
             if trial is not None:
                 before = before or self._prospects(fair, outlook, seed)
                 after = self._prospects(trial, outlook, seed)
@@ -141,19 +141,15 @@ class Lookahead:
             side.value = best.value + gain
 
 
-def _changed_round(side: Candidate, fair: State) -> State | None:
-    """The round as a use or a sale leaves it, if that is certain and the round goes on."""
-    kind = side.item
-    if side.move().code != SELL and not (isinstance(kind, ConsumableKind) and _changes_hand_surely(kind)):
+def changed_round(side: Candidate, fair: State, known: bool) -> State | None:
+    """The round as a use or a sale leaves it, if the round goes on and the change is plain or `known`."""
+    plain = isinstance(side.item, (ChangesTargets, Death)) and not isinstance(side.item, Aura)
+    if not (side.move().code == SELL or plain or known):
         return None
     trial = trial_copy(fair)
     for move in side.moves:
         apply(trial, move)
     return trial if trial.phase == SELECTING_HAND else None
-
-
-def _changes_hand_surely(kind: ConsumableKind) -> bool:
-    return isinstance(kind, (ChangesTargets, Death)) and not isinstance(kind, Aura)
 
 
 def boss_lifters(fair: State) -> list[int]:

@@ -115,14 +115,12 @@ class Samples:
         self.hands, self.discards, self.hand_size = _dealt_with(state)
         self.count = cache.count * max(1, _USUAL_HANDS // self.hands) if cache.thrifty else cache.count
         self.few = (self.count + 1) // 3 if cache.thrifty else self.count
-        deck = under_boss(state.deck, boss, state)
-        liking = vec[float]([_plain_liking(card) for card in deck])
+        self.deck = under_boss(state.deck, boss, state)
+        liking = vec[float]([_plain_liking(card) for card in self.deck])
         keeping = vec[float]([abs(value) for value in liking])
-        self.shapes = Shapes(state.row.bent, liking, keeping, deck)
-        wanted = self.hand_size + MAX_PLAYED * (self.hands + self.discards)
-        self.orders = [
-            sample_order(deck, Dice(mix(cache.seed, index)), wanted) for index in range(self.count)
-        ]
+        self.shapes = Shapes(state.row.bent, liking, keeping, self.deck)
+        self.seed = cache.seed
+        self.orders: list[vec[Card]] = []
         self.known: dict[int, RoundScore] = {}
         self.by_goal: list[list[SampleHand]] = [[] for _ in range(HAND_TYPES)]
 
@@ -137,11 +135,10 @@ class Samples:
         )
 
     def _deal(self, state: State, goal: i64) -> None:
-        scores = vec[float]()
-        for hand in range(HAND_TYPES):
-            liked = 20.0 if hand == goal else 10.0 if CONTAINED_IN[hand] >> goal & 1 else 0.0
-            scores = append(scores, liked + math.log(BASE_CHIPS[hand] * BASE_MULT[hand]) * 0.1)
-        routine = Routine(self.shapes, scores, MAX_PLAYED, 1.0)
+        wanted = self.hand_size + MAX_PLAYED * (self.hands + self.discards)
+        for index in range(len(self.orders), self.count):
+            self.orders.append(sample_order(self.deck, Dice(mix(self.seed, index)), wanted))
+        routine = Routine(self.shapes, scores_toward(goal), MAX_PLAYED, 1.0)
         for order in self.orders:
             self._deal_round(state, routine, goal, order)
 
@@ -287,9 +284,12 @@ class SampleCache:
         for samples in self.kept:
             if samples.signature == signature:
                 return samples
-        samples = Samples(start, boss, signature, self)
+        samples = self._dealt(start, boss, signature)
         self.kept = [samples, *self.kept[: _KEPT_SAMPLES - 1]]
         return samples
+
+    def _dealt(self, start: State, boss: BlindKind, signature: i64) -> Samples:
+        return Samples(start, boss, signature, self)
 
     def _signature(self, start: State, boss: BlindKind) -> i64:
         """Equal for states that get the same samples."""
@@ -303,6 +303,15 @@ class SampleCache:
             if boss.debuffs(start, start.deck[position]):
                 signature = mix(signature, position)
         return signature
+
+
+def scores_toward(goal: i64) -> vec[float]:
+    """For a `Routine`: the goal comes first, and then the hand types that contain it."""
+    scores = vec[float]()
+    for hand in range(HAND_TYPES):
+        liked = 20.0 if hand == goal else 10.0 if CONTAINED_IN[hand] >> goal & 1 else 0.0
+        scores = append(scores, liked + math.log(BASE_CHIPS[hand] * BASE_MULT[hand]) * 0.1)
+    return scores
 
 
 def round_start(state: State, boss: BlindKind) -> State:
@@ -323,10 +332,10 @@ def begin_round(state: State, boss: BlindKind) -> None:
 
 
 def _leads(state: State, hand: i64, other: i64) -> bool:
-    return _base_score(state, hand) >= _base_score(state, other)
+    return base_score(state, hand) >= base_score(state, other)
 
 
-def _base_score(state: State, hand: i64) -> float:
+def base_score(state: State, hand: i64) -> float:
     raised = float(state.levels[hand] - 1)
     return (BASE_CHIPS[hand] + LEVEL_CHIPS[hand] * raised) * (BASE_MULT[hand] + LEVEL_MULT[hand] * raised)
 

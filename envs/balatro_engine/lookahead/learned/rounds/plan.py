@@ -11,7 +11,7 @@ from balatro_engine.core.poker import NO_HAND
 from balatro_engine.core.state import NO_CARD, State
 from balatro_engine.lookahead.facts.dice import Dice, sample_order
 from balatro_engine.lookahead.facts.fair import trial_copy
-from balatro_engine.lookahead.frozen.tools.ordering import hand_order, order_jokers
+from balatro_engine.lookahead.frozen.tools.ordering import hand_order, is_unchanged, order_jokers
 from balatro_engine.lookahead.frozen.tools.routine import under_boss
 from balatro_engine.lookahead.learned.rounds.odds import Unseen, unseen_of
 from balatro_engine.lookahead.learned.rounds.options import Option, Reader
@@ -32,6 +32,9 @@ class Plan:
 
     def __init__(self, fair: State, prices: Prices, effort: i64, seed: i64) -> None:
         state = trial_copy(fair)
+        state.hand = state.deck
+        self.ordered = not is_unchanged(hand_order(state))  # Whether the order of some cards matters.
+        state.hand = fair.hand
         order_jokers(state)
         state.round_hands, state.first_hand, state.forced_id = 0, NO_HAND, NO_CARD
         deck = under_boss(state.deck, state.active_boss, state)

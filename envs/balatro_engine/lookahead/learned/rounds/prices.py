@@ -60,7 +60,7 @@ class Prices:
             rules = joker.rules
             if isinstance(rules, Supernova):
                 played.plays = bumped(fair.plays, self.favourite, _STEPS)
-                self._probe(played, forecaster).item = rules
+                self._probe(played, forecaster)
             elif rules.grows and rules.stores != "hand_size":
                 grown = trial_copy(fair)
                 grown.jokers[slot].value += float(_STEPS) * rules.step

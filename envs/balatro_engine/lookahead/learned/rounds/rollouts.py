@@ -9,8 +9,8 @@ from balatro_engine.core.cards import Card
 from balatro_engine.core.row import Row
 from balatro_engine.core.state import SELECTING_HAND, State
 from balatro_engine.lookahead.facts.dice import Dice, mix, sample_order
-from balatro_engine.lookahead.facts.fair import rising_order, trial_copy
-from balatro_engine.lookahead.frozen.tools.ordering import hand_order, in_order, is_unchanged
+from balatro_engine.lookahead.facts.fair import rising_order
+from balatro_engine.lookahead.frozen.tools.ordering import hand_order, in_order
 from balatro_engine.lookahead.learned.rounds.odds import unseen_of
 from balatro_engine.lookahead.learned.rounds.options import Option
 from balatro_engine.lookahead.learned.rounds.plan import Plan
@@ -47,9 +47,6 @@ class Rollouts:
         self.unseen = unseen_of(fair.pile, fair.row.bent)
         self.futures = vec[State]()
         self.order = vec[Card]()
-        whole = trial_copy(fair)
-        whole.hand = fair.deck
-        self.ordered = not is_unchanged(hand_order(whole))  # Whether the order of some cards matters.
         # Gains are measured from a win with nothing to spare. It also sets up the streams that a win needs.
         self.won = fair.clone()
         self.won.chips, self.won.hand = fair.target, vec[Card]()
@@ -91,7 +88,7 @@ class Rollouts:
             while counted > state.pile_size:
                 counted -= 1
                 unseen.count(pile[counted], -1)
-            if self.ordered:
+            if self.plan.ordered:
                 state.hand = vec[Card]([state.hand[position] for position in hand_order(state)])
             option = self.plan.best(state, unseen)
             lowest = min(lowest, option.value)
