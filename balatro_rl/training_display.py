@@ -70,6 +70,8 @@ def describe(progress: Progress) -> str:
     parts += [f"{progress.steps:,} steps", f"{progress.steps_per_s:,.0f} steps/s"]
     if (training := progress.training).games:
         parts.append(f"won {training.win_rate:.1%} of the last {training.games:,} training games")
+        if training.mean_ante is not None:
+            parts.append(f"mean ante {training.mean_ante:.2f}")
     if (validation := progress.validation) is not None:
         parts.append(f"validation {validation.win_rate:.1%} at step {validation.steps:,}")
     if progress.seconds_left is not None:

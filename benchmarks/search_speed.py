@@ -37,7 +37,7 @@ def main(name: str) -> None:
     for label, batches in ("one game", [[game] for game in games[:6]]), ("64 games", [games]):
         began, positions = time.process_time(), 0
         for batch in batches:
-            contexts = [Context(evaluator.features, 1, 0) for _ in batch]
+            contexts = [Context(evaluator, 1, 0) for _ in batch]
             for step in range(max(map(len, batch))):
                 going = [at for at, game in enumerate(batch) if step < len(game)]
                 asked = [batch[at][step] for at in going], [contexts[at] for at in going]

@@ -47,7 +47,7 @@ class AfterstatePolicy:
         return AfterstatePolicy(f"{self.name}+search", self.evaluator, self.settings, SIMULATIONS_A_MOVE)
 
     def reset(self, seed: int) -> None:
-        self._context = Context(self.evaluator.features, self.settings.effort, seed)
+        self._context = Context(self.evaluator, self.settings.effort, seed)
         self._plan: list[Action] = []
         self._latest: SearchResult | None = None
 

@@ -23,6 +23,7 @@ from balatro_policies.networks.value import (
     expected_payoffs,
     payoffs_if_lost,
     utility,
+    value_scale,
 )
 
 AfterstateValue = ValueNetwork | AfterstateNetwork
@@ -43,6 +44,8 @@ class Values(NamedTuple):
     if_lost: Floats
     furthest_ante: Floats
     """It is NaN for a network that does not predict it."""
+    scale: Floats
+    """`value` is this times the logit of what the agent expects."""
 
 
 class Evaluator:
@@ -70,8 +73,9 @@ class Evaluator:
             every = torch.cat([expected, prediction.payoffs.sigmoid(), if_lost])
             value, if_cleared, lost = utility(every, facts.repeat(3, 1), self.endless).view(3, -1)
             far = expected[:, FURTHEST_ANTE] * MOST_ANTES if count > FURTHEST_ANTE else value * torch.nan
-            logits = value.logit(LEAST_CHANCE), expected[:, WIN].logit(LEAST_CHANCE)
-            columns = [*logits, prediction.chance_gain, prediction.visit_gain, if_cleared, lost, far]
+            scale = value_scale(expected, facts, self.endless)
+            logits = scale * value.logit(LEAST_CHANCE), expected[:, WIN].logit(LEAST_CHANCE)
+            columns = [*logits, prediction.chance_gain, prediction.visit_gain, if_cleared, lost, far, scale]
             return Values(*torch.stack(columns).numpy())
 
 

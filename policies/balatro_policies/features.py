@@ -66,8 +66,8 @@ class BaseFeatures:
     ids = int(VOCABULARY.size)
     """Item ids are below this, and 0 is no item."""
 
-    def lookahead(self, effort: int, seed: int) -> Any:
-        """One game's look-ahead. It keeps what it has worked out, so give each game its own."""
+    def lookahead(self, effort: int, seed: int, endless: bool = False) -> Any:
+        """It keeps what it has worked out, so give each game its own. With `endless` it plays to go far."""
         raise NotImplementedError
 
     def afterstates(self, games: list[Game], lookaheads: list[Any]) -> Afterstates:
@@ -96,8 +96,8 @@ class Features(BaseFeatures):
         position = [*layout.POSITION.names, *self.own]
         return {"position": position, "jokers": layout.JOKER.names, "move": layout.MOVE.names}
 
-    def lookahead(self, effort: int, seed: int) -> LearnedLookahead:
-        return LearnedLookahead(shipped_weights("v1"), effort, seed)
+    def lookahead(self, effort: int, seed: int, endless: bool = False) -> LearnedLookahead:
+        return LearnedLookahead(shipped_weights("v1"), effort, seed, endless)
 
     def afterstates(self, games: list[Game], lookaheads: list[LearnedLookahead]) -> Afterstates:
         written = layout.Rows(games, lookaheads, bool(self.own))
@@ -130,7 +130,7 @@ class AssistedFeatures(BaseFeatures):
     def names(self) -> dict[str, list[str]]:
         return assisted_v1.FEATURE_NAMES
 
-    def lookahead(self, effort: int, seed: int) -> AfterstateLookahead:
+    def lookahead(self, effort: int, seed: int, endless: bool = False) -> AfterstateLookahead:
         return AfterstateLookahead(shipped_weights("v1"), effort, seed)
 
     def afterstates(self, games: list[Game], lookaheads: list[AfterstateLookahead]) -> Afterstates:

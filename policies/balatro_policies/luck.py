@@ -133,7 +133,7 @@ def _chance_to_clear(game: Game, rollouts: int, seed: int) -> float:
 def _judged(games: list[Game]) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
     """Each game's chance to win, and were it to move on, to beat the next blind and to win if it does."""
     evaluator = _judge().evaluator
-    result = search(evaluator, games, [Context(evaluator.features, 0, 0)] * len(games))
+    result = search(evaluator, games, [Context(evaluator, 0, 0)] * len(games))
     values, first = result.values, result.afterstates.starts[:-1]
     best = first + np.array([decision.choice for decision in result.decisions], np.int64)
     lost = values.if_lost[first]

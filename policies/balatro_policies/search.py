@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -22,7 +23,7 @@ from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_engine.rules.legality import refusal
 from balatro_policies.calibration import sigmoid
 from balatro_policies.evaluator import Evaluator, Floats, Values
-from balatro_policies.features import Afterstates, BaseFeatures
+from balatro_policies.features import Afterstates
 from balatro_policies.networks.value import REROLL_PATIENCE
 
 Indices = NDArray[np.int64]
@@ -47,15 +48,15 @@ class Context:
     `lookahead_seed` its sample rounds and rollouts.
     """
 
-    def __init__(self, features: BaseFeatures, effort: int, seed: int, lookahead_seed: int = 0) -> None:
-        self.lookahead = features.lookahead(effort, lookahead_seed)
+    def __init__(self, evaluator: Evaluator, effort: int, seed: int, lookahead_seed: int = 0) -> None:
+        self._new_lookahead = partial(evaluator.features.lookahead, endless=evaluator.endless)
+        self.lookahead = self._new_lookahead(effort, lookahead_seed)
         self.generator = np.random.default_rng(seed)
-        self._features = features
         self._simulating: dict[int, Any] = {}
 
     def lookahead_of(self, future: int) -> Any:
         if (number := future % _FORECASTS) not in self._simulating:
-            self._simulating[number] = self._features.lookahead(_SIMULATION_EFFORT, 1 + number)
+            self._simulating[number] = self._new_lookahead(_SIMULATION_EFFORT, 1 + number)
         return self._simulating[number]
 
 
@@ -184,10 +185,12 @@ def _best_of_each(scores: Floats, afterstates: Afterstates) -> list[int]:
 def _gains_in_round(values: Values, scores: Floats, rows: slice) -> tuple[float, list[float]]:
     """What a logit, and each afterstate, adds if the blind is beaten, as shares of what beating it brings."""
     if_cleared = values.if_cleared[rows].astype(np.float64).clip(1e-6, 1 - 1e-6)
-    changed = sigmoid(np.log(if_cleared / (1 - if_cleared)) + scores[rows] - values.value[rows])
-    cleared, lost = float(changed[0]), float(values.if_lost[rows.start])
-    at_stake = max(1e-6, cleared - lost, _LEAST_AT_STAKE * cleared * (1 - cleared))
-    return cleared * (1 - cleared) / at_stake, ((changed - cleared) / at_stake).tolist()
+    scale, lost = float(values.scale[rows.start]), float(values.if_lost[rows.start])
+    changed = sigmoid(np.log(if_cleared / (1 - if_cleared)) + (scores[rows] - values.value[rows]) / scale)
+    cleared = float(changed[0])
+    logit = cleared * (1 - cleared) / scale
+    at_stake = max(1e-6, cleared - lost, _LEAST_AT_STAKE * logit)
+    return logit / at_stake, ((changed - cleared) / at_stake).tolist()
 
 
 def _in_round(game: Game, context: Context) -> Decision:

@@ -81,7 +81,7 @@ def test_games_in_a_batch_get_the_decisions_that_they_get_alone(make):
     games = [Game.from_view(view) for view in views]
 
     def decisions(games):
-        return search(evaluator, games, [Context(evaluator.features, 1, 0) for _ in games], 16).decisions
+        return search(evaluator, games, [Context(evaluator, 1, 0) for _ in games], 16).decisions
 
     for game, together in zip(games, decisions(games), strict=True):
         (alone,) = decisions([game])
@@ -100,7 +100,7 @@ def test_given_a_budget_it_overrules_a_slight_preference_for_a_worse_result(budg
 def test_a_move_gets_no_more_simulations_than_its_budget():
     evaluator = Scripted(lambda found: 0)
     game = Game.from_view({"shop": ["j_joker", "j_sly"], "money": 9})
-    context, dealt = Context(evaluator.features, 1, 0), []
+    context, dealt = Context(evaluator, 1, 0), []
     lookahead_of = context.lookahead_of
     context.lookahead_of = lambda future: dealt.append(future) or lookahead_of(future)
     (decision,) = search(evaluator, [game], [context], 17).decisions
@@ -158,7 +158,7 @@ def test_an_agent_cannot_be_given_search_twice():
 def test_exploration_sways_the_choice_but_not_what_the_search_teaches():
     """The purchase changes nothing that is valued, and only exploration brings it into the race."""
     evaluator = Scripted(lambda found: 0.5 * found.fact("ends_visit"))
-    game, context = Game.from_view(SHOP), Context(evaluator.features, 1, 0)
+    game, context = Game.from_view(SHOP), Context(evaluator, 1, 0)
 
     def bias(found):
         return 0.55 * (found.fact("gained_id") > 0)
@@ -190,7 +190,7 @@ def test_a_plan_that_luck_spoils_is_dropped():
     view = {"shop": [{"key": "j_cavendish", "edition": "polychrome"}], "jokers": jokers, "money": -25}
     evaluator, spoiled = Scripted(lambda found: 0.05 * (found.fact("gained_id") > 0)), 0
     for seed in "ABCDEFGH":
-        game, context = Game.from_view(view, seed), Context(evaluator.features, 0, 0)
+        game, context = Game.from_view(view, seed), Context(evaluator, 0, 0)
         (decision,) = search(evaluator, [game], [context], 32).decisions
         (plan,) = (each.moves for each in decision.candidates if len(each.moves) == 2)
         made = [game.step(move) for move in still_legal(game, plan)]

@@ -21,6 +21,8 @@ from balatro_policies.selfplay.settings import SelfPlay
 from balatro_policies.selfplay.trainer import Diverged, Trainer
 from balatro_policies.selfplay.window import Window
 
+SHOP_PAST_THE_WIN = {"shop": ["j_cavendish"], "money": 20, "won": True, "endless": True, "ante": 9}
+
 
 def rows_of(*views):
     features, games = Features(), [Game.from_view(view) for view in views]
@@ -54,6 +56,19 @@ def test_once_it_has_won_it_plays_to_go_far():
     if_lost = payoffs_if_lost(facts)
     assert (if_lost[0].tolist(), float(utility(if_lost, facts)[0])) == ([1, 1, 1, 0.5], 0.5)
     assert payoffs_if_lost(facts, 3).max() < 0.5, "A network without that payoff must not seek to lose."
+
+
+def test_an_agent_that_plays_to_go_far_does_not_count_on_an_end_at_the_win():
+    features, game = Features(), Game.from_view({"phase": "blind_select", "ante": 8, "blind": "Boss"})
+    found = [features.afterstates([game], [features.lookahead(0, 0, endless)]) for endless in (False, True)]
+    assert [each.fact("rounds_left")[0] for each in found] == [0, 9]
+    assert Encoder(features, 0).key != Encoder(features, 0, True).key, "Their examples must not be mixed."
+
+
+def test_an_ante_is_worth_about_as_much_as_a_logit_of_a_win():
+    found, _ = rows_of(SHOP_PAST_THE_WIN | {"hand_levels": {"Pair": 80}})
+    values = load("trained").evaluator(found)
+    assert 0.75 < np.ptp(values.value) / np.ptp(values.furthest_ante) < 1.2
 
 
 def test_a_purchase_has_the_features_of_the_position_that_it_leads_to():

@@ -47,8 +47,8 @@ def test_a_start_that_is_the_best_only_for_want_of_a_test_gives_way_to_the_lates
 def test_close_policies_play_on_until_the_stronger_is_known():
     def candidate(steps, chance, luck):
         def play(numbers):
-            won = {str(number) for number in numbers if luck.random() < chance}
-            return Validated(EpisodeStats(len(numbers), len(won)), won)
+            won = {str(number): luck.random() < chance for number in numbers}
+            return Validated(EpisodeStats(len(numbers), sum(won.values())), outcomes=won)
 
         return Candidate(steps, play)
 

@@ -71,6 +71,16 @@ def test_a_long_name_keeps_its_swept_values_and_fits_the_file_system(tmp_path):
     assert RunFolder.create(tmp_path, "札" * 100).name == "札" * 66 + "-1"
 
 
+def test_in_endless_games_the_best_policy_is_the_one_that_went_furthest(folder):
+    recorder = Recorder(folder, EXPERIMENT, open_store(folder.out))
+    for number, (wins, ante) in enumerate([(1000, 9), (1000, 10), (950, 12), (1000, 11)], 1):
+        report, figures = iteration(number, wins)
+        report.stats.sums["goals"]["endless"], report.stats.sums["episode"]["ante"] = 1000, 1000 * ante
+        recorder.add(report, figures)
+    assert folder.best_policy.read_bytes() == b"policy 2"
+    assert str(folder.state.best) == "95.0% of 1,000 training games (mean ante 12.0)"
+
+
 def test_the_best_policy_is_the_one_that_won_most_over_enough_games(folder):
     recorder = Recorder(folder, EXPERIMENT, open_store(folder.out))
     for number, (wins, games) in enumerate([(10, 10), (290, 990), (800, 1000), (500, 1000), (10, 10)], 1):

@@ -20,10 +20,10 @@ class TrainingResult:
 
     @property
     def best(self) -> RunSummary:
-        """The run whose best policy won most. Those measured on validation seeds come before the others."""
+        """The run whose best policy did best. Those measured on validation seeds come before the others."""
         return max(
             self.runs,
-            key=lambda run: (run.best.validated, run.best.win_rate, run.best.mean_return) if run.best else (),
+            key=lambda run: (run.best.validated, *run.best.rank) if run.best else (),
         )
 
 

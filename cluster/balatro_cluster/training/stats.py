@@ -103,6 +103,7 @@ class EpisodeStats:
         sums = self.sums
         self.episodes += 1
         self.wins += episode.won
+        sums["goals"][episode.goal] += 1
         totals = sums["episode"]
         for name in "ante", "score", "steps", "illegal_actions", "money", "rerolls", "skips":
             totals[name] += getattr(episode, name)

@@ -26,12 +26,15 @@ _GAMES_AT_ONCE = 128
 class Validated:
     stats: EpisodeStats = field(default_factory=EpisodeStats)
     seeds_won: set[str] = field(default_factory=set)
+    outcomes: dict[str, int] = field(default_factory=dict)
+    """By seed: the ante that an endless game reached, and else 1 for a win."""
     win_logits: dict[str, list[float]] = field(default_factory=dict)
     """By seed: what a network that values afterstates expected at each decision."""
 
     def merge(self, other: "Validated") -> None:
         self.stats.merge(other.stats)
         self.seeds_won |= other.seeds_won
+        self.outcomes |= other.outcomes
         self.win_logits |= other.win_logits
 
     def calibration(self) -> Calibration | None:
@@ -61,6 +64,8 @@ def validate(network: Any, experiment: Experiment, numbers: Sequence[int]) -> Va
         episodes = _play(network, experiment, (dealer.fresh(seed).game for seed in seeds), at_once)
     result.stats.count(episodes)
     result.seeds_won = {episode.config["seed"] for episode in episodes if episode.won}
+    endless = experiment.env.goal == "endless"
+    result.outcomes = {each.config["seed"]: each.ante if endless else each.won for each in episodes}
     return result
 
 

@@ -56,9 +56,10 @@ class HostedPlayer:
     def __init__(self, request: messages.Open) -> None:
         env, curriculum = AssistedSettings.of(request.env), Curriculum(**request.curriculum)
         self.size, self._draining, self._rows, self._cpu_seconds = request.size, False, 0, 0.0
-        self._evaluator = _ClientsEvaluator(request, env.goal == "endless")
+        endless = env.goal == "endless"
+        self._evaluator = _ClientsEvaluator(request, endless)
         seeds = itertools.takewhile(lambda _: not self._draining, TrainingSeeds(request.seed))
-        student = Encoder(FEATURES[request.student](), env.effort) if request.student else None
+        student = Encoder(FEATURES[request.student](), env.effort, endless) if request.student else None
         settings = SelfPlay(**request.settings)
         self._player = Player(
             self._evaluator, env, seeds, self.size, settings, curriculum, student, request.seed

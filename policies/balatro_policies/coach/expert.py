@@ -57,7 +57,7 @@ def searched(
 
 def predicts_antes(agent: AfterstatePolicy) -> bool:
     """It is asked about a new game, since a position in a round may have nothing for it to value."""
-    values = searched(agent, [Game("A")], [Context(agent.evaluator.features, 0, 0)]).values
+    values = searched(agent, [Game("A")], [Context(agent.evaluator, 0, 0)]).values
     return bool(np.isfinite(values.furthest_ante).all())
 
 
@@ -74,7 +74,7 @@ def shortlist(
 ) -> Shortlist:
     if forced := forced_moves(game):
         return Shortlist([Candidate(forced[0])], [0.0])
-    context = Context(agent.evaluator.features, effort, 0)
+    context = Context(agent.evaluator, effort, 0)
     result = searched(agent, [game], [context], simulations if is_familiar(game) else 0, seconds)
     (decision,), antes = result.decisions, result.values.furthest_ante
     scores = decision.final_scores()

@@ -95,7 +95,7 @@ class Futures:
         return self._new_context() if self._plays_round else self._shared_context
 
     def _new_context(self) -> Context:
-        return Context(self._agent.evaluator.features, self._agent.settings.effort, 0)
+        return Context(self._agent.evaluator, self._agent.settings.effort, 0)
 
     def _play(self, waiting: list[_Playout], deadline: float) -> bool:
         """Returns whether all had ended in time."""

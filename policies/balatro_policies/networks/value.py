@@ -19,6 +19,8 @@ _SHAPING = (0.75, 0.45, 0.0)
 WIN, FURTHEST_ANTE = 2, 3
 """The last payoff is the furthest ante, as a share of `MOST_ANTES`."""
 MOST_ANTES = 20
+FAR_SCALE = 4.0
+"""Times this, that share's logit rises by about 0.8 an ante, so a purchase moves it as much as a win's."""
 WIN_WEIGHTS = (0.15, 0.35, 0.5)
 """How much each payoff counts in the choices of an agent that plays to win."""
 LEAST_CHANCE = 1e-6
@@ -65,6 +67,12 @@ def utility(payoffs: Tensor, facts: Tensor, endless: bool = False) -> Tensor:
     if payoffs.shape[1] <= FURTHEST_ANTE:
         return winning
     return payoffs[:, FURTHEST_ANTE].where(facts[:, FACT["won"]] + endless > 0, winning)
+
+
+def value_scale(payoffs: Tensor, facts: Tensor, endless: bool = False) -> Tensor:
+    """A value is this times the logit of its utility."""
+    goes_far = (facts[:, FACT["won"]] + endless > 0) & (payoffs.shape[1] > FURTHEST_ANTE)
+    return torch.where(goes_far, FAR_SCALE, 1.0)
 
 
 def expected_payoffs(prediction: Prediction, if_lost: Tensor) -> Tensor:

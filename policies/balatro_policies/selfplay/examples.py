@@ -29,8 +29,8 @@ class Encoder:
     - an option: its value, and 1 if the row before it is a sibling.
     """
 
-    def __init__(self, features: BaseFeatures, effort: int) -> None:
-        self.features, self.effort = features, effort
+    def __init__(self, features: BaseFeatures, effort: int, endless: bool = False) -> None:
+        self.features, self.effort, self.endless = features, effort, endless
         sample = features.afterstates([Game("A")], [features.lookahead(0, 0)]).take(np.arange(1))
         fields = [
             (key, np.float16 if array.dtype == np.float32 else array.dtype, array.shape[1:])
@@ -38,7 +38,7 @@ class Encoder:
         ]
         self.dtype = np.dtype([*fields, ("labels", np.float32, (3,))])
         own = type(features)
-        self.key = f"{own.__module__}:{own.__qualname__} {features.digest()}"
+        self.key = f"{own.__module__}:{own.__qualname__} {features.digest()}{' endless' * endless}"
         """Examples of one key can be mixed."""
 
     def records(self, afterstates: Afterstates, rows: Sequence[int]) -> Records:
@@ -74,7 +74,9 @@ class Encoder:
             target, starts_round = by_move.get(number), moves[number].code == SELECT_BLIND
             if target is None and not starts_round:
                 continue
-            lookahead = lookahead or self.features.lookahead(self.effort, lookahead_seed(position))
+            lookahead = lookahead or self.features.lookahead(
+                self.effort, lookahead_seed(position), self.endless
+            )
             found = self.features.afterstates([position], [lookahead])
             listed = [candidate.moves for candidate in found.candidates[0]]
             if starts_round:

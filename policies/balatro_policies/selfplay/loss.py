@@ -7,12 +7,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits, huber_loss
 from balatro_policies.evaluator import AfterstateValue
 from balatro_policies.features import FACT
 from balatro_policies.networks.value import (
+    FAR_SCALE,
     FURTHEST_ANTE,
     LEAST_CHANCE,
     Prediction,
     expected_payoffs,
     payoffs_if_lost,
     utility,
+    value_scale,
 )
 from balatro_policies.selfplay.examples import BLIND_WON, CLEARED, LOST, WON
 from balatro_policies.selfplay.settings import SelfPlay
@@ -47,6 +49,7 @@ class Loss(nn.Module):
         with torch.no_grad():
             targets = td_targets(prediction, rounds["facts"], endings, self.settings.td_lambda)
         errors = binary_cross_entropy_with_logits(prediction.payoffs, targets, reduction="none")
+        errors[:, FURTHEST_ANTE:] *= FAR_SCALE**2
         beaten = (endings == CLEARED) | (endings == WON) | (endings == BLIND_WON)
         lost = binary_cross_entropy_with_logits(prediction.clear, beaten.float(), reduction="none")
         return {
@@ -70,8 +73,12 @@ class Loss(nn.Module):
     def _of_options(self, network: AfterstateValue, options: dict[str, Tensor]) -> Tensor:
         prediction, facts = network.predict_afterstates(options), options["facts"]
         if_lost = payoffs_if_lost(facts, prediction.payoffs.shape[1])
-        value = utility(expected_payoffs(prediction, if_lost), facts, self.endless)
-        errors = value.logit(LEAST_CHANCE) + prediction.chance_gain - options["labels"][:, 0]
+        value = utility(expected_payoffs(prediction, if_lost), facts, self.endless).logit(LEAST_CHANCE)
+        errors = (
+            value_scale(if_lost, facts, self.endless) * value
+            + prediction.chance_gain
+            - options["labels"][:, 0]
+        )
         gaps, zeros = (errors - errors.roll(1)) * options["labels"][:, 1], torch.zeros_like(errors)
         level = huber_loss(errors, zeros, reduction="sum", delta=_OUTLIER)
         return huber_loss(gaps, zeros, reduction="sum", delta=_OUTLIER) + _LEVEL_WEIGHT * level

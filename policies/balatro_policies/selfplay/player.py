@@ -77,7 +77,7 @@ class Player:
         seed: int | None = None,
     ) -> None:
         self.evaluator, self._effort, self._settings = evaluator, env.effort, settings
-        self._own_encoder = Encoder(evaluator.features, env.effort)
+        self._own_encoder = Encoder(evaluator.features, env.effort, evaluator.endless)
         self.encoder = student or self._own_encoder
         self._seeds, self._curriculum, self._dealer = seeds, curriculum or Curriculum(), Dealer(env, 0)
         self._dealer.follow(self._curriculum)
@@ -159,7 +159,7 @@ class Player:
         self._item_biases[number, 1:] = biases.clip(-_STRONGEST_BIAS, _STRONGEST_BIAS)
         self._savings_biases[number] = generator.uniform(*_BIAS_FOR_SAVINGS)
         samples = 0 if self._settings is None else lookahead_seed(game)
-        context = Context(self.evaluator.features, self._effort, int(generator.integers(2**63)), samples)
+        context = Context(self.evaluator, self._effort, int(generator.integers(2**63)), samples)
         if self.encoder is not self._own_encoder:
             context.lookahead.samples.count = max(context.lookahead.samples.count, _TEACHER_SAMPLES)
         return _Seat(Goal.parse(goal).follow(game), goal, context, start)

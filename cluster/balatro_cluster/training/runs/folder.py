@@ -39,20 +39,31 @@ class Strength(BaseModel):
     win_rate: float
     mean_return: float
     validated: bool = False
+    mean_ante: float | None = None
+    """If all the games were endless. Their goal is to go far, so this then counts before the wins."""
 
     @classmethod
     def of(cls, parts: Sequence[EpisodeStats], steps: int, validated: bool = False) -> Self:
         games = sum(stats.episodes for stats in parts)
+        endless = 0 < games == sum(stats.sums["goals"]["endless"] for stats in parts)
         return cls(
             steps=steps,
             games=games,
             win_rate=sum(stats.wins for stats in parts) / max(games, 1),
             mean_return=sum(stats.mean_return * stats.episodes for stats in parts) / max(games, 1),
             validated=validated,
+            mean_ante=sum(stats.sums["episode"]["ante"] for stats in parts) / games if endless else None,
         )
 
+    @property
+    def rank(self) -> tuple[float, ...]:
+        return self.mean_ante or 0, self.win_rate, self.mean_return
+
     def __str__(self) -> str:
-        return f"{self.win_rate:.1%} of {self.games:,} {'validation' if self.validated else 'training'} games"
+        games = (
+            f"{self.win_rate:.1%} of {self.games:,} {'validation' if self.validated else 'training'} games"
+        )
+        return games if self.mean_ante is None else f"{games} (mean ante {self.mean_ante:.1f})"
 
 
 class RunState(BaseModel):

@@ -18,7 +18,7 @@ MOST_GAMES = 1600
 # No round begins that would take the play-off past this share of the run's steps.
 _STEP_SHARE = 0.1
 _STANDARD_ERRORS = 2.5
-_MARGIN = 0.02  # Win rates that are surely closer than this count as equal.
+_MARGIN = 0.02  # Win rates, or mean antes, that are surely closer than this count as equal.
 
 
 @dataclass(eq=False)
@@ -62,9 +62,7 @@ def play_off(
         for candidate in candidates:
             candidate.result.merge(result := candidate.play(range(played, games)))
             steps += result.stats.sums["episode"]["steps"]
-        leader = max(
-            candidates, key=lambda each: (each.result.stats.wins, each.result.stats.mean_return, each.steps)
-        )
+        leader = max(candidates, key=lambda each: (Strength.of([each.result.stats], 0).rank, each.steps))
         candidates = [each for each in candidates if each is leader or _may_beat(each, leader, games)]
         played, games = games, min(2 * games, MOST_GAMES)
         if len(candidates) == 1 or games <= played or 2 * steps >= most_steps or hurry():
@@ -72,6 +70,6 @@ def play_off(
 
 
 def _may_beat(other: Candidate, leader: Candidate, games: int) -> bool:
-    """Only the games that one won and the other lost say anything."""
-    its, theirs = other.result.seeds_won, leader.result.seeds_won
-    return len(its) - len(theirs) + _STANDARD_ERRORS * math.sqrt(len(its ^ theirs)) > _MARGIN * games
+    """Only the games in which they differ say anything."""
+    leads = [outcome - leader.result.outcomes[seed] for seed, outcome in other.result.outcomes.items()]
+    return sum(leads) + _STANDARD_ERRORS * math.hypot(*leads) > _MARGIN * games

@@ -151,4 +151,5 @@ def _replaces(new: Strength, best: Strength | None, validating: bool) -> bool:
     if best is None or not (best.validated or (not validating and best.games >= JUDGED_GAMES)):
         return True
     judged = new.validated if validating else new.games >= JUDGED_GAMES
-    return judged and (new.win_rate, new.mean_return) >= (best.win_rate, best.mean_return)
+    first = best.mean_ante is None  # A run folder from 0.2.0 has none, even for endless games.
+    return judged and new.rank[first:] >= best.rank[first:]

@@ -25,7 +25,7 @@ from balatro_policies.selfplay.window import Window
 
 def encoder_for(network: AfterstateValue, experiment: Experiment) -> Encoder:
     assert isinstance(experiment.env, AssistedSettings)
-    return Encoder(network.features, experiment.env.effort)
+    return Encoder(network.features, experiment.env.effort, experiment.env.goal == "endless")
 
 
 class ValueModule(TorchRLModule):

@@ -34,7 +34,7 @@ class SelfPlayStage(nn.Module):
         env, games = self.experiment.env, self.experiment.rollout.envs
         assert isinstance(env, AssistedSettings)
         playing, student = self.playing(evaluator)
-        encoder = None if student is None else Encoder(student, env.effort)
+        encoder = None if student is None else Encoder(student, env.effort, evaluator.endless)
         return Player(playing, env, seeds, games, self.settings, self.curriculum, encoder, seed)
 
     def playing(self, evaluator: Evaluator) -> tuple[Evaluator, BaseFeatures | None]:
