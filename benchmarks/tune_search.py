@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from search_priors import SCALARS, prior_values
 
 from balatro_engine import Game, catalogue
 from balatro_engine.lookahead.frozen.heuristic.weights import Weights
 from balatro_engine.lookahead.frozen.search.planner import Lookahead
 from balatro_engine.lookahead.frozen.tools.candidates import best_of
-from balatro_engine.lookahead.frozen.weights._priors import SCALARS, prior_values
 from balatro_envs.files import write_atomically
 from balatro_envs.seeds import seed_list
 

@@ -22,7 +22,6 @@ LIST_LENGTH = 1_000_000
 _FIRST_TRAINING = len(_LISTS) * LIST_LENGTH
 _TRAINING_SEEDS = _SEEDS - _FIRST_TRAINING
 STREAM_LENGTH = 1 << 25
-STREAMS = _TRAINING_SEEDS // STREAM_LENGTH
 
 
 def _seed_at(number: int) -> str:
@@ -55,7 +54,7 @@ def list_of(seed: str) -> SeedList | None:
 class TrainingSeeds:
     """Fresh game seeds, none of them in a fixed list. `position` is the whole state.
 
-    One `seed` has `STREAMS` streams that share nothing for `STREAM_LENGTH` games each: give every worker,
+    One `seed` has 53,000 streams that share nothing for `STREAM_LENGTH` games each: give every worker,
     and every restart of one, its own. Without a `seed` the start is random.
     """
 

@@ -10,8 +10,8 @@ import pytest
 from balatro_engine import catalogue
 from balatro_engine.core.cards import ENHANCEMENT_KEYS, SUIT_NAMES
 from balatro_engine.core.kinds import BY_KEY
-from balatro_engine.storage.item_page import item_page
 from tests.engine import table
+from tests.engine.item_page import item_page
 from tests.support import ROOT
 
 

@@ -64,7 +64,6 @@ def add_weights(engine):
     folder = engine / "lookahead/frozen/weights"
     shutil.copy(folder / "v0.json", folder / "v99.json")
     replace(folder / "v99.json", '"dollar": 0.0', '"dollar": 0.9')
-    replace(folder / "_priors.py", '"dollar": 0.0', '"dollar": 0.9')
     return """
 from balatro_engine.lookahead.frozen.weights import shipped_weights
 assert shipped_weights("v99").dollar > 0.9 > shipped_weights("v0").dollar

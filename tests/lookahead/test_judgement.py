@@ -5,8 +5,8 @@ import pytest
 from balatro_engine import Game, catalogue
 from balatro_engine.lookahead.frozen.tools.candidates import best_of
 from balatro_engine.lookahead.frozen.weights import shipped_values
-from balatro_engine.lookahead.frozen.weights._priors import prior_values
 from balatro_policies import load
+from benchmarks.search_priors import prior_values
 from tests.lookahead.support import best_move, lookahead, moves_until, rich_game
 
 JUNK = ["S_A", "H_Q", "C_9", "D_7", "S_6", "H_4", "C_3", "D_2"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
@@ -93,9 +93,6 @@ class CardView(Strict):
     free: bool = False
     sell: Count | None = None
     origin: InstanceOf[Origin] | None = None
-    # Recordings have these.
-    tooltip_numbers: Any = None
-    tooltip_target: Any = None
 
     @model_validator(mode="before")
     @classmethod

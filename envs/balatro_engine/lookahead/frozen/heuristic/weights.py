@@ -18,7 +18,7 @@ def _by_item(values: Mapping[str, float], table: str) -> vec[float]:
 
 @final
 class Weights:
-    """`weights/_priors.py` says what each one means, and where tuning starts it."""
+    """`benchmarks/search_priors.py` says what each one means, and where tuning starts it."""
 
     def __init__(self, values: Mapping[str, float]) -> None:
         self.worth = _by_item(values, "worth")

@@ -13,7 +13,7 @@ _INTRODUCTION = """# Items
 Every item of the game, in the order of its pool. Views use the keys. "With a Pair" means that the
 played cards contain one.
 
-This page is generated: `python -m balatro_engine.storage.item_page docs/items.md`.
+This page is generated: `python -m tests.engine.item_page docs/items.md`.
 """
 _RARITIES = ("", "Common", "Uncommon", "Rare", "Legendary")
 _Columns = dict[str, Callable[[Any], str]]

@@ -1,4 +1,4 @@
-"""Hand-written starting values for what a trial cannot see. Tuning moves them, into a new file here."""
+"""Hand-written starting values for what a trial cannot see. tune_search.py begins from them."""
 
 SCALARS = {
     # The build.
