@@ -45,29 +45,36 @@ _SEALED: Final = Stream("stdseal{A}")
 _SEAL: Final = Stream("stdsealtype{A}")
 
 
-def _pack(pack: PackKind, contents: str) -> None:
-    define(pack, f"Pick {pack.picks} of {pack.size} {contents}.")
+# The three packs of a family: the key's end, the name's start, cost, extra cards and picks.
+_SIZES: Final = [("normal", "", 4, 0, 1), ("jumbo", "Jumbo ", 6, 2, 1), ("mega", "Mega ", 8, 2, 2)]
+
+
+def _family(
+    kind: type[PackKind],
+    name: str,
+    holds: i64,
+    cards: str,
+    size: i64,
+    orders: list[int],
+    weights: list[float],
+) -> None:
+    for (ending, prefix, cost, extra, picks), order, weight in zip(_SIZES, orders, weights, strict=True):
+        key = f"p_{name.lower()}_{ending}"
+        pack = kind(order, key, f"{prefix}{name} Pack", cost, holds, size + extra, picks, weight)
+        define(pack, f"Pick {picks} of {pack.size} {cards}.")
 
 
 class Arcana(PackKind):
-    def holds(self) -> i64:
-        return TAROT
-
     def make_card(self, state: State, position: i64) -> Item:
         if owns_voucher(state, "v_omen_globe") and state.roll(_OMEN_GLOBE) > 0.8:
             return draw_pack_consumable(state, SPECTRAL, _ARCANA_SPECTRAL)
         return draw_pack_consumable(state, TAROT, _ARCANA)
 
 
-_pack(Arcana(1, "p_arcana_normal", "Arcana Pack", cost=4, size=3, picks=1, weight=4.0), "Tarots")
-_pack(Arcana(5, "p_arcana_jumbo", "Jumbo Arcana Pack", cost=6, size=5, picks=1, weight=2.0), "Tarots")
-_pack(Arcana(7, "p_arcana_mega", "Mega Arcana Pack", cost=8, size=5, picks=2, weight=0.5), "Tarots")
+_family(Arcana, "Arcana", TAROT, "Tarots", size=3, orders=[1, 5, 7], weights=[4.0, 2.0, 0.5])
 
 
 class Celestial(PackKind):
-    def holds(self) -> i64:
-        return PLANET
-
     def make_card(self, state: State, position: i64) -> Item:
         if position == 0 and state.hands_played and owns_voucher(state, "v_telescope"):
             favourite: i64 = HIGH_CARD
@@ -78,19 +85,10 @@ class Celestial(PackKind):
         return draw_pack_consumable(state, PLANET, _CELESTIAL)
 
 
-_pack(Celestial(9, "p_celestial_normal", "Celestial Pack", cost=4, size=3, picks=1, weight=4.0), "Planets")
-_pack(
-    Celestial(13, "p_celestial_jumbo", "Jumbo Celestial Pack", cost=6, size=5, picks=1, weight=2.0), "Planets"
-)
-_pack(
-    Celestial(15, "p_celestial_mega", "Mega Celestial Pack", cost=8, size=5, picks=2, weight=0.5), "Planets"
-)
+_family(Celestial, "Celestial", PLANET, "Planets", size=3, orders=[9, 13, 15], weights=[4.0, 2.0, 0.5])
 
 
 class Standard(PackKind):
-    def holds(self) -> i64:
-        return PLAYING_CARD
-
     def make_card(self, state: State, position: i64) -> Item:
         card = draw_playing_card(state, _STANDARD, state.roll(_ENHANCED) > 0.6)
         edition = roll_edition(state, _EDITION, 2.0, False)
@@ -98,44 +96,22 @@ class Standard(PackKind):
         return CardOffer(card.changed(edition=edition, seal=seal))
 
 
-_pack(
-    Standard(17, "p_standard_normal", "Standard Pack", cost=4, size=3, picks=1, weight=4.0), "playing cards"
-)
-_pack(
-    Standard(21, "p_standard_jumbo", "Jumbo Standard Pack", cost=6, size=5, picks=1, weight=2.0),
-    "playing cards",
-)
-_pack(
-    Standard(23, "p_standard_mega", "Mega Standard Pack", cost=8, size=5, picks=2, weight=0.5),
-    "playing cards",
+_family(
+    Standard, "Standard", PLAYING_CARD, "playing cards", size=3, orders=[17, 21, 23], weights=[4.0, 2.0, 0.5]
 )
 
 
 class Buffoon(PackKind):
-    def holds(self) -> i64:
-        return JOKER
-
     def make_card(self, state: State, position: i64) -> Item:
         return draw_joker(state, _BUFFOON)
 
 
-_pack(Buffoon(25, "p_buffoon_normal", "Buffoon Pack", cost=4, size=2, picks=1, weight=1.2), "jokers")
-_pack(Buffoon(27, "p_buffoon_jumbo", "Jumbo Buffoon Pack", cost=6, size=4, picks=1, weight=0.6), "jokers")
-_pack(Buffoon(28, "p_buffoon_mega", "Mega Buffoon Pack", cost=8, size=4, picks=2, weight=0.15), "jokers")
+_family(Buffoon, "Buffoon", JOKER, "jokers", size=2, orders=[25, 27, 28], weights=[1.2, 0.6, 0.15])
 
 
 class Spectral(PackKind):
-    def holds(self) -> i64:
-        return SPECTRAL
-
     def make_card(self, state: State, position: i64) -> Item:
         return draw_pack_consumable(state, SPECTRAL, _SPECTRAL)
 
 
-_pack(Spectral(29, "p_spectral_normal", "Spectral Pack", cost=4, size=2, picks=1, weight=0.6), "Spectrals")
-_pack(
-    Spectral(31, "p_spectral_jumbo", "Jumbo Spectral Pack", cost=6, size=4, picks=1, weight=0.3), "Spectrals"
-)
-_pack(
-    Spectral(32, "p_spectral_mega", "Mega Spectral Pack", cost=8, size=4, picks=2, weight=0.07), "Spectrals"
-)
+_family(Spectral, "Spectral", SPECTRAL, "Spectrals", size=2, orders=[29, 31, 32], weights=[0.6, 0.3, 0.07])

@@ -123,16 +123,13 @@ class VoucherKind(Kind):
 
 class PackKind(Kind):
     def __init__(
-        self, order: i64, key: str, name: str, cost: i64, size: i64, picks: i64, weight: float
+        self, order: i64, key: str, name: str, cost: i64, holds: i64, size: i64, picks: i64, weight: float
     ) -> None:
         super().__init__(PACK, order, key, name, cost)
+        self.holds = holds  # The group of the cards inside.
         self.size = size
         self.picks = picks
         self.weight = weight
-
-    def holds(self) -> i64:
-        """The group of the cards inside."""
-        raise NotImplementedError
 
     def make_card(self, state: State, position: i64) -> Item:
         raise NotImplementedError

@@ -118,7 +118,7 @@ class Hunt(Tour):
         return 0
 
     def opens(self, pack: PackKind) -> bool:
-        group = pack.holds()
+        group = pack.holds
         for kind in self._awaited():
             if _pack_groups(kind) >> group & 1:
                 return True

@@ -13,10 +13,6 @@ from balatro_engine.rules.table import add_to_pile, draw, put_under_pile
 from balatro_engine.rules.tags import tag_pass
 
 
-def deals_hand(pack: PackKind) -> bool:
-    return pack.holds() == TAROT or pack.holds() == SPECTRAL
-
-
 def open_pack(state: State, pack: PackKind) -> None:
     state.after_pack = state.phase
     state.phase = IN_PACK
@@ -28,7 +24,7 @@ def open_pack(state: State, pack: PackKind) -> None:
     state.pack_cards = cards
     for slot in state.row.acting:
         state.jokers[slot].rules.pack_opened(state)
-    if deals_hand(pack):
+    if pack.holds == TAROT or pack.holds == SPECTRAL:
         draw(state, state.hand_size(), ON_TOP)
 
 

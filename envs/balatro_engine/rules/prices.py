@@ -14,10 +14,7 @@ def list_price(state: State, item: Item) -> i64:
     kind = item.kind
     if isinstance(item, Joker) and item.rental:
         return 1
-    if (
-        state.row.bent & FREE_PLANETS
-        and (kind.holds() if isinstance(kind, PackKind) else kind.group) == PLANET
-    ):
+    if state.row.bent & FREE_PLANETS and (kind.holds if isinstance(kind, PackKind) else kind.group) == PLANET:
         return 0
     cost = kind.cost
     if item.edition:

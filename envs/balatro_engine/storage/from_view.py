@@ -252,7 +252,7 @@ def _set_pack(state: State, view: View) -> None:
         state.pack = kind_named(view.pack, "pack", PackKind, PACK)
     elif len(state.pack_cards):
         packs = [pack for pack in GROUPS[PACK] if isinstance(pack, PackKind)]
-        state.pack = next(pack for pack in packs if pack.holds() == state.pack_cards[0].kind.group)
+        state.pack = next(pack for pack in packs if pack.holds == state.pack_cards[0].kind.group)
     else:
         raise InvalidGame("view: the phase `pack` needs `pack_cards`")
     state.picks_left = view.picks_left or state.pack.picks

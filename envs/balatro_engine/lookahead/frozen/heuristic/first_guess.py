@@ -66,7 +66,7 @@ def unseen_worth(item: Kind | None, state: State, outlook: Outlook) -> float:
         return joker if state.money >= 5 else 0.0
     if not isinstance(item, PackKind):
         return weights.worth[item.index] * outlook.future
-    group = item.holds()
+    group = item.holds
     each = (
         2.5 * joker
         if group == JOKER

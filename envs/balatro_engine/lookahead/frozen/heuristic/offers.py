@@ -200,7 +200,7 @@ class Valuer:
         return gain * self.base.urgency * affordable
 
     def pack_find(self, pack: PackKind) -> float:
-        weights, group = self.outlook.weights, pack.holds()
+        weights, group = self.outlook.weights, pack.holds
         if group == JOKER:
             return self.joker_find(float(pack.size), 1000) * (1.0 if pack.picks == 1 else 1.2)
         if group == PLANET:
