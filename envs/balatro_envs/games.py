@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -100,11 +101,16 @@ class Games:
         if self._custom is not None:
             self._custom.start(index, self.batch.ledgers[index])
 
-    def step(self, actions: list[int]) -> list[int]:
-        """Returns which episodes ended. Each game's reward is then in `batch.rewards`."""
-        return self._follow(self.batch.step(actions))
+    def step(self, actions: list[int], over: Sequence[int] = ()) -> list[int]:
+        """Returns which episodes ended. Each game's reward is then in `batch.rewards`.
 
-    def _follow(self, ended: list[int]) -> list[int]:
+        The episodes in `over` ignore their actions, earn nothing and are replaced.
+        """
+        for index in over:
+            self.batch.ledgers[index].done = True  # A truncated game could play on.
+        ended = [index for index in self.batch.step(actions) if index not in over]
+        for index in over:
+            self.start(index)
         self._dealer.watch(self.batch.ledgers, ended)
         self._played = {index: self._dealer.playing(index) for index in ended}
         if self._custom is not None:
@@ -113,15 +119,6 @@ class Games:
                 rewards[index] += self._custom.pay(index, ledger)
             self._custom_paid = {index: self._custom.paid[index] for index in ended}
         return ended
-
-    def step_or_start(self, actions: list[int], over: list[int]) -> list[int]:
-        """As `step`, but the episodes in `over` ignore their actions, earn nothing and are replaced."""
-        for index in over:
-            self.batch.ledgers[index].done = True  # A truncated game could play on.
-        ended = [index for index in self.batch.step(actions) if index not in over]
-        for index in over:
-            self.start(index)
-        return self._follow(ended)
 
     def observation(self, rows: Any = slice(None)) -> Observation:
         return self._design.copied(self._views, rows)

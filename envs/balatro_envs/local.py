@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from balatro_engine import Game
 from balatro_engine.episodes.batch import Controls
 from balatro_engine.episodes.ledger import Ledger
-from balatro_envs.batched import BatchedEnv, BatchStep, Ending, Episode, Observation
+from balatro_envs.batched import BatchedEnv, BatchStep, Episode, Observation
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.design import design_of
 from balatro_envs.games import Games, GameTable, Seed
@@ -85,6 +85,9 @@ class BalatroEnv(gymnasium.Env[Observation, np.int64]):
 
 
 class LocalBatch(BatchedEnv):
+    """With `next_step` it resets as Gymnasium's wrappers expect: an ended game shows its last observation
+    until the next step, which ignores its action and deals another."""
+
     metadata = _BATCH_METADATA
 
     def __init__(
@@ -94,6 +97,7 @@ class LocalBatch(BatchedEnv):
         render_mode: str | None = None,
         table: GameTable | None = None,
         part: tuple[int, int] | None = None,
+        next_step: bool = False,
         **settings: Any,
     ) -> None:
         design = design_of(env_id)
@@ -101,6 +105,10 @@ class LocalBatch(BatchedEnv):
         self.render_mode = _checked(render_mode, self.metadata)
         self._games = Games(design, self.settings, num_envs, table, part)
         self._finished: list[Any] = []  # Summed up only on request, but a copy holds `Episode`s.
+        self._next_step = next_step
+        self._over: list[int] = []
+        if next_step:
+            self.metadata["autoreset_mode"] = AutoresetMode.NEXT_STEP
 
     @property
     def games(self) -> list[Game]:
@@ -132,19 +140,21 @@ class LocalBatch(BatchedEnv):
         else:
             VectorEnv.reset(self, seed=seed)
         self._games.reset(seed, options)
-        self._finished = []
+        self._finished, self._over = [], []
         return self._games.observation(), self._info(self._retry_counts())
 
     def step(self, actions: NDArray[Any]) -> BatchStep:
-        games = self._games
-        _ledgers(games)
-        ended = games.step(self._checked_actions(actions).tolist())
-        rewards, endings = self._settle(ended)
-        outcome = self._outcome(
-            self._retry_counts(), endings, games.observation(np.array(ended)) if ended else {}
-        )
+        games, ledgers = self._games, _ledgers(self._games)
+        ended = games.step(self._checked_actions(actions).tolist(), self._over)
+        self._finished = [(index, ledgers[index], games.table_config) for index in ended]
+        rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
+        endings = [(index, ledgers[index].won, ledgers[index].truncation or None) for index in ended]
+        final = games.observation(np.array(ended)) if ended and not self._next_step else {}
+        terminated, truncated, info = self._outcome(self._retry_counts(), endings, final)
         self._replace(ended)
-        return games.observation(), rewards, *outcome
+        if self._next_step:
+            info = self._info(info["retry_count"]) | info.get("final_info", {})
+        return games.observation(), rewards, terminated, truncated, info
 
     def finished_episodes(self) -> list[Episode]:
         return [
@@ -171,57 +181,23 @@ class LocalBatch(BatchedEnv):
         return vars(self) | {"_finished": self.finished_episodes()}
 
     def _replace(self, ended: list[int]) -> None:
-        for index in ended:
-            self._games.start(index)
-
-    def _settle(self, ended: list[int]) -> tuple[NDArray[np.float32], list[Ending]]:
-        games = self._games
-        ledgers, config = games.batch.ledgers, games.table_config
-        self._finished = [(index, ledgers[index], config) for index in ended]
-        rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
-        return rewards, [(index, ledgers[index].won, ledgers[index].truncation or None) for index in ended]
+        if self._next_step:
+            self._over = ended
+        else:
+            for index in ended:
+                self._games.start(index)
 
     def _retry_counts(self) -> NDArray[np.int64]:
         return np.array(np.frombuffer(self._games.batch.retry_counts, np.int64))  # type: ignore[call-overload]
-
-
-class NextStepBatch(LocalBatch):
-    """Resets as Gymnasium's wrappers expect. An ended game shows its last observation until the next step,
-    which ignores its action and deals another."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self.metadata["autoreset_mode"] = AutoresetMode.NEXT_STEP
-        self._over: list[int] = []
-
-    def reset(
-        self, *, seed: Seed = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        first = super().reset(seed=seed, options=options)
-        self._over = []
-        return first
-
-    def step(self, actions: NDArray[Any]) -> BatchStep:
-        games = self._games
-        _ledgers(games)
-        ended = games.step_or_start(self._checked_actions(actions).tolist(), self._over)
-        rewards, endings = self._settle(ended)
-        terminated, truncated, info = self._outcome(self._retry_counts(), endings, {})
-        self._replace(ended)
-        info = self._info(info["retry_count"]) | info.get("final_info", {})
-        return games.observation(), rewards, terminated, truncated, info
-
-    def _replace(self, ended: list[int]) -> None:
-        self._over = ended
 
 
 def make_vector_env(
     env_id: str, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **options: Any
 ) -> LocalBatch:
     """What `gymnasium.make_vec` calls."""
-    for mode, batch in (AutoresetMode.NEXT_STEP, NextStepBatch), (AutoresetMode.SAME_STEP, LocalBatch):
+    for mode in AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP:
         if autoreset_mode in (mode, mode.value):
-            return batch(env_id, **options)
+            return LocalBatch(env_id, next_step=mode is AutoresetMode.NEXT_STEP, **options)
     raise ValueError(f"autoreset_mode is NextStep or SameStep, not {autoreset_mode!r}")
 
 
