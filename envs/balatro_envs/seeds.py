@@ -10,8 +10,8 @@ from typing import Literal, get_args
 
 # The characters of the game's own seeds: no zero and no letter O.
 _ALPHABET = "123456789ABCDEFGHIJKLMNPQRSTUVWXYZ"
-_PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
-_SEEDS = len(_PAIRS) ** 4
+LETTER_PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
+_SEEDS = len(LETTER_PAIRS) ** 4
 # Coprime to _SEEDS, so multiplying is a bijection; near the golden section, so neighbours look unrelated.
 _STRIDE = 1_103_681_329_579
 _SHIFT = 731_906_248_517
@@ -25,10 +25,10 @@ STREAM_LENGTH = 1 << 25
 
 
 def _seed_at(number: int) -> str:
-    high, low = divmod((number * _STRIDE + _SHIFT) % _SEEDS, len(_PAIRS) ** 2)
-    first, second = divmod(high, len(_PAIRS))
-    third, fourth = divmod(low, len(_PAIRS))
-    return _PAIRS[first] + _PAIRS[second] + _PAIRS[third] + _PAIRS[fourth]
+    high, low = divmod((number * _STRIDE + _SHIFT) % _SEEDS, len(LETTER_PAIRS) ** 2)
+    first, second = divmod(high, len(LETTER_PAIRS))
+    third, fourth = divmod(low, len(LETTER_PAIRS))
+    return LETTER_PAIRS[first] + LETTER_PAIRS[second] + LETTER_PAIRS[third] + LETTER_PAIRS[fourth]
 
 
 def seed_list(name: SeedList, count: int, start: int = 0) -> list[str]:

@@ -1,6 +1,5 @@
 """Finds seeds that offer some wishes, and plays each to prove that the wishes can be had."""
 
-import string
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,16 +12,13 @@ from balatro_engine.foresight.line import Line
 from balatro_engine.foresight.pruning import pruned
 from balatro_engine.foresight.wishes import DeckWish, Wish
 from balatro_engine.rules.start import start_run
-from balatro_envs.seeds import training_seed
+from balatro_envs.seeds import LETTER_PAIRS, training_seed
 from balatro_policies.foresight.attempts import Move
 from balatro_policies.foresight.beam import beam_search
 from balatro_policies.foresight.solver import check_seconds
 from balatro_policies.foresight.weights import saving_weights
 from balatro_policies.foresight.wishlist import read_wishes
 
-# The game generates seeds with no zero and no letter O.
-_CHARACTERS = string.digits[1:] + string.ascii_uppercase.replace("O", "")
-_ENDINGS = [first + second for first in _CHARACTERS for second in _CHARACTERS]
 _PREFIXES_A_SHARE = 100_000
 _PROOF_SECONDS = 10.0
 _PROOF_ATTEMPTS = [(1, 1.0), (2, 3.0), (4, 8.0), (8, 3.0)]  # The beam's width, and what a dollar counts for.
@@ -81,8 +77,8 @@ def run_sweep(sweep: Sweep) -> Findings:
     while len(found.hits) < sweep.count and found.cpu_seconds < sweep.seconds:
         if not seeds:
             before = time.process_time()
-            seeds = seeds_offering(settings, wishes, cards, next(prefixes), _ENDINGS)
-            found.searched += len(_ENDINGS)
+            seeds = seeds_offering(settings, wishes, cards, next(prefixes), LETTER_PAIRS)
+            found.searched += len(LETTER_PAIRS)
             found.search_seconds += time.process_time() - before
         if seeds:
             seed = seeds.pop()
