@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
@@ -13,13 +12,12 @@ from balatro_engine.encodings.candidate_controls import (
     FIRST_CANDIDATE_ACTION,
     CandidateControls,
 )
-from balatro_engine.encodings.columns import BOUND
 from balatro_engine.encodings.slots_v0 import items, position
 from balatro_engine.episodes.batch import Controls
 from balatro_engine.lookahead.frozen.search.planner import MAX_EFFORT, Lookahead
 from balatro_engine.lookahead.frozen.weights import shipped_weights
-from balatro_envs.batched import Encoding, Observation, Table
-from balatro_envs.design import Design, live_views
+from balatro_envs.batched import Encoding, Table
+from balatro_envs.design import Design, byte_space, feature_space, id_space
 from balatro_envs.settings import EnvSettings
 
 FEATURE_NAMES = {
@@ -37,23 +35,15 @@ class AssistedSettings(EnvSettings):
     effort: int = Field(default=0, ge=0, le=MAX_EFFORT, description="How hard look-ahead works.")
 
 
-def feature_space(*shape: int) -> spaces.Box:
-    return spaces.Box(-BOUND, BOUND, shape, np.float32)
-
-
-def _ids(*shape: int) -> spaces.Box:
-    return spaces.Box(0, int(items.VOCABULARY.size) - 1, shape, np.int16)
-
-
 ENCODING = Encoding(
     name="BalatroAssisted-v0",
     observation_space=spaces.Dict(
         state=feature_space(features.STATE_WIDTH),
-        context=spaces.Box(0, 255, (position.SHARED_CONTEXT_WIDTH,), np.uint8),
-        build=spaces.Box(0, 255, (controls.BUILD_ROWS, items.WIDTH), np.uint8),
-        build_ids=_ids(controls.BUILD_ROWS),
+        context=byte_space(position.SHARED_CONTEXT_WIDTH),
+        build=byte_space(controls.BUILD_ROWS, items.WIDTH),
+        build_ids=id_space(items.VOCABULARY, controls.BUILD_ROWS),
         candidates=feature_space(CANDIDATE_ROWS, features.WIDTH),
-        candidate_ids=_ids(CANDIDATE_ROWS, controls.IDS_A_CANDIDATE),
+        candidate_ids=id_space(items.VOCABULARY, CANDIDATE_ROWS, controls.IDS_A_CANDIDATE),
         action_mask=spaces.MultiBinary(ACTIONS),
     ),
     action_space=spaces.Discrete(ACTIONS),
@@ -64,19 +54,15 @@ ENCODING = Encoding(
 )
 
 
-def _attach(settings: AssistedSettings, games: int) -> tuple[list[Controls], Observation]:
-    buffers = controls.Buffers(games)
-    autoplay = settings.autoplay == "cards"
+def _controls(buffers: controls.Buffers, index: int, settings: AssistedSettings) -> Controls:
     # One seed for all, so that a game's candidates do not depend on where in a batch it runs.
-    lookaheads = [Lookahead(shipped_weights("v0"), settings.effort, 0) for _ in range(games)]
-    return [
-        controls.AssistedControls(buffers, index, lookahead, autoplay, settings.allow_restart)
-        for index, lookahead in enumerate(lookaheads)
-    ], live_views(ENCODING, buffers, games)
+    lookahead = Lookahead(shipped_weights("v0"), settings.effort, 0)
+    autoplay = settings.autoplay == "cards"
+    return controls.AssistedControls(buffers, index, lookahead, autoplay, settings.allow_restart)
 
 
 def candidate_option(seat: CandidateControls, action: int) -> dict[str, Any]:
     return {"moves": [move.to_dict() for move in seat.moves_of(action)]}
 
 
-DESIGN = Design(ENCODING, AssistedSettings, _attach, candidate_option)
+DESIGN = Design(ENCODING, AssistedSettings, controls.Buffers, _controls, candidate_option)

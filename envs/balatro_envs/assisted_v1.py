@@ -1,6 +1,5 @@
 """`BalatroAssisted-v1`: each candidate shows the position that it leads to, and the action picks one."""
 
-import numpy as np
 from gymnasium import spaces
 
 from balatro_engine.encodings.assisted_v1 import controls, items
@@ -8,9 +7,9 @@ from balatro_engine.encodings.candidate_controls import ACTIONS, CANDIDATE_ROWS,
 from balatro_engine.episodes.batch import Controls
 from balatro_engine.lookahead.frozen.search.afterstate_planner import AfterstateLookahead
 from balatro_engine.lookahead.frozen.weights import shipped_weights
-from balatro_envs.assisted import AssistedSettings, candidate_option, feature_space
-from balatro_envs.batched import Encoding, Observation, Table
-from balatro_envs.design import Design, live_views
+from balatro_envs.assisted import AssistedSettings, candidate_option
+from balatro_envs.batched import Encoding, Table
+from balatro_envs.design import Design, feature_space, id_space
 
 FEATURE_NAMES = {
     "state": controls.STATE.names,
@@ -19,19 +18,14 @@ FEATURE_NAMES = {
 }
 IDS = int(items.VOCABULARY.size)
 
-
-def _ids(*shape: int) -> spaces.Box:
-    return spaces.Box(0, IDS - 1, shape, np.int16)
-
-
 ENCODING = Encoding(
     name="BalatroAssisted-v1",
     observation_space=spaces.Dict(
         state=feature_space(controls.STATE_WIDTH),
         holdings=feature_space(controls.HOLDING_ROWS, items.ITEM_WIDTH),
-        holding_ids=_ids(controls.HOLDING_ROWS),
+        holding_ids=id_space(items.VOCABULARY, controls.HOLDING_ROWS),
         candidates=feature_space(CANDIDATE_ROWS, controls.CANDIDATE_WIDTH),
-        candidate_ids=_ids(CANDIDATE_ROWS, controls.IDS_A_CANDIDATE),
+        candidate_ids=id_space(items.VOCABULARY, CANDIDATE_ROWS, controls.IDS_A_CANDIDATE),
         action_mask=spaces.MultiBinary(ACTIONS),
     ),
     action_space=spaces.Discrete(ACTIONS),
@@ -42,15 +36,11 @@ ENCODING = Encoding(
 )
 
 
-def _attach(settings: AssistedSettings, games: int) -> tuple[list[Controls], Observation]:
-    buffers = controls.Buffers(games)
-    autoplay = settings.autoplay == "cards"
+def _controls(buffers: controls.Buffers, index: int, settings: AssistedSettings) -> Controls:
     # One seed for all, so that a game's candidates do not depend on where in a batch it runs.
-    lookaheads = [AfterstateLookahead(shipped_weights("v1"), settings.effort, 0) for _ in range(games)]
-    return [
-        controls.AfterstateControls(buffers, index, lookahead, autoplay, settings.allow_restart)
-        for index, lookahead in enumerate(lookaheads)
-    ], live_views(ENCODING, buffers, games)
+    lookahead = AfterstateLookahead(shipped_weights("v1"), settings.effort, 0)
+    autoplay = settings.autoplay == "cards"
+    return controls.AfterstateControls(buffers, index, lookahead, autoplay, settings.allow_restart)
 
 
-DESIGN = Design(ENCODING, AssistedSettings, _attach, candidate_option)
+DESIGN = Design(ENCODING, AssistedSettings, controls.Buffers, _controls, candidate_option)

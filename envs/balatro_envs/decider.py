@@ -5,7 +5,7 @@ from typing import Any
 
 from balatro_engine import Action, Game, IllegalAction
 from balatro_engine.encodings.candidate_controls import CandidateControls
-from balatro_engine.lookahead.frozen.tools.candidates import Candidate, best_of
+from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_envs.batched import Observation
 from balatro_envs.design import design_of
 from balatro_envs.settings import EnvSettings
@@ -33,8 +33,8 @@ class Decider:
         """
         if game.over:
             raise ValueError("the game is over, so there is no move to make")
-        self.weighed = self._autoplay(game)
         move = self._controls.own_move(game)
+        self.weighed = self._controls.weighed if isinstance(self._controls, CandidateControls) else []
         if move is None:
             self._controls.look(game)
         while move is None:
@@ -43,14 +43,3 @@ class Decider:
                 raise IllegalAction(f"action {action} is masked out")
             move = self._controls.press(action)
         return move
-
-    def _autoplay(self, game: Game) -> list[Candidate]:
-        """Plans the move that the controls would, because they do not keep its rivals."""
-        seat = self._controls
-        if not (isinstance(seat, CandidateControls) and seat.autoplay and game.phase == "selecting_hand"):
-            return []
-        if seat.pending:
-            return []
-        candidates = seat.lookahead.candidates(game)
-        seat.pending = list(best_of(candidates).moves)
-        return candidates

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 
+from balatro_engine.encodings.columns import BOUND
+from balatro_engine.encodings.vocabulary import Vocabulary
 from balatro_engine.episodes.batch import Controls
 from balatro_envs.batched import Encoding, Observation
 from balatro_envs.settings import EnvSettings
@@ -21,20 +24,39 @@ DESIGNS: dict[str, str] = {
 
 @dataclass(frozen=True)
 class Design:
-    """`attach(settings, n)` makes the controls of `n` games, and live views of the arrays that they write.
+    """`buffers(n)` holds the observations of `n` games, and `controls(buffers, index, settings)` plays one.
 
     `option(controls, action)` says what an allowed action means, as an option in a replay.
     """
 
     encoding: Encoding
     settings_class: type[EnvSettings]
-    attach: Callable[[Any, int], tuple[list[Controls], Observation]]
+    buffers: Callable[[int], object]
+    controls: Callable[[Any, int, Any], Controls]
     option: Callable[[Any, int], dict[str, Any]]
+
+    def attach(self, settings: EnvSettings, games: int) -> tuple[list[Controls], Observation]:
+        """The controls of some games, and live views of the arrays that they write."""
+        buffers = self.buffers(games)
+        controls = [self.controls(buffers, index, settings) for index in range(games)]
+        return controls, live_views(self.encoding, buffers, games)
 
     def copied(self, views: Observation, rows: Any = slice(None)) -> Observation:
         """Some games' observations as arrays of their own, in the types that the space names."""
         spaces = self.encoding.observation_space.spaces
         return {key: views[key][rows].astype(space.dtype) for key, space in spaces.items()}
+
+
+def feature_space(*shape: int) -> Box:
+    return Box(-BOUND, BOUND, shape, np.float32)
+
+
+def byte_space(*shape: int) -> Box:
+    return Box(0, 255, shape, np.uint8)
+
+
+def id_space(vocabulary: Vocabulary, *shape: int) -> Box:
+    return Box(0, int(vocabulary.size) - 1, shape, np.int16)
 
 
 def live_views(encoding: Encoding, buffers: object, games: int) -> Observation:

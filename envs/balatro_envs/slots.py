@@ -1,14 +1,13 @@
 """`Balatro-v0`: select cards slot by slot, then commit a move."""
 
-import numpy as np
 from gymnasium import spaces
 
 from balatro_engine.actions import ACTION_NAMES as MOVE_NAMES
 from balatro_engine.encodings.slots_v0 import hand, items, layout, position
-from balatro_engine.encodings.slots_v0.controls import SlotControls, new_buffers
+from balatro_engine.encodings.slots_v0.controls import Buffers, SlotControls
 from balatro_engine.episodes.batch import Controls
-from balatro_envs.batched import Encoding, Observation, Table
-from balatro_envs.design import Design, live_views
+from balatro_envs.batched import Encoding, Table
+from balatro_envs.design import Design, byte_space, feature_space, id_space
 from balatro_envs.settings import EnvSettings
 
 FEATURE_NAMES = {
@@ -40,18 +39,14 @@ ACTION_NAMES = (
 )
 
 
-def _bytes(*shape: int) -> spaces.Box:
-    return spaces.Box(0, 255, shape, np.uint8)
-
-
 ENCODING = Encoding(
     name="Balatro-v0",
     observation_space=spaces.Dict(
-        state=spaces.Box(-position.STATE_BOUND, position.STATE_BOUND, (position.STATE_WIDTH,), np.float32),
-        context=_bytes(position.CONTEXT_WIDTH),
-        hand=_bytes(layout.HAND_ROWS, hand.WIDTH),
-        items=_bytes(layout.ITEM_ROWS, items.WIDTH),
-        item_ids=spaces.Box(0, int(items.VOCABULARY.size) - 1, (layout.ITEM_ROWS,), np.int16),
+        state=feature_space(position.STATE_WIDTH),
+        context=byte_space(position.CONTEXT_WIDTH),
+        hand=byte_space(layout.HAND_ROWS, hand.WIDTH),
+        items=byte_space(layout.ITEM_ROWS, items.WIDTH),
+        item_ids=id_space(items.VOCABULARY, layout.ITEM_ROWS),
         action_mask=spaces.MultiBinary(layout.ACTIONS),
     ),
     action_space=spaces.Discrete(layout.ACTIONS),
@@ -62,11 +57,8 @@ ENCODING = Encoding(
 )
 
 
-def _attach(settings: EnvSettings, games: int) -> tuple[list[Controls], Observation]:
-    buffers = new_buffers(games)
-    return [
-        SlotControls(buffers, n, settings.allow_restart, settings.max_free_moves) for n in range(games)
-    ], live_views(ENCODING, buffers, games)
+def _controls(buffers: Buffers, index: int, settings: EnvSettings) -> Controls:
+    return SlotControls(buffers, index, settings.allow_restart, settings.max_free_moves)
 
 
 def _option(_: Controls, action: int) -> dict[str, str]:
@@ -74,4 +66,4 @@ def _option(_: Controls, action: int) -> dict[str, str]:
     return {"label": f"{verb} #{int(row[:-1]) + 1}" if row else verb}
 
 
-DESIGN = Design(ENCODING, EnvSettings, _attach, _option)
+DESIGN = Design(ENCODING, EnvSettings, Buffers, _controls, _option)

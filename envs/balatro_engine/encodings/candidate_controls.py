@@ -32,6 +32,7 @@ class CandidateControls(Controls):
         self.allow_restart = allow_restart
         self.candidates: list[Candidate] = []
         self.pending: list[Action] = []
+        self.weighed: list[Candidate] = []  # What the latest `own_move` chose among, if it made a choice.
 
     def reset(self) -> None:
         self.pending = []
@@ -40,8 +41,10 @@ class CandidateControls(Controls):
         state = state_of(game)
         if self.pending and refusal(state, self.pending[0]):
             self.pending = []  # Only a real game that has gone its own way can cause this.
-        if not self.pending and self.autoplay and state.phase == SELECTING_HAND:
-            self.pending = list(best_of(self.lookahead.candidates(game)).moves)
+        chooses = not self.pending and self.autoplay and state.phase == SELECTING_HAND
+        self.weighed = self.lookahead.candidates(game) if chooses else []
+        if chooses:
+            self.pending = list(best_of(self.weighed).moves)
         if self.pending:
             return self.pending.pop(0)
         return Action(CASH_OUT) if state.phase == ROUND_EVAL else None

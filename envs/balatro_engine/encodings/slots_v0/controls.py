@@ -54,7 +54,6 @@ from balatro_engine.encodings.slots_v0.layout import (
     TAKE,
     TRADE,
     VERBS,
-    Buffers,
     wipe,
 )
 from balatro_engine.encodings.slots_v0.preview import Preview
@@ -77,8 +76,17 @@ _VERB_MOVES: Final = vec[Action]([Action(code) for code in VERBS])
 _PLACES: Final = vec[i64]([JOKERS, CONSUMABLES, SHELF, VOUCHERS, PACKS, NO_AREA])
 
 
-def new_buffers(games: i64) -> Buffers:
-    return Buffers(games, position.STATE_WIDTH, position.CONTEXT_WIDTH, hand.WIDTH, items.WIDTH)
+@final
+class Buffers:
+    """The observations of a whole batch, which are updated in place."""
+
+    def __init__(self, games: i64) -> None:
+        self.state = vec[float]([0.0] * (games * position.STATE_WIDTH))
+        self.context = vec[u8](bytes(games * position.CONTEXT_WIDTH))
+        self.hand = vec[u8](bytes(games * HAND_ROWS * hand.WIDTH))
+        self.items = vec[u8](bytes(games * ITEM_ROWS * items.WIDTH))
+        self.item_ids = vec[i16]([0] * (games * ITEM_ROWS))
+        self.action_mask = vec[u8](bytes(games * ACTIONS))
 
 
 def _targets(item: Item) -> i64:

@@ -1,9 +1,9 @@
 """Where everything stands in `Balatro-v0`'s observation, and what each action number means."""
 
-from typing import Final, final
+from typing import Final
 
 from librt.vecs import vec
-from mypy_extensions import i16, i64, u8
+from mypy_extensions import i64, u8
 
 from balatro_engine.actions import (
     CASH_OUT,
@@ -66,23 +66,6 @@ ITEM_ACTIONS: Final = 3
 ACTIONS: Final = FIRST_ITEM_ACTION + ITEM_ROWS * ITEM_ACTIONS
 
 ON: Final = 255
-
-
-@final
-class Buffers:
-    """The observations of a whole batch, which are updated in place."""
-
-    def __init__(self, games: i64, state: i64, context: i64, hand: i64, item: i64) -> None:
-        self.state = vec[float]([0.0] * (games * state))
-        self.context = _zeros(games * context)
-        self.hand = _zeros(games * HAND_ROWS * hand)
-        self.items = _zeros(games * ITEM_ROWS * item)
-        self.item_ids = vec[i16]([0] * (games * ITEM_ROWS))
-        self.action_mask = _zeros(games * ACTIONS)
-
-
-def _zeros(count: i64) -> vec[u8]:
-    return vec[u8](bytes(count))
 
 
 def wipe(buffer: vec[u8], start: i64, count: i64) -> None:

@@ -10,7 +10,7 @@ from balatro_engine.core.cards import MAX_PLAYED, Card, count_bits
 from balatro_engine.core.kinds import NO_BOSS, Kind
 from balatro_engine.core.poker import HAND_TYPES, NO_HAND
 from balatro_engine.core.state import BLIND_SELECT, BOSS, IN_PACK, SELECTING_HAND, SHOP, State
-from balatro_engine.encodings.columns import Columns
+from balatro_engine.encodings.columns import Columns, bounded
 from balatro_engine.encodings.slots_v0.hand import longest_suit
 from balatro_engine.encodings.slots_v0.items import VOCABULARY
 from balatro_engine.encodings.slots_v0.layout import ON, flag, squashed, wipe
@@ -50,7 +50,6 @@ _INSIDE_BEST: Final = STATE.add("selected_in_best")
 _OUTSIDE_BEST: Final = STATE.add("selected_outside_best")
 FREE_MOVES: Final = STATE.add("free_moves_left")
 STATE_WIDTH: Final[i64] = len(STATE.names)
-STATE_BOUND: Final = 10.0
 
 # An item's column is its place in its group.
 CONTEXT: Final = Columns()
@@ -79,19 +78,12 @@ _KNOWN_VOUCHERS: Final = (1 << 32) - 1
 
 
 def _scaled(count: i64, unit: float) -> float:
-    """Linear up to five units, and then slowly on towards the bound."""
-    x = float(count) / unit
-    if -5.0 <= x <= 5.0:
-        return x
-    return math.copysign(STATE_BOUND - 25.0 / abs(x), x)
+    return bounded(float(count) / unit)
 
 
 def _magnitude(chips: float) -> float:
     """0.5 at about 300, 1 at about 100,000, and under 10 at the largest float."""
-    if not chips > 0.0:
-        return 0.0
-    digits = math.log(1.0 + min(chips, 1e308)) * 0.087
-    return digits if digits <= 5.0 else STATE_BOUND - 25.0 / digits
+    return bounded(math.log(1.0 + min(chips, 1e308)) * 0.087) if chips > 0.0 else 0.0
 
 
 def _ratio(chips: float, needed: float) -> float:
