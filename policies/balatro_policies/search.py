@@ -50,7 +50,7 @@ class Context:
 
     def __init__(self, evaluator: Evaluator, effort: int, seed: int, lookahead_seed: int = 0) -> None:
         self._new_lookahead = partial(evaluator.features.lookahead, endless=evaluator.endless)
-        self.lookahead = self._new_lookahead(effort, lookahead_seed)
+        self.lookahead: Any = self._new_lookahead(effort, lookahead_seed)
         self.generator = np.random.default_rng(seed)
         self._simulating: dict[int, Any] = {}
 
