@@ -176,6 +176,22 @@ def test_a_win_that_is_sure_or_made_is_ranked_by_the_furthest_ante(won):
     assert ranked == [("sell The Duo", 9.8), ("leave the shop", 9.4), ("buy Joker", 9.2)]
 
 
+def test_a_hundredth_of_an_ante_does_not_outrank_the_agents_choice():
+    class Indifferent(Miser):
+        def __call__(self, afterstates):
+            values = super().__call__(afterstates)
+            return values._replace(furthest_ante=9 + afterstates.fact("savings") / 20)
+
+    agent = AfterstatePolicy("test", Indifferent(load("trained").network), AssistedSettings(effort=0))
+    first, *others = advise(Game.from_view({"phase": "shop", "jokers": ["j_duo"], "money": 4}), agent).options
+    assert [(each.words, each.too_close_to_call) for each in others] == [("sell The Duo", False)]
+    assert first.furthest_ante < others[0].furthest_ante
+
+
+def test_a_target_that_a_save_has_already_met_is_not_said_to_need_chips():
+    assert "the target is already met" in advise(Game.from_save(real_save("hand-boss-ante-8"))).options[0].why
+
+
 def test_a_network_that_predicts_no_ante_ranks_a_won_run_by_its_own_score(v1):
     won = {"won": True, "endless": True, "ante": 9, "jokers": ["j_duo"], "shop": ["j_joker"], "money": 4}
     advice = advise(Game.from_view(won), v1)

@@ -20,7 +20,7 @@ from balatro_policies.coach.expert import (
     shortlist,
 )
 from balatro_policies.coach.futures import Futures
-from balatro_policies.coach.prices import DECIMALS, LEAST_LEAD, Figure, Price
+from balatro_policies.coach.prices import DECIMALS, LEAST_LEADS, Figure, Price
 from balatro_policies.coach.reasons import why
 
 Move = dict[str, Any]
@@ -103,11 +103,11 @@ def _order(position: Game, prices: list[Price], ranking: Ranking) -> list[int]:
     if ranking == "worth":
         return list(places)
     highest = sorted(places, key=lambda at: -(prices[at].mean(ranking) or 0))
-    if ranking == "furthest_ante":
-        return sorted(highest, key=lambda at: _risks_the_win(position, prices[at]))
+    risky = [at for at in highest if ranking == "furthest_ante" and _risks_the_win(position, prices[at])]
+    highest = [at for at in highest if at not in risky]
     # The highest of several noisy estimates is too high, so the agent's order gives way only beyond doubt.
     first = next((at for at in highest if prices[at].beats(prices[0], ranking)), 0)
-    beaten = [at for at in highest if prices[first].beats(prices[at], ranking)]
+    beaten = [at for at in highest if prices[first].beats(prices[at], ranking)] + risky
     return [first, *(at for at in places if at != first and at not in beaten), *beaten]
 
 
@@ -117,7 +117,7 @@ def _is_behind(position: Game, price: Price, first: Price, ranking: Ranking, wor
         return worth_behind >= LEAST_WORTH
     if first.beats(price, ranking) or (ranking == "furthest_ante" and _risks_the_win(position, price)):
         return True
-    return worth_behind >= LEAST_WORTH and price.lead_over(first, ranking)[0] < LEAST_LEAD
+    return worth_behind >= LEAST_WORTH and price.lead_over(first, ranking)[0] < LEAST_LEADS[ranking]
 
 
 def _risks_the_win(position: Game, price: Price) -> bool:

@@ -20,6 +20,7 @@ DEFAULT_AGENT = "trained"
 AgentOrName = Agent | str | PathLike[str]
 SURE = 0.99  # From this chance on, a win tells options apart no more.
 LEAST_WORTH = 0.05  # The agent's own scores are good to about this.
+_CLEARLY_BEHIND = 3 * LEAST_WORTH
 
 # Training games hardly ever hold more, and beyond these a network's figures drift far from the truth.
 MOST_JOKERS, MOST_CONSUMABLES = 12, 6
@@ -63,7 +64,7 @@ def predicts_antes(agent: AfterstatePolicy) -> bool:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """The agent's own choice, its nearest rivals, and the best move that is clearly behind it."""
+    """The agent's own choice, its nearest rivals, and the best move that is clearly behind, or the worst."""
 
     candidates: list[Candidate]
     worths: list[float]  # The agent's score of each, against its choice.
@@ -89,8 +90,9 @@ def shortlist(
         alike = each.item, each.sold, each.move().code, each.move().mask, round(float(decision.scores[at]), 4)
         distinct.setdefault(at if each.item is None else alike, at)
     leading = list(distinct.values())[:LEADING_OPTIONS]
-    behind = [at for at in distinct.values() if scores[at] <= scores[decision.choice] - LEAST_WORTH]
-    if behind and behind[0] not in leading:  # Else near twins would hide that the choice matters.
-        leading[-1] = behind[0]
+    behind = [at for at in distinct.values() if scores[at] <= scores[decision.choice] - _CLEARLY_BEHIND]
+    contrast = behind[0] if behind else list(distinct.values())[-1]
+    if contrast not in leading:  # Else near twins would hide that the choice matters.
+        leading[-1] = contrast
     worths = (scores[leading] - scores[decision.choice]).tolist()
     return Shortlist([decision.candidates[at] for at in leading], worths)

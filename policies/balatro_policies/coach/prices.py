@@ -16,7 +16,7 @@ _ERRORS = 2.0  # A lead is beyond doubt at this many standard errors.
 _NETWORK_ERROR = 0.06  # In logits: how far a network is apt to misjudge one move against another.
 _SETTLED_ERRORS: dict[Figure, float] = {"win_chance": 0.03, "clear_chance": 0.03, "furthest_ante": 0.1}
 _FEWEST_IF_NARROW = 32
-LEAST_LEAD = 0.01
+LEAST_LEADS: dict[Figure, float] = {"win_chance": 0.01, "clear_chance": 0.01, "furthest_ante": 0.1}
 _TOLERABLE_DOUBT = 0.03
 
 
@@ -68,7 +68,8 @@ class Price:
         """By more than luck and the network's own error could explain."""
         lead, doubt = self.lead_over(other, figure)
         chance = (other.mean(figure) or 0.0) if figure == "win_chance" else 0.0
-        return lead > max(LEAST_LEAD, math.hypot(doubt, _ERRORS * _NETWORK_ERROR * chance * (1 - chance)))
+        misjudged = _ERRORS * _NETWORK_ERROR * chance * (1 - chance)
+        return lead > max(LEAST_LEADS[figure], math.hypot(doubt, misjudged))
 
     def _all(self, figure: Figure) -> list[float]:
         return [getattr(outcome, figure) for outcome in self.outcomes.values()]

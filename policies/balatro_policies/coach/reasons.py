@@ -39,7 +39,8 @@ def why(position: Game, candidate: Candidate, price: Price) -> str:
 
 
 def _in_round(state: State, candidate: Candidate, price: Price) -> Iterator[str]:
-    needed = f"{number(state.target - state.chips)} are still needed"
+    short = state.target - state.chips
+    needed = f"{number(short)} are still needed" if short > 0 else "the target is already met"
     if candidate.move().code == PLAY:
         yield f"{HAND_NAMES[candidate.hand]} scores about {number(candidate.score)}, and {needed}."
         return
