@@ -10,7 +10,7 @@ from torch import Tensor
 from balatro_envs import assisted_v1
 from balatro_envs.plugins import load_class
 from balatro_policies.calibration import Calibration
-from balatro_policies.features import OWNER, Afterstates, Arrays, Features
+from balatro_policies.features import FACT, OWNER, Afterstates, Arrays, Features
 from balatro_policies.network import torch_threads
 from balatro_policies.network_settings import NETWORKS, NetworkSettings
 from balatro_policies.networks.pooled import AfterstateNetwork
@@ -23,7 +23,6 @@ from balatro_policies.networks.value import (
     expected_payoffs,
     payoffs_if_lost,
     utility,
-    value_scale,
 )
 
 AfterstateValue = ValueNetwork | AfterstateNetwork
@@ -70,12 +69,13 @@ class Evaluator:
             prediction, facts = self.network.predict_afterstates(rows), rows["facts"]
             if_lost = payoffs_if_lost(facts, count := prediction.payoffs.shape[1])
             expected = expected_payoffs(prediction, if_lost)
-            every = torch.cat([expected, prediction.payoffs.sigmoid(), if_lost])
-            value, if_cleared, lost = utility(every, facts.repeat(3, 1), self.endless).view(3, -1)
+            every, scale = utility(torch.cat([expected, prediction.payoffs.sigmoid(), if_lost]), self.endless)
+            value, if_cleared, lost = every.view(3, -1)
             far = expected[:, FURTHEST_ANTE] * MOST_ANTES if count > FURTHEST_ANTE else value * torch.nan
-            scale = value_scale(expected, facts, self.endless)
-            logits = scale * value.logit(LEAST_CHANCE), expected[:, WIN].logit(LEAST_CHANCE)
-            columns = [*logits, prediction.chance_gain, prediction.visit_gain, if_cleared, lost, far, scale]
+            win = expected[:, WIN].maximum(facts[:, FACT["won"]])
+            logits = scale * value.logit(LEAST_CHANCE), win.logit(LEAST_CHANCE)
+            gains, scales = (prediction.chance_gain, prediction.visit_gain), torch.full_like(value, scale)
+            columns = [*logits, *gains, if_cleared, lost, far, scales]
             return Values(*torch.stack(columns).numpy())
 
 

@@ -8,10 +8,10 @@ from balatro_engine import Game
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.seeds import TrainingSeeds
 from balatro_policies import load
-from balatro_policies.evaluator import build_value_network, tensors
+from balatro_policies.evaluator import Evaluator, build_value_network, tensors
 from balatro_policies.features import FACT, Features
 from balatro_policies.network_settings import NetworkSettings
-from balatro_policies.networks.value import MOST_ANTES, Prediction, payoffs_if_lost, utility
+from balatro_policies.networks.value import MOST_ANTES, Prediction, payoffs_if_lost
 from balatro_policies.selfplay.examples import CLEARED, CUT_SHORT, LOST, WON, Encoder
 from balatro_policies.selfplay.games import Target
 from balatro_policies.selfplay.loss import td_targets
@@ -51,11 +51,12 @@ def test_a_loss_is_paid_by_the_antes_left_unbeaten(ante, blind, unbeaten):
     assert payoffs_if_lost(facts)[0].tolist() == pytest.approx(expected)
 
 
-def test_once_it_has_won_it_plays_to_go_far():
-    facts = rows_of({"phase": "blind_select", "ante": 10, "won": True, "endless": True})[1]["facts"]
-    if_lost = payoffs_if_lost(facts)
-    assert (if_lost[0].tolist(), float(utility(if_lost, facts)[0])) == ([1, 1, 1, 0.5], 0.5)
-    assert payoffs_if_lost(facts, 3).max() < 0.5, "A network without that payoff must not seek to lose."
+def test_a_run_that_is_won_is_played_as_if_it_were_not():
+    evaluator, strong = load("trained").evaluator, SHOP_PAST_THE_WIN | {"hand_levels": {"Pair": 80}}
+    found, rows = rows_of(strong)
+    values = evaluator(found)
+    assert not rows["position"][:, Features().names()["position"].index("won")].any()
+    assert values.if_lost.max() < 0.1 and values.value.max() < 12 < values.win.min()
 
 
 def test_an_agent_that_plays_to_go_far_does_not_count_on_an_end_at_the_win():
@@ -65,9 +66,9 @@ def test_an_agent_that_plays_to_go_far_does_not_count_on_an_end_at_the_win():
     assert Encoder(features, 0).key != Encoder(features, 0, True).key, "Their examples must not be mixed."
 
 
-def test_an_ante_is_worth_about_as_much_as_a_logit_of_a_win():
+def test_to_an_agent_that_plays_to_go_far_an_ante_is_worth_about_a_logit():
     found, _ = rows_of(SHOP_PAST_THE_WIN | {"hand_levels": {"Pair": 80}})
-    values = load("trained").evaluator(found)
+    values = Evaluator(load("trained").network, endless=True)(found)
     assert 0.75 < np.ptp(values.value) / np.ptp(values.furthest_ante) < 1.2
 
 
@@ -131,6 +132,15 @@ def test_it_learns_a_teachers_values_and_the_average_follows(taught):
     learner.learn(taught, 60, 64, 1e-2)
     after = learner.loss(learner.average, batch)
     assert after["search"] < 0.6 * before["search"] and after["clear"] < before["clear"]
+
+
+@pytest.mark.parametrize("endless", [0, 1])
+def test_only_endless_games_teach_how_far_a_run_goes(taught, endless):
+    learner, batch = trainer(), taught.draw(100)
+    assert not batch.rounds["labels"][:, 1].any()
+    batch.rounds["labels"][:, 1] = endless
+    learner.loss(learner.network, batch)["payoffs"].backward()
+    assert learner.network.value_head.payoffs.weight.grad[-1].any() == endless
 
 
 def test_the_first_row_of_each_game_is_no_sibling_of_the_game_before(taught):

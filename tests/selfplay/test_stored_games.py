@@ -182,13 +182,13 @@ def test_a_recording_that_is_left_after_its_win_was_won_and_a_first_blind_is_no_
     assert ending(Game.from_view({"phase": "round_eval"}), True, []) == BLIND_WON
 
 
-def test_a_teacher_that_cannot_tell_how_far_a_run_goes_labels_nothing_after_the_win():
+def test_after_the_win_a_teacher_still_labels_options_and_the_rounds_are_marked_as_endless():
     endless = AssistedSettings(goal="endless", effort=0)
     playing = player(3, endless, student=(student := Encoder(Features(), 0)))
     finished = next(each for each in playing.play(np.inf) if each.game.won)
     won = FACT["won"]
-    rounds, _, options = (rows(student, table)["facts"][:, won] for table in finished.game.examples)
-    assert rounds.any() and len(options) and not options.any()
+    rounds, _, options = (rows(student, table) for table in finished.game.examples)
+    assert rounds["facts"][:, won].any() and options["facts"][:, won].any() and rounds["labels"][:, 1].all()
 
 
 def test_a_game_that_breaks_the_rules_is_named_by_its_seed(played, tmp_path):

@@ -20,7 +20,7 @@ WIN, FURTHEST_ANTE = 2, 3
 """The last payoff is the furthest ante, as a share of `MOST_ANTES`."""
 MOST_ANTES = 20
 FAR_SCALE = 4.0
-"""Times this, that share's logit rises by about 0.8 an ante, so a purchase moves it as much as a win's."""
+"""Times this, that share's logit is a value, in which an ante is worth about 0.8."""
 WIN_WEIGHTS = (0.15, 0.35, 0.5)
 """How much each payoff counts in the choices of an agent that plays to win."""
 LEAST_CHANCE = 1e-6
@@ -53,26 +53,20 @@ def shaped_losses(rounds_left: Tensor) -> Tensor:
 
 
 def payoffs_if_lost(facts: Tensor, count: int = FURTHEST_ANTE + 1) -> Tensor:
-    """What each of the first `count` payoffs gives if the next round is lost."""
+    """What each of the first `count` payoffs gives if the next round is lost.
+
+    A run that is won goes on as if it were not. Far more games teach how to win than how to go far.
+    """
     shaped = shaped_losses(facts[:, FACT["rounds_left"]])
-    if count <= FURTHEST_ANTE:
-        return shaped  # With no ante to play for, a run that is won goes on as if it were not.
     furthest = (facts[:, FACT["ante"], None] / MOST_ANTES).clamp(0, 1)
-    return torch.cat([shaped.maximum(facts[:, FACT["won"], None]), furthest], dim=1)
+    return torch.cat([shaped, furthest], dim=1)[:, :count]
 
 
-def utility(payoffs: Tensor, facts: Tensor, endless: bool = False) -> Tensor:
-    """What the agent plays for: to win, and then, or always if `endless`, to go far."""
-    winning = payoffs[:, :FURTHEST_ANTE] @ payoffs.new_tensor(WIN_WEIGHTS)
-    if payoffs.shape[1] <= FURTHEST_ANTE:
-        return winning
-    return payoffs[:, FURTHEST_ANTE].where(facts[:, FACT["won"]] + endless > 0, winning)
-
-
-def value_scale(payoffs: Tensor, facts: Tensor, endless: bool = False) -> Tensor:
-    """A value is this times the logit of its utility."""
-    goes_far = (facts[:, FACT["won"]] + endless > 0) & (payoffs.shape[1] > FURTHEST_ANTE)
-    return torch.where(goes_far, FAR_SCALE, 1.0)
+def utility(payoffs: Tensor, endless: bool) -> tuple[Tensor, float]:
+    """What the agent plays for, and the scale that makes a value of its logit."""
+    if endless and payoffs.shape[1] > FURTHEST_ANTE:
+        return payoffs[:, FURTHEST_ANTE], FAR_SCALE
+    return payoffs[:, :FURTHEST_ANTE] @ payoffs.new_tensor(WIN_WEIGHTS), 1.0
 
 
 def expected_payoffs(prediction: Prediction, if_lost: Tensor) -> Tensor:

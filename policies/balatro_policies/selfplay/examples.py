@@ -24,7 +24,7 @@ Records = NDArray[np.void]
 class Encoder:
     """Packs the afterstates of some features. Each row also has three `labels`, by its table:
 
-    - a round: how it ended;
+    - a round: how it ended, and 1 if its game is endless;
     - a move: its `Target`'s value, outcome and visit gain, with NaN for what is not known;
     - an option: its value, and 1 if the row before it is a sibling.
     """
@@ -62,7 +62,9 @@ class Encoder:
             raise ValueError(
                 f"the stored game on seed {game.seed} breaks this engine's rules: {error}"
             ) from None
-        return draft.examples(self.dtype, ending(playthrough.game, playthrough.won, game.moves))
+        return draft.examples(
+            self.dtype, ending(playthrough.game, playthrough.won, game.moves), game.goal == "endless"
+        )
 
     def draft(
         self, positions: Iterator[Game], moves: list[Action], targets: Sequence[Target] = ()
@@ -101,7 +103,7 @@ class Draft:
     moves: list[tuple[Target, bytes]] = field(default_factory=list)
     options: list[tuple[list[float], bytes]] = field(default_factory=list)
 
-    def examples(self, dtype: np.dtype[np.void], last_round: int) -> Examples:
+    def examples(self, dtype: np.dtype[np.void], last_round: int, endless: bool) -> Examples:
         def labelled(rows: list[bytes], labels: list[Any]) -> bytes:
             records = np.frombuffer(bytearray().join(rows), dtype)
             records["labels"] = np.array(labels, np.float32).reshape(-1, 3)
@@ -109,7 +111,7 @@ class Draft:
 
         endings = [*[CLEARED] * (len(self.rounds) - 1), last_round][: len(self.rounds)]
         return Examples(
-            labelled(self.rounds, [(each, 0, 0) for each in endings]),
+            labelled(self.rounds, [(each, endless, 0) for each in endings]),
             labelled(
                 [row for _, row in self.moves],
                 [(target.value, target.outcome, target.visit_gain) for target, _ in self.moves],

@@ -14,7 +14,6 @@ from balatro_policies.networks.value import (
     expected_payoffs,
     payoffs_if_lost,
     utility,
-    value_scale,
 )
 from balatro_policies.selfplay.examples import BLIND_WON, CLEARED, LOST, WON
 from balatro_policies.selfplay.settings import SelfPlay
@@ -49,7 +48,9 @@ class Loss(nn.Module):
         with torch.no_grad():
             targets = td_targets(prediction, rounds["facts"], endings, self.settings.td_lambda)
         errors = binary_cross_entropy_with_logits(prediction.payoffs, targets, reduction="none")
-        errors[:, FURTHEST_ANTE:] *= FAR_SCALE**2
+        errors[:, :FURTHEST_ANTE] *= 1 - rounds["facts"][:, FACT["won"], None]
+        # In a game that stops at its win, the furthest ante would only chase its own guess, and drift off.
+        errors[:, FURTHEST_ANTE:] *= FAR_SCALE**2 * rounds["labels"][:, 1, None]
         beaten = (endings == CLEARED) | (endings == WON) | (endings == BLIND_WON)
         lost = binary_cross_entropy_with_logits(prediction.clear, beaten.float(), reduction="none")
         return {
@@ -73,12 +74,8 @@ class Loss(nn.Module):
     def _of_options(self, network: AfterstateValue, options: dict[str, Tensor]) -> Tensor:
         prediction, facts = network.predict_afterstates(options), options["facts"]
         if_lost = payoffs_if_lost(facts, prediction.payoffs.shape[1])
-        value = utility(expected_payoffs(prediction, if_lost), facts, self.endless).logit(LEAST_CHANCE)
-        errors = (
-            value_scale(if_lost, facts, self.endless) * value
-            + prediction.chance_gain
-            - options["labels"][:, 0]
-        )
+        value, scale = utility(expected_payoffs(prediction, if_lost), self.endless)
+        errors = scale * value.logit(LEAST_CHANCE) + prediction.chance_gain - options["labels"][:, 0]
         gaps, zeros = (errors - errors.roll(1)) * options["labels"][:, 1], torch.zeros_like(errors)
         level = huber_loss(errors, zeros, reduction="sum", delta=_OUTLIER)
         return huber_loss(gaps, zeros, reduction="sum", delta=_OUTLIER) + _LEVEL_WEIGHT * level
@@ -94,7 +91,8 @@ def td_targets(prediction: Prediction, facts: Tensor, endings: Tensor, td_lambda
     # A game that stops at its win says nothing of how far it would have gone.
     is_won = (facts[:, FACT["won"]] > 0)[:, None] & of_winning
     at_the_end = payoffs.masked_fill(is_won | (endings == WON)[:, None] & of_winning, 1.0)
-    payoffs, if_lost = payoffs.masked_fill(is_won, 1.0), payoffs_if_lost(facts)[:, : payoffs.shape[1]]
+    if_lost = payoffs_if_lost(facts, payoffs.shape[1]).masked_fill(is_won, 1.0)
+    payoffs = payoffs.masked_fill(is_won, 1.0)
     targets, went_on = at_the_end, (endings == CLEARED)[:, None]
     for _ in range(_LONGEST_TRACE if td_lambda else 1):
         expected = if_lost.lerp(payoffs.lerp(targets, td_lambda), clear)

@@ -191,7 +191,7 @@ class Player:
             stored.examples = self.encoder.stored(stored)
         elif self._settings is not None:
             last_round = ending(playthrough.game, playthrough.won, playthrough.moves)
-            stored.examples = recording.draft.examples(self.encoder.dtype, last_round)
+            stored.examples = recording.draft.examples(self.encoder.dtype, last_round, config["endless"])
         return Finished(stored, _episode(number, seat), recording.win_logits)
 
 

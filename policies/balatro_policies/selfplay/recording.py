@@ -81,10 +81,6 @@ def record(
         win = float(values.win[row])
         recording.win_logits.append(win + float(values.visit_gain[row]))
         recording.arrive(float(values.value[first]), tray, float(worth[decision.rows].max()), in_pack)
-        if playthrough.game.won and np.isnan(values.furthest_ante[row]):
-            # This network still values a win, where others would read its targets as the furthest ante.
-            wanted += [(recording.draft, None, [row])] if code == SELECT_BLIND else []
-            continue
         options = _searched(decision, worth[decision.rows].tolist(), teaching)
         if options or draw < (_OPEN_SHARE if is_open[row] else _OTHER_SHARE):
             target = Target(len(playthrough.moves), len(decision.moves), float(values.value[row]))

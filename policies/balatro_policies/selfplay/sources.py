@@ -49,4 +49,4 @@ def _of_replay(file: Path, window: "Window") -> Examples:
     *before, last = followed.positions
     draft = window.encoder.draft(iter(before), followed.actions, [])
     last_round = CUT_SHORT if followed.problem else ending(last, last.won, followed.actions)
-    return draft.examples(window.encoder.dtype, last_round)
+    return draft.examples(window.encoder.dtype, last_round, last.config()["endless"])

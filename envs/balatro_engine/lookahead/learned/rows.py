@@ -25,7 +25,7 @@ _GOALS: Final = 7
 
 POSITION: Final = Columns()
 POSITION.names += AFTERSTATE.names[:FIRST_DECK_COLUMN]
-_WON: Final = POSITION.add("won")
+POSITION.add("won")  # Left at 0, so that a run that is won is played like any other.
 _STAKE: Final = POSITION.add("stake")
 _MONEY: Final = POSITION.add("money")
 _PLAYS: Final = POSITION.add("share_of_plays", _GOALS)
@@ -127,7 +127,6 @@ class Rows:
 
 
 def _write_position(buffer: vec[float], at: i64, state: State, build: Build) -> None:
-    buffer[at + _WON] = float(state.won)
     buffer[at + _STAKE] = float(8 - state.settings.stake) / 4.0
     buffer[at + _MONEY] = bounded(float(state.money) / 40.0 - 0.5)
     for hand in range(i64(_GOALS)):
