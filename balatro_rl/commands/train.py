@@ -1,5 +1,6 @@
 """`train`: run an experiment, or resume a run."""
 
+import os
 import shlex
 import shutil
 import sys
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from balatro_cluster.training.launch.sites import Site
     from balatro_cluster.training.runs.recorder import Progress
     from balatro_cluster.training.runs.run import Run
+    from balatro_policies.network_settings import NetworkSettings
 
 
 def train(
@@ -165,11 +167,20 @@ def _run_hints(launch: "Launch") -> Iterator[str]:
     if folder.state.status != "finished":
         yield command_line("train", "--resume", folder.path)
     if folder.state.best:
-        yield command_line("eval", folder.path, "greedy", *store)
+        yield _module_path(run.experiment.network) + command_line("eval", folder.path, "greedy", *store)
     yield _tensorboard(launch)
     yield command_line("replays", "list", *store)
     if folder.replays.is_dir():
         yield command_line("replays", "show", folder.replays)
+
+
+def _module_path(network: "NetworkSettings") -> str:
+    """Loading a policy does not look beside its experiment: a stranger's run could name any folder."""
+    from balatro_envs.plugins import own_source
+
+    sources = filter(None, map(own_source, filter(None, [network.custom, network.features])))
+    folders = dict.fromkeys(str(source.parent) for source in sources if source.parent != Path.cwd())
+    return f"PYTHONPATH={shlex.quote(os.pathsep.join(folders))} " if folders else ""
 
 
 def _tensorboard(launch: "Launch") -> str:

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from balatro_cluster.experiments.files import load_experiment
+from balatro_cluster.training.launch.extensions import check_extensions
 from balatro_engine import Game
 from balatro_envs import RewardTerm
+from balatro_rl.commands.train import _module_path
 from tests.own_modules import working_in
 from tests.support import ROOT
 from tests.test_docs import example_files
@@ -74,3 +76,21 @@ def test_a_term_must_give_a_number(folder):
 def test_a_wrong_name_is_refused_before_anything_starts(folder, override, message):
     with pytest.raises(ValueError, match=f"command line: {override.partition('=')[0]}.*{message}"):
         load_experiment(folder / "mine.yaml", [override])
+
+
+def test_a_network_for_self_play_that_fails_is_refused_before_ray_starts(folder):
+    check_extensions(load_experiment(folder / "own.yaml"))
+    (folder / "my_narrow.py").write_text(
+        "from my_selfplay import Attention\n"
+        "class Narrow(Attention):\n"
+        "    def forward(self, rows): return self.position(rows['holdings'])\n"
+    )
+    with pytest.raises(ValueError, match=r"(?s)fails on a new game.*my_narrow.py\", line 3"):
+        check_extensions(load_experiment(folder / "own.yaml", ["network.custom=my_narrow:Narrow"]))
+
+
+def test_the_hint_to_evaluate_a_network_says_where_its_module_is(folder, monkeypatch):
+    network = load_experiment(folder / "own.yaml").network
+    assert _module_path(network) == ""
+    monkeypatch.chdir(folder.parent)
+    assert _module_path(network) == f"PYTHONPATH={folder} "

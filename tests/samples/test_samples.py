@@ -37,6 +37,11 @@ def test_the_replay_verifies_and_shows():
     assert story(run, "the sample")["scenes"][1]["options"][0]["label"] == "play J♠ J♥ J♣ J♦"
 
 
+def test_the_save_that_the_manual_shows_opens_in_a_shop():
+    view = Game.from_save((HERE / "save.jkr").read_bytes()).view()
+    assert (view["phase"], view["ante"], view["stake"]) == ("shop", 3, 8)
+
+
 def test_the_policy_judges_a_position_as_it_did():
     agent, game = load(HERE / "policy-1.safetensors"), Game("OOOO155")
     game.step({"type": "select_blind"})
