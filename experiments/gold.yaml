@@ -29,7 +29,7 @@ stages:
     steps: 2.5e6
     ppo: {lr: 7e-4}
     final_lr: 5.3e-4
-    selfplay:
+    selfplay: &own
       search_share: 0
       # With much less, the network fits the luck of its first games and forgets what its teacher knew.
       search_weight: 6
@@ -47,19 +47,21 @@ stages:
     steps: 2.2e6
     ppo: {lr: 5.3e-4}
     final_lr: 3e-5
-    selfplay:
-      search_share: 0
-      search_weight: 2
-      reuse: 8
-      window: 2000000
-      td_lambda: 0.4
-      prior: 6
-      averaging: 0.995
-      exploration: 0.02
-      guidance: 0.05
+    selfplay: {<<: *own, search_weight: 2, reuse: 8, prior: 6, exploration: 0.02}
     curriculum: *games
+  # Easy games teach little by now, so there are fewer.
+  grow:
+    kind: selfplay
+    steps: 6.5e6
+    ppo: {lr: 5e-4}
+    final_lr: 3e-5
+    selfplay: {<<: *own, search_weight: 0.5, reuse: 8, prior: 6, exploration: 0.02}
+    curriculum:
+      <<: *games
+      stakes: [8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 6, 3, 1]
+      goals: [run, run, run, endless]
 
 # These games also calibrate its chance to win, so they have the effort that `trained` plays at.
-validation: {games: 500, effort: 16}
+validation: {games: 1000, effort: 16}
 
 checkpoint: {seconds: 120}
