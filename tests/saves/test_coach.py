@@ -188,6 +188,13 @@ def test_a_hundredth_of_an_ante_does_not_outrank_the_agents_choice():
     assert first.furthest_ante < others[0].furthest_ante
 
 
+@pytest.mark.parametrize("name", ["hand-round-2", "plain/hand-ante-2-small"])
+def test_in_a_safe_round_a_move_that_wastes_a_hand_is_told_from_the_best(name):
+    best, twin, *_, worst = advise(Game.from_save(real_save(name))).options
+    assert twin.too_close_to_call and not worst.too_close_to_call
+    assert best.why.endswith("leaves 3.0 hands.") and worst.why.endswith("leaves 2.0 hands.")
+
+
 def test_a_target_that_a_save_has_already_met_is_not_said_to_need_chips():
     assert "the target is already met" in advise(Game.from_save(real_save("hand-boss-ante-8"))).options[0].why
 

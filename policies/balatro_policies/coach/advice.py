@@ -20,11 +20,11 @@ from balatro_policies.coach.expert import (
     shortlist,
 )
 from balatro_policies.coach.futures import Futures
-from balatro_policies.coach.prices import DECIMALS, LEAST_LEADS, Figure, Price
+from balatro_policies.coach.prices import DECIMALS, LEAST_LEADS, Price
 from balatro_policies.coach.reasons import why
 
 Move = dict[str, Any]
-Ranking = Figure | Literal["worth"]
+Ranking = Literal["win_chance", "clear_chance", "furthest_ante", "worth"]
 
 _SECONDS = 2.0  # Of CPU time, since a player is waiting.
 
@@ -113,11 +113,14 @@ def _order(position: Game, prices: list[Price], ranking: Ranking) -> list[int]:
 
 def _is_behind(position: Game, price: Price, first: Price, ranking: Ranking, worth_behind: float) -> bool:
     """By the estimates beyond doubt, or by the agent's own score where they do not say otherwise."""
+    # A hand pays less than the agent's scores can resolve, but the playouts show that one is wasted.
+    wastes_a_hand = position.phase == "selecting_hand" and first.beats(price, "hands_left")
+    scored_lower = worth_behind >= LEAST_WORTH or (worth_behind > 0 and wastes_a_hand)
     if ranking == "worth":
-        return worth_behind >= LEAST_WORTH
+        return scored_lower
     if first.beats(price, ranking) or (ranking == "furthest_ante" and _risks_the_win(position, price)):
         return True
-    return worth_behind >= LEAST_WORTH and price.lead_over(first, ranking)[0] < LEAST_LEADS[ranking]
+    return scored_lower and price.lead_over(first, ranking)[0] < LEAST_LEADS[ranking]
 
 
 def _risks_the_win(position: Game, price: Price) -> bool:

@@ -4,6 +4,7 @@ From a round or the choice of a blind, it plays until the round is over. From a 
 it plays until it would select the next blind. There the network says how the run stands.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -125,7 +126,7 @@ class Futures:
         cleared = not game.over or (game.won and not self._position.won)
         if self._plays_round:
             outcome.clear_chance = float(cleared)
-            outcome.hands_left = state_of(game).hands_left if cleared else None
+            outcome.hands_left = float(state_of(game).hands_left) if cleared else math.nan
         if game.over or game.won:
             outcome.win_chance = float(game.won)
         if not cleared and self._predicts_antes:
@@ -137,7 +138,7 @@ class Futures:
 
     def _has_arrived(self, playout: _Playout, decision: Decision) -> bool:
         if self._plays_round:
-            return playout.outcome.hands_left is not None
+            return playout.outcome.clear_chance == 1
         return decision.moves[-1].code == SELECT_BLIND or playout.decisions >= _LONGEST_VISIT
 
     def _judge(self, playout: _Playout, decision: Decision, values: Values) -> None:

@@ -9,14 +9,14 @@ from typing import Literal
 from balatro_engine import Action
 from balatro_engine.core.poker import NO_HAND
 
-Figure = Literal["win_chance", "clear_chance", "furthest_ante"]
+Figure = Literal["win_chance", "clear_chance", "furthest_ante", "hands_left"]
 
 DECIMALS = 3
 _ERRORS = 2.0  # A lead is beyond doubt at this many standard errors.
 _NETWORK_ERROR = 0.06  # In logits: how far a network is apt to misjudge one move against another.
 _SETTLED_ERRORS: dict[Figure, float] = {"win_chance": 0.03, "clear_chance": 0.03, "furthest_ante": 0.1}
 _FEWEST_IF_NARROW = 32
-LEAST_LEADS: dict[Figure, float] = {"win_chance": 0.01, "clear_chance": 0.01, "furthest_ante": 0.1}
+LEAST_LEADS = {"win_chance": 0.01, "clear_chance": 0.01, "furthest_ante": 0.1, "hands_left": 0.5}
 _TOLERABLE_DOUBT = 0.03
 
 
@@ -27,7 +27,7 @@ class Outcome:
     win_chance: float = math.nan
     clear_chance: float = math.nan
     furthest_ante: float = math.nan
-    hands_left: int | None = None  # Once the blind is beaten.
+    hands_left: float = math.nan  # Once the blind is beaten.
     next_hand: int = NO_HAND  # Of the agent's first play.
     next_score: float = 0.0
 

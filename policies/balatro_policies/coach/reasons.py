@@ -57,7 +57,7 @@ def _in_round(state: State, candidate: Candidate, price: Price) -> Iterator[str]
 
 
 def _hands_to_spare(price: Price) -> Iterator[str]:
-    if left := [outcome.hands_left for outcome in price.outcomes.values() if outcome.hands_left is not None]:
+    if left := [outcome.hands_left for outcome in price.outcomes.values() if outcome.clear_chance == 1]:
         yield f"A win leaves {fmean(left):.1f} hands."
 
 
