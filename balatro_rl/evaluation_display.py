@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from balatro_cluster.evaluation.evaluation import Cell, Evaluation
 from balatro_cluster.evaluation.match import Match
-from balatro_cluster.evaluation.report import Cell, Report
 from balatro_engine import catalogue
 from balatro_envs.replays.words import number, stake_name
 from balatro_envs.seeds import list_of
@@ -13,30 +13,29 @@ from balatro_rl.terminal import print_table, printable
 
 _SHOWN_CAUSES = 8
 _SHOWN_GAMES = 10
-_WHO = ("agent", "effort", "weights")
 
 
-def print_report(report: Report) -> None:
-    first = report.cells[0]
-    where = f", {first.title}" if len(report.cells) == 1 else ""
-    seeds = {seed for cell in report.cells for seed in cell.agents[0].results}
-    print(f"{first.settings.goal}{where}, on {_seeds_in_words(list(seeds))}")
-    if len(report.cells) == 1:
-        _print_cell(first)
+def print_results(contest: Evaluation | Match) -> None:
+    seeds = _seeds_in_words({deal.seed for deal in contest.deals})
+    print(f"{task_in_words(contest.goal, contest.decks, contest.stakes)}, on {seeds}")
+    if isinstance(contest, Match):
+        _print_match(contest)
+    elif len(contest.results) == 1:
+        _print_cell(contest.results[0])
     else:
-        _print_grids(report.cells)
-        _print_means(report)
+        _print_grids(contest.results)
+        _print_means(contest)
+    if contest.save is not None:
+        print(printable(f"The replays are in {contest.save}"))
 
 
-def print_match(match: Match) -> None:
+def _print_match(match: Match) -> None:
     test = match.test
-    seeds = _seeds_in_words([deal.seed for deal in match.deals[: test.games]])
-    print(f"{task_in_words(match.goal, match.decks, match.stakes)}, on {seeds}\n")
     rows = [
         [*_who(each), each.games, each.wins, f"{each.win_rate:.1%}", f"{each.cpu_seconds_per_game:.3g}"]
         for each in match.summaries
     ]
-    print_table([*_WHO, "games", "wins", "win rate", "CPU s/game"], rows, left=("agent",))
+    _print_agents(["games", "wins", "win rate", "CPU s/game"], rows)
     first, second = (printable(each.label) for each in match.entrants)
     how = ", with measured luck removed" if match.measures_luck else ""
     print(f"\nDifference{how}: {difference_in_words(test.difference, test.interval)}")
@@ -63,18 +62,22 @@ def _who(player: Player) -> list[object]:
     return [player.agent, "-" if player.effort is None else player.effort, player.weights_hash or "-"]
 
 
-def _print_means(report: Report) -> None:
+def _print_agents(columns: list[str], rows: list[list[object]]) -> None:
+    print()
+    print_table(["agent", "effort", "weights", *columns], rows, left=("agent",))
+
+
+def _print_means(evaluation: Evaluation) -> None:
     rows = [
         [*_who(player), mean.games, f"{mean.win_rate:.1%}", "{:.1%} to {:.1%}".format(*mean.interval)]
-        for player, mean in zip(report.cells[0].summaries, report.means, strict=True)
+        for player, mean in zip(evaluation.results[0].summaries, evaluation.means, strict=True)
     ]
-    print()
-    print_table([*_WHO, "games", "win rate", "95% interval"], rows, left=("agent",))
+    _print_agents(["games", "win rate", "95% interval"], rows)
 
 
-def _seeds_in_words(seeds: list[str]) -> str:
+def _seeds_in_words(seeds: set[str]) -> str:
     if len(seeds) == 1:
-        return f"the seed {seeds[0]}"
+        return f"the seed {min(seeds)}"
     lists = set(map(list_of, seeds))
     return (
         f"{len(seeds):,} {name} seeds"
@@ -84,16 +87,12 @@ def _seeds_in_words(seeds: list[str]) -> str:
 
 
 def _print_cell(cell: Cell) -> None:
-    print()
-    print_table(
-        [*_WHO, "games", "wins", "win rate", "95% interval", "mean ante", "CPU s/game"],
-        [_row(summary) for summary in cell.summaries],
-        left=("agent",),
-    )
+    columns = ["games", "wins", "win rate", "95% interval", "mean ante", "CPU s/game"]
+    _print_agents(columns, [_row(summary) for summary in cell.summaries])
     for summary in cell.agents:
         print(f"\n{printable(summary.agent)}")
         print("  ante reached ", ", ".join(f"{ante}: {count}" for ante, count in summary.antes.items()))
-        if cell.settings.goal == "endless":
+        if cell.goal == "endless":
             _print_endless(summary)
         elif summary.losses:
             print("  lost runs    ", _commonest(summary.losses))
@@ -145,7 +144,7 @@ def _print_grids(cells: Sequence[Cell]) -> None:
         margin = max(abs(end - each.win_rate) for each in summaries for end in each.interval)
         print(f"\n{agent}: win rate, with each cell's 95% interval within ±{100 * margin:.1f} points")
         _print_grid(cells, [summary.win_rate for summary in summaries], ".1%")
-        if cells[0].settings.goal == "endless":
+        if cells[0].goal == "endless":
             print(f"\n{agent}: mean ante")
             _print_grid(cells, [summary.mean_ante for summary in summaries], ".2f")
 
@@ -153,8 +152,8 @@ def _print_grids(cells: Sequence[Cell]) -> None:
 def _print_grid(cells: Sequence[Cell], figures: Sequence[float], style: str) -> None:
     rows: dict[str, list[float]] = {}
     for cell, figure in zip(cells, figures, strict=True):
-        rows.setdefault(catalogue.name_of(cell.settings.deck), []).append(figure)
-    stakes = list(dict.fromkeys(stake_name(cell.settings.stake).removesuffix(" Stake") for cell in cells))
+        rows.setdefault(catalogue.name_of(cell.deck), []).append(figure)
+    stakes = list(dict.fromkeys(stake_name(cell.stake).removesuffix(" Stake") for cell in cells))
     if len(rows) > 1:
         rows["mean"] = [fmean(column) for column in zip(*rows.values(), strict=True)]
     if len(stakes) > 1:

@@ -16,6 +16,7 @@ from balatro_rl.terminal import printable, progress_bar
 if TYPE_CHECKING:
     from balatro_cluster.evaluation.evaluation import Evaluation
     from balatro_cluster.evaluation.jobs import Runner
+    from balatro_cluster.evaluation.match import Match
     from balatro_envs.replays.format import Origin
 
 _TRAINED = "Default: what a saved policy was trained for, else"
@@ -125,7 +126,7 @@ def compare(
     from balatro_cluster.evaluation.match import Match
     from balatro_cluster.evaluation.runners import agent_at, runner_for
     from balatro_cluster.store.leaderboard import Leaderboard
-    from balatro_rl.evaluation_display import difference_in_words, print_match
+    from balatro_rl.evaluation_display import difference_in_words
 
     printed = time.monotonic()
 
@@ -143,11 +144,7 @@ def compare(
         match = Match(one, other, typed_seeds(seeds), terms, games=games, margin=margin)
         with progress_bar("playing", len(match.deals)) as update:
             match.run(runner_for(match, workers, address), Leaderboard.open(out, redis), show)
-    if as_json:
-        print(json.dumps(match.as_dict(), indent=2))
-    else:
-        print_match(match)
-    _conclude(match.problems(), None if as_json else save)
+    _conclude(match, as_json)
 
 
 def typed_seeds(seeds: str) -> str | list[str]:
@@ -166,22 +163,20 @@ def run_and_print(
     origin: "Origin" = "engine",
 ) -> None:
     from balatro_cluster.store.leaderboard import Leaderboard
-    from balatro_rl.evaluation_display import print_report
 
     with redirect_stdout(sys.stderr), progress_bar("playing", evaluation.total_games) as update:
-        leaderboard = Leaderboard.open(out, redis)
-        report = evaluation.run(runner, leaderboard, lambda games: update(games, "playing"), origin)
+        evaluation.run(runner, Leaderboard.open(out, redis), lambda games: update(games, "playing"), origin)
+    _conclude(evaluation, as_json)
+
+
+def _conclude(contest: "Evaluation | Match", as_json: bool) -> None:
+    from balatro_rl.evaluation_display import print_results
+
     if as_json:
-        print(json.dumps(report.as_dict(), indent=2))
+        print(json.dumps(contest.as_dict(), indent=2))
     else:
-        print_report(report)
-    _conclude(report.problems(), None if as_json else evaluation.save)
-
-
-def _conclude(problems: list[str], replays: Path | None) -> None:
-    if replays is not None:
-        print(printable(f"The replays are in {replays}"))
-    for problem in problems:
+        print_results(contest)
+    for problem in (problems := contest.problems()):
         print(printable(f"error: {problem}"), file=sys.stderr)
     if problems:
         raise typer.Exit(1)

@@ -87,6 +87,18 @@ def test_jobs_and_their_luck_survive_the_journey_to_a_cluster(tmp_path):
     assert result(as_json) == here and here["difference"] != 0
 
 
+def test_a_policy_is_found_in_the_folder_that_travels_to_a_cluster(tmp_path, monkeypatch):
+    def on_another_machine(work, jobs, head, name, files):
+        monkeypatch.chdir(shutil.move(files, tmp_path / "received"))
+        yield from ((job, work(job)) for job in jobs)
+
+    monkeypatch.setattr("balatro_cluster.evaluation.runners.head_at", lambda *_: None)
+    monkeypatch.setattr("balatro_cluster.evaluation.runners.on_cluster", on_another_machine)
+    options = {"goal": "first_blind", "games": 1, "out": tmp_path}
+    here = evaluate(LIGHT_POLICY, workers=1, **options)
+    assert without_times(evaluate(LIGHT_POLICY, address="head", **options)) == without_times(here)
+
+
 def test_it_shows_the_estimate_as_it_goes(cli, monkeypatch):
     monkeypatch.setattr("balatro_rl.commands.evaluate._SECONDS_BETWEEN_LINES", 0)
     lines = cli("compare", "greedy", "random", *QUICK, "--games", 4).err.splitlines()

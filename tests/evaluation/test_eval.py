@@ -134,8 +134,8 @@ def test_a_policy_that_is_replaced_meanwhile_plays_on_as_it_was(tmp_path):
     seeds = seed_list("evaluation", 3)
     evaluation = Evaluation([str(policy.parent)], seeds, Terms("first_blind"), with_baselines=False)
     leaderboard = Leaderboard(open_store(tmp_path))
-    report = evaluation.run(loading_for_each_job, leaderboard, lambda games: policy.write_text("replaced"))
-    (summary,) = report.cells[0].agents
+    evaluation.run(loading_for_each_job, leaderboard, lambda games: policy.write_text("replaced"))
+    (summary,) = evaluation.results[0].agents
     assert (summary.agent, summary.failures) == (str(policy.parent), {})
     assert names == ["mine-1"] * 3
 
@@ -227,8 +227,8 @@ def test_ctrl_c_while_the_workers_start_prints_no_traceback(tmp_path):
 def test_the_results_outlive_the_store(redis_server, tmp_path):
     evaluation = Evaluation(["best"], seed_list("evaluation", 10), Terms("first_blind"))
     leaderboard = Leaderboard(open_store(tmp_path, redis_server.url))
-    report = evaluation.run(evaluation.play_here, leaderboard, lambda games: redis_server.kill())
-    assert report.cells[0].agents[0].games == 10 and "cannot use Redis" in report.store_failure
+    evaluation.run(evaluation.play_here, leaderboard, lambda games: redis_server.kill())
+    assert evaluation.results[0].agents[0].games == 10 and "cannot use Redis" in evaluation.store_failure
 
 
 @pytest.mark.parametrize(

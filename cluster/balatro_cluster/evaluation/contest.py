@@ -4,7 +4,6 @@ import re
 import tempfile
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -13,16 +12,19 @@ from typing import NamedTuple
 from balatro_cluster.evaluation.entrants import AgentOrName, entrants
 from balatro_cluster.evaluation.jobs import Job, PlayedJobs, Runner
 from balatro_cluster.store.leaderboard import Leaderboard
-from balatro_engine import catalogue
+from balatro_engine import ENGINE_VERSION, catalogue
 from balatro_engine.core.settings import STAKE_NAMES
 from balatro_envs import EnvSettings
 from balatro_envs.files import write_atomically
 from balatro_envs.replays.format import Origin, replay_file_name
+from balatro_envs.replays.words import setting_in_words
 from balatro_policies.arena import Deal, DeckAndStake
 from balatro_policies.play import PlayedGame
-from balatro_policies.results import Player
+from balatro_policies.results import Summary
 
 Choices = str | int | Iterable[str | int]
+VERSIONS = {"version": 1, "engine_version": ENGINE_VERSION}
+_SHOWN_FAILURES = 5
 
 
 def grid(decks: Choices, stakes: Choices) -> list[DeckAndStake]:
@@ -54,6 +56,7 @@ class Contest:
     """A subclass sets `deals`, and may add entrants whose games are not kept."""
 
     deals: list[Deal]
+    folder: Path  # Holds the copies of saved policies while the jobs last.
     measures_luck = False
 
     def __init__(self, agents: Sequence[AgentOrName], terms: Terms) -> None:
@@ -68,7 +71,7 @@ class Contest:
         self.goal = EnvSettings.of({"goal": default.goal if goal is None else goal}).goal
         self.cells = grid(default.deck if deck is None else deck, default.stake if stake is None else stake)
         self.store_failure: str | None = None  # The results stand even if the store goes away meanwhile.
-        self._playing = self.entrants
+        self.played: dict[tuple[int, Deal], PlayedGame] = {}  # By the entrant's place.
 
     @property
     def decks(self) -> list[str]:
@@ -82,17 +85,31 @@ class Contest:
     def total_games(self) -> int:
         return len(self.entrants) * len(self.deals)
 
-    @property
-    def players(self) -> list[Player]:
-        return [copy.player(each.label) for each, copy in zip(self.entrants, self._playing, strict=True)]
+    def summaries_on(self, deals: Sequence[Deal]) -> list[Summary]:
+        return [
+            Summary.of(entrant.player, [self.played[place, deal] for deal in deals])
+            for place, entrant in enumerate(self.entrants)
+        ]
+
+    def problems(self) -> list[str]:
+        """Each agent's first few broken games, and the store's failure."""
+        problems = []
+        for place, entrant in enumerate(self.entrants):
+            broken = [(d, g) for d in self.deals if (g := self.played.get((place, d))) and g.failure]
+            for deal, game in broken[:_SHOWN_FAILURES]:
+                where = f" ({setting_in_words(deal.deck, deal.stake)})" if len(self.cells) > 1 else ""
+                problems.append(f"{entrant.label} on seed {deal.seed}{where}: {game.failure}")
+        if self.store_failure:
+            problems.append(f"some wins did not reach the leaderboard: {self.store_failure}")
+        return problems
 
     def play_here(self, jobs: Sequence[Job]) -> PlayedJobs:
-        return ((job, job.play(self._playing[job.entrant].agent)) for job in jobs)
+        return ((job, job.play(self.entrants[job.entrant].agent)) for job in jobs)
 
-    def games(
+    def play(
         self, runner: Runner, leaderboard: Leaderboard, games_a_job: int, origin: Origin = "engine"
-    ) -> Generator[tuple[int, Deal, PlayedGame], None, None]:
-        """Each game with its entrant's place, roughly in the order of the deals. Closing it ends the play."""
+    ) -> Generator[int, None, None]:
+        """Fills `played`, roughly in the deals' order, and yields its size. Closing it ends the play."""
         if self.save is not None:  # A wrong folder is refused before any game is played.
             self.save.mkdir(parents=True, exist_ok=True)
         with self.jobs(games_a_job) as jobs, closing(runner(jobs)) as results:
@@ -104,30 +121,27 @@ class Contest:
                     except OSError as error:
                         self.store_failure = str(error)
                 for deal, game in zip(job.deals, games, strict=True):
-                    yield job.entrant, deal, game
+                    self.played[job.entrant, deal] = game.without_moves()
+                yield len(self.played)
 
     @contextmanager
     def jobs(self, size: int) -> Iterator[list[Job]]:
         with tempfile.TemporaryDirectory(prefix="balatro-rl-eval-") as name:
-            folder = Path(name)
-            self._playing = [each.copied(folder / str(place)) for place, each in enumerate(self.entrants)]
-            models = [self._empty_job(place, folder) for place in range(len(self.entrants))]
-            pieces = (tuple(self.deals[first : first + size]) for first in range(0, len(self.deals), size))
-            yield [replace(model, deals=piece) for piece in pieces for model in models]
-
-    def _empty_job(self, place: int, folder: Path) -> Job:
-        entrant = self._playing[place]
-        return Job(
-            entrant=place,
-            agent=str(Path(entrant.label).relative_to(folder)) if entrant.is_policy else entrant.label,
-            is_policy=entrant.is_policy,
-            effort=entrant.effort,
-            goal=self.goal,
-            deals=(),
-            with_replays=self.save is not None and place < self.named,
-            with_luck=self.measures_luck,
-            folder=folder,
-        )
+            self.folder = Path(name)
+            self.entrants = [each.copied(self.folder / str(n)) for n, each in enumerate(self.entrants)]
+            yield [
+                Job(
+                    entrant=place,
+                    agent=entrant.copy or entrant.label,
+                    effort=entrant.effort,
+                    goal=self.goal,
+                    deals=tuple(self.deals[first : first + size]),
+                    with_replays=self.save is not None and place < self.named,
+                    with_luck=self.measures_luck,
+                )
+                for first in range(0, len(self.deals), size)
+                for place, entrant in enumerate(self.entrants)
+            ]
 
     def _save_replays(self, job: Job, games: list[PlayedGame]) -> None:
         label = re.sub(r"[^\w+]+", "_", self.entrants[job.entrant].agent.name)[:40]

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -22,6 +21,7 @@ class Entrant:
     given: AgentOrName
     agent: Agent
     effort: int | None = None  # In place of its own.
+    copy: str | None = None  # The file that plays in place of a saved policy's own.
 
     @staticmethod
     def of(given: AgentOrName, effort: int | None = None) -> "Entrant":
@@ -65,16 +65,15 @@ class Entrant:
     def takes_effort(self) -> bool:
         if self.is_made or self.played_effort is None:
             return False
-        return self.is_policy or self._effort_parameter is not None
+        return self.is_policy or str(self.given) in AGENTS or self._effort_parameter is not None
 
     @property
     def _effort_parameter(self) -> inspect.Parameter | None:
-        built_in = isinstance(self.given, str) and self.given in AGENTS
-        maker = pkgutil.resolve_name(AGENTS[str(self.given)]) if built_in else type(self.agent)
-        return inspect.signature(maker).parameters.get("effort")
+        return inspect.signature(type(self.agent)).parameters.get("effort")
 
-    def player(self, label: str) -> Player:
-        return Player(label, self.played_effort, _weights_hash(self.agent))
+    @property
+    def player(self) -> Player:
+        return Player(self.label, self.played_effort, _weights_hash(self.agent))
 
     def copied(self, folder: Path) -> "Entrant":
         """A run that is still training replaces its policy, so the games are played by a copy."""
@@ -87,8 +86,8 @@ class Entrant:
         # A policy goes by the name of its file or of its folder, so the copy keeps both.
         copy = folder / file.resolve().parent.name / file.name
         write_atomically(copy, file.read_bytes())
-        given = Path(f"{copy}{self.label.removeprefix(plain)}")
-        return replace(self, given=given, agent=load(given, self.effort))
+        source = f"{copy}{self.label.removeprefix(plain)}"
+        return replace(self, copy=source, agent=load(source, self.effort))
 
 
 def is_name(text: str) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from balatro_cluster.evaluation.contest import Choices, Terms
+from balatro_cluster.evaluation.contest import Choices, Contest, Terms
 from balatro_cluster.evaluation.entrants import AgentOrName
 from balatro_cluster.evaluation.evaluation import Evaluation
 from balatro_cluster.evaluation.match import DEFAULT_MARGIN, Match
@@ -48,9 +48,10 @@ def evaluate(
     with _using(keys):
         players = [agent_at(agent, root, address) for agent in listed]
         evaluation = Evaluation(players, seeds, terms, games=games, split_seeds=split_seeds)
-        report = evaluation.run(runner_for(evaluation, workers, address), _leaderboard(root, redis))
-    _warn_of(report.problems())
-    return report.as_dict(as_cells=not all(isinstance(each, str | Integral | None) for each in (deck, stake)))
+        evaluation.run(runner_for(evaluation, workers, address), _leaderboard(root, redis))
+    _warn_of_problems(evaluation)
+    single = all(isinstance(each, str | Integral | None) for each in (deck, stake))
+    return evaluation.as_dict(as_cells=not single)
 
 
 def compare(
@@ -77,7 +78,7 @@ def compare(
         one, other = agent_at(first, root, address), agent_at(second, root, address)
         match = Match(one, other, seeds, terms, games=games, margin=margin)
         match.run(runner_for(match, workers, address), _leaderboard(root, redis))
-    _warn_of(match.problems())
+    _warn_of_problems(match)
     return match.as_dict()
 
 
@@ -90,6 +91,6 @@ def _leaderboard(root: Path, redis: str | None) -> Leaderboard:
     return Leaderboard.open(root, redis or os.environ.get(REDIS_VARIABLE))
 
 
-def _warn_of(problems: list[str]) -> None:
-    for problem in problems:
+def _warn_of_problems(contest: Contest) -> None:
+    for problem in contest.problems():
         warnings.warn(problem, RuntimeWarning, stacklevel=3)

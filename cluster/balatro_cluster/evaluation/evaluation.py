@@ -3,24 +3,52 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
 
-from balatro_cluster.evaluation.contest import Contest, Terms
+from balatro_cluster.evaluation.contest import VERSIONS, Contest, Terms
 from balatro_cluster.evaluation.entrants import AgentOrName, Entrant
 from balatro_cluster.evaluation.jobs import Runner
-from balatro_cluster.evaluation.report import Cell, Report
 from balatro_cluster.store.leaderboard import Leaderboard
-from balatro_envs import EnvSettings
 from balatro_envs.goals import Goal
 from balatro_envs.replays.format import Origin
 from balatro_envs.seed_choice import DEFAULT_GAMES, SeedSource, chosen_seeds
 from balatro_policies.arena import Deal, DeckAndStake, shared_deals, split_deals
-from balatro_policies.play import PlayedGame
-from balatro_policies.results import Summary
+from balatro_policies.results import Comparison, Mean, Summary
 
 # A first blind's win rate means little alone, and these take moments to play it.
 _FIRST_BLIND_BASELINES = ("random", "greedy")
 _MOST_GAMES_A_JOB = 10
 _FEWEST_JOBS = 100
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The results on one deck and stake."""
+
+    goal: str
+    deck: str
+    stake: int
+    agents: list[Summary]
+    baselines: list[Summary]
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return self.agents + self.baselines
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """Of the first two agents."""
+        wins = [[outcome.won for outcome in agent.results.values()] for agent in self.agents[:2]]
+        return Comparison.of(*wins) if len(wins) == 2 else None
+
+    def as_dict(self) -> dict[str, Any]:
+        played = {"goal": self.goal, "deck": self.deck, "stake": self.stake}
+        first, *others = map(asdict, self.summaries)
+        if (comparison := self.comparison) is not None:
+            first |= {"rival": others.pop(0), "comparison": asdict(comparison)}
+        return VERSIONS | played | first | {"baselines": others}
 
 
 class Evaluation(Contest):
@@ -54,23 +82,31 @@ class Evaluation(Contest):
         leaderboard: Leaderboard,
         on_progress: Callable[[int], None] = lambda games: None,
         origin: Origin = "engine",
-    ) -> Report:
+    ) -> None:
         """`on_progress` gets the number of games finished so far."""
-        played: dict[tuple[int, Deal], PlayedGame] = {}
         size = max(1, min(_MOST_GAMES_A_JOB, len(self.deals) // _FEWEST_JOBS))
-        with closing(self.games(runner, leaderboard, size, origin)) as games:
-            for place, deal, game in games:
-                played[place, deal] = game.without_moves()
-                on_progress(len(played))
+        with closing(self.play(runner, leaderboard, size, origin)) as progress:
+            for games in progress:
+                on_progress(games)
+
+    @cached_property
+    def results(self) -> list[Cell]:
+        """Once it has been run: deck by deck, and stake by stake for each."""
         deals: dict[DeckAndStake, list[Deal]] = defaultdict(list)
         for deal in self.deals:
             deals[deal.deck, deal.stake].append(deal)
-        cells, players = [], self.players
-        for (deck, stake), its_deals in deals.items():
-            summaries = [
-                Summary.of(player, [played[place, deal] for deal in its_deals])
-                for place, player in enumerate(players)
-            ]
-            settings = EnvSettings(goal=self.goal, deck=deck, stake=stake)
-            cells.append(Cell(settings, summaries[: self.named], summaries[self.named :]))
-        return Report(cells, self.store_failure)
+        return [
+            Cell(self.goal, deck, stake, summaries[: self.named], summaries[self.named :])
+            for (deck, stake), summaries in zip(deals, map(self.summaries_on, deals.values()), strict=True)
+        ]
+
+    @property
+    def means(self) -> list[Mean]:
+        """Each agent's win rate over all the cells."""
+        return [Mean.of(each) for each in zip(*(cell.summaries for cell in self.results), strict=True)]
+
+    def as_dict(self, as_cells: bool = False) -> dict[str, Any]:
+        cells = [cell.as_dict() for cell in self.results]
+        if as_cells or len(cells) > 1:
+            return VERSIONS | {"means": list(map(asdict, self.means)), "cells": cells}
+        return cells[0]

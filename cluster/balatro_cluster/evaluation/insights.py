@@ -54,7 +54,7 @@ class Inquiry(Contest):
                     on_progress(min(len(self.deals), _GAMES_A_JOB * len(studied)))
             games = [game for job in jobs for game in studied[job]]
         return Insights(
-            **asdict(self.players[0]),
+            **asdict(self.entrants[0].player),
             goal=self.goal,
             decks=self.decks,
             stakes=self.stakes,

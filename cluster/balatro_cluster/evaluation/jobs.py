@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from balatro_policies import Agent, load
 from balatro_policies.arena import Deal, play_deals
@@ -17,21 +16,15 @@ class Job:
     """A few games for one agent, as plain data."""
 
     entrant: int  # The agent's place in the evaluation.
-    agent: str  # Its name, or its policy's copy inside `folder`.
-    is_policy: bool
+    agent: str  # Its name, or the path of its policy's copy.
     effort: int | None
     goal: str
     deals: tuple[Deal, ...]
     with_replays: bool
     with_luck: bool
-    folder: Path  # Of the whole evaluation.
 
     def load_agent(self) -> Agent:
-        return load(self.source, self.effort)
-
-    @property
-    def source(self) -> str | Path:
-        return self.folder / self.agent if self.is_policy else self.agent
+        return load(self.agent, self.effort)
 
     def play(self, agent: Agent) -> list[PlayedGame]:
         games = list(play_deals(agent, self.deals, self.goal, with_replays=self.with_replays))
@@ -51,7 +44,7 @@ Runner = Callable[[Sequence[Job]], PlayedJobs]
 def play_job(job: Job) -> list[PlayedGame]:
     """For a worker process, which keeps the agent from one job to the next."""
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil `--json`.
-        return job.play(_loaded(job.source, job.effort))
+        return job.play(_loaded(job.agent, job.effort))
 
 
 _loaded = cache(load)

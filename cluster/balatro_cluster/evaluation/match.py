@@ -1,19 +1,15 @@
 """Plays two agents on the same deals until a sequential test has decided between them."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
-from functools import cached_property
 from typing import Any
 
-from balatro_cluster.evaluation.contest import Contest, Terms
+from balatro_cluster.evaluation.contest import VERSIONS, Contest, Terms
 from balatro_cluster.evaluation.entrants import AgentOrName
 from balatro_cluster.evaluation.jobs import Runner
-from balatro_cluster.evaluation.report import VERSIONS, problems_in
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_envs.seed_choice import SeedSource, chosen_seeds
-from balatro_policies.arena import Deal, split_deals
-from balatro_policies.play import PlayedGame
+from balatro_policies.arena import split_deals
 from balatro_policies.results import Summary
 from balatro_policies.sequential import LuckRemover, SequentialTest
 
@@ -45,41 +41,28 @@ class Match(Contest):
         self.margin = margin
         self.test = SequentialTest(margin / 100, len(self.deals))
         self.measures_luck = self.goal in ("run", "endless")  # The judge knows only the chance of those wins.
-        self._luck = LuckRemover()
-        self._pairs: list[tuple[PlayedGame, PlayedGame]] = []
 
     def run(
         self, runner: Runner, leaderboard: Leaderboard, on_progress: Callable[[], None] = lambda: None
     ) -> None:
         """Pairs count in the order of their deals. Lost games end sooner, so they must not count first."""
-        early: dict[Deal, dict[int, PlayedGame]] = defaultdict(dict)
-        test = self.test
-        with closing(self.games(runner, leaderboard, _GAMES_A_JOB)) as games:
-            for place, deal, game in games:
-                early[deal][place] = game.without_moves()
-                while len(early[self.deals[test.games]]) == 2:
-                    pair = early.pop(self.deals[test.games])
-                    self._count(pair[0], pair[1])
-                    on_progress()
-                    # Until the last deal, it ends only when every deck and stake has had as many games.
-                    if test.games == len(self.deals) or (test.games % len(self.cells) == 0 and test.over):
-                        return
+        test, luck = self.test, LuckRemover()
+        with closing(self.play(runner, leaderboard, _GAMES_A_JOB)) as progress:
+            for deal in self.deals:
+                while (0, deal) not in self.played or (1, deal) not in self.played:
+                    next(progress)
+                first, second = self.played[0, deal], self.played[1, deal]
+                test.add(luck.corrected(first.won - second.won, first.luck, second.luck))
+                on_progress()
+                # It ends early only when every deck and stake has had as many games.
+                if test.games % len(self.cells) == 0 and test.over:
+                    break
+        del self.deals[test.games :]  # Games that were played beyond the verdict do not count.
 
-    def _count(self, first: PlayedGame, second: PlayedGame) -> None:
-        self.test.add(self._luck.corrected(first.won - second.won, first.luck, second.luck))
-        self._pairs.append((first, second))
-
-    @cached_property
+    @property
     def summaries(self) -> list[Summary]:
         """Once it has been run."""
-        return list(map(Summary.of, self.players, zip(*self._pairs, strict=True)))
-
-    def problems(self) -> list[str]:
-        failures = (
-            [f"{each.agent} on seed {seed}: {failure}" for seed, failure in each.failures.items()]
-            for each in self.summaries
-        )
-        return problems_in(failures, self.store_failure)
+        return self.summaries_on(self.deals)
 
     def as_dict(self) -> dict[str, Any]:
         test = self.test

@@ -1,7 +1,6 @@
 """Where an evaluation's jobs are played: in this process, on this machine's cores, or on a cluster."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -43,22 +42,20 @@ def runner_for(contest: Contest, workers: int | None, address: str | None) -> Ru
     if address is not None:
         if workers is not None:
             raise ValueError("--workers counts this machine's processes, so it does not go with --address")
-        return partial(_play_on_cluster, head_at(address, None))
+        return partial(_play_on_cluster, contest, head_at(address, None))
     workers = min(workers or usable_cpus(), contest.total_games)
     if objects or workers == 1:
         return contest.play_here
     return partial(on_cores, play_job, workers=workers)
 
 
-def _play_on_cluster(head: Head, jobs: Sequence[Job]) -> PlayedJobs:
+def _play_on_cluster(contest: Contest, head: Head, jobs: Sequence[Job]) -> PlayedJobs:
     """The evaluation's folder travels with the job, with the saved policies and users' own agents in it."""
-    folder = jobs[0].folder
-    parcel = Parcel(folder)
-    for job in {job.agent: job for job in jobs}.values():
-        if job.is_policy:
-            parcel.add_classes(classes_of(job.load_agent()))
-        elif names_a_class(name := without_search(job.agent)):
+    parcel = Parcel(contest.folder)
+    for entrant in contest.entrants:
+        if entrant.is_policy:
+            parcel.add_classes(classes_of(entrant.agent))
+        elif names_a_class(name := without_search(entrant.label)):
             parcel.add_classes([name])
-    sent = [replace(job, folder=Path()) for job in jobs]
-    with closing(on_cluster(play_job, sent, head, "eval", folder)) as played:
-        yield from played
+    sent = [replace(job, agent=job.agent.removeprefix(f"{contest.folder}/")) for job in jobs]
+    yield from on_cluster(play_job, sent, head, "eval", contest.folder)

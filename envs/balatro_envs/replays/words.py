@@ -108,6 +108,10 @@ def stake_name(stake: int) -> str:
     return f"{STAKE_NAMES[stake - 1]} Stake" if 1 <= stake <= len(STAKE_NAMES) else f"stake {stake}"
 
 
+def setting_in_words(deck: str, stake: int) -> str:
+    return f"{name_of(deck)}, {stake_name(stake)}"
+
+
 def _cards_at(state: State, field: str, places: Sequence[int]) -> list[str]:
     """Adds the place where the name alone would not find the card."""
     if field not in state:
