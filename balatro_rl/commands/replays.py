@@ -48,8 +48,7 @@ def list_entries(
     """List the five best wins of each goal, deck and stake."""
     from itertools import groupby
 
-    from balatro_engine import catalogue
-    from balatro_envs.replays.words import number, stake_name
+    from balatro_envs.replays.words import number, setting_in_words
 
     leaderboard = _leaderboard(out, redis, address)
     entries = leaderboard.entries(goal, deck, stake)
@@ -61,7 +60,7 @@ def list_entries(
     for board, members in groupby(entries, key=lambda entry: entry.board):
         origin = ", in the real game" if board.origin == "real" else ""
         solved = ", solved with foresight" if board.foresight else ""
-        print(f"{board.goal}, {catalogue.name_of(board.deck)}, {stake_name(board.stake)}{origin}{solved}")
+        print(f"{board.goal}, {setting_in_words(board.deck, board.stake)}{origin}{solved}")
         print_table(
             ["#", "seed", "ante", "chips", "moves", "agent"],
             [[e.place, e.seed, e.ante, number(e.score), e.moves, e.agent] for e in members],
@@ -122,19 +121,20 @@ def import_file(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the replays.")],
 ) -> None:
     """Turn the replays.json of angelvalentin80/balatro-rl into replay files."""
-    from balatro_envs.replays.foreign import import_replays
+    from balatro_envs.replays.foreign import read_entries, replay_of
     from balatro_envs.replays.format import write_run
 
-    entries = import_replays(file)
-    for number, entry in enumerate(entries, 1):
-        if entry.run is None:
-            print(printable(f"FAIL  entry {number}, seed {entry.seed:.20}: {entry.problem}"))
+    status = 0
+    for number, entry in enumerate(read_entries(file), 1):
+        try:
+            run = replay_of(entry)
+        except ValueError as error:
+            print(printable(f"FAIL  entry {number}, seed {entry.seed:.20}: {error}"))
+            status = 1
         else:
-            path = folder / f"{number:02}-{entry.run.header.seed}.jsonl.gz"
-            write_run(entry.run, path)
+            write_run(run, path := folder / f"{number:02}-{run.header.seed}.jsonl.gz")
             print(printable(f"ok    {path}"))
-    if any(entry.run is None for entry in entries):
-        raise typer.Exit(1)
+    raise typer.Exit(status)
 
 
 @app.command()

@@ -63,7 +63,7 @@ def show(
     """List each ante's boss, tags, voucher, shop queue and packs."""
     from balatro_engine import Game, catalogue
     from balatro_envs.replays.verify import hand_named
-    from balatro_envs.replays.words import stake_name
+    from balatro_envs.replays.words import setting_in_words
     from balatro_policies.foresight.survey import survey
 
     seed, deck, number = as_typed(seed), catalogue.deck_key(deck), catalogue.stake_number(stake)
@@ -74,7 +74,7 @@ def show(
         about = {"version": 1, "seed": seed, "deck": deck, "stake": number}
         print(json.dumps(about | {"starting_cards": cards, "antes": listed}))
         return
-    print(f"Seed {seed}, {catalogue.name_of(deck)}, {stake_name(number)}")
+    print(f"Seed {seed}, {setting_in_words(deck, number)}")
     if deck == "b_erratic":
         _print_deck(cards)
     for ante in listed:
@@ -181,10 +181,9 @@ def find(
 def _hit_in_words(hit: "Hit", sweep: "Sweep") -> str:
     """All but the seed is a comment, so that the output is a list of seeds."""
     from balatro_engine import Game
-    from balatro_engine.catalogue import name_of
-    from balatro_envs.replays.words import move_in_words, stake_name
+    from balatro_envs.replays.words import move_in_words, setting_in_words
 
-    lines = [f"{hit.seed}  # {name_of(sweep.deck)}, {stake_name(sweep.stake)}"]
+    lines = [f"{hit.seed}  # {setting_in_words(sweep.deck, sweep.stake)}"]
     if hit.moves is None:
         lines.append("# Only offered: the solver found no way to survive and pay for it all.")
     game = Game(hit.seed, sweep.deck, sweep.stake, endless=True)

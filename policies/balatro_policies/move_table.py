@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from balatro_envs.replays.format import BadRunFile, ReplayHeader, Run, find_runs, read_run
-from balatro_envs.replays.words import MISFITS, ROWS, is_won
+from balatro_envs.replays.words import MISFITS, is_won, row_of
 from balatro_policies.selfplay.games import StoredGame, read_games
 
 Json = dict[str, Any]
@@ -141,5 +141,5 @@ def _item(move: Json, before: Json) -> str | None:
     """What was bought, picked, used or sold, or the tag of a skip."""
     if move["type"] == "skip_blind" and "skip_tags" in before and "blind" in before:
         return str(before["skip_tags"][before["blind"] == "Big"])
-    row = {"pick": "pack_cards", "use": "consumables"}.get(move["type"]) or ROWS.get(move.get("area", ""))
-    return before[row][move["index"]].get("key") if "index" in move and row in before else None
+    row = row_of(move) if "index" in move else None
+    return before[row][move["index"]].get("key") if row in before else None

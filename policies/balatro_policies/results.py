@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import NormalDist, fmean
-from typing import cast
 
-from balatro_engine.views import number
 from balatro_envs.replays.format import Score
+from balatro_envs.replays.record import spelled
 from balatro_policies.play import PlayedGame
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -21,10 +20,6 @@ def wilson_interval(wins: float, games: float) -> tuple[float, float]:
     return (centre - margin if wins else 0.0, centre + margin if wins < games else 1.0)
 
 
-def _spelled(score: float) -> Score:
-    return cast(Score, number(score))
-
-
 @dataclass(frozen=True)
 class Outcome:
     won: bool
@@ -35,7 +30,7 @@ class Outcome:
 
     @staticmethod
     def of(game: PlayedGame) -> "Outcome":
-        return Outcome(game.won, game.ante, game.ending, _spelled(game.score), game.ended_by)
+        return Outcome(game.won, game.ante, game.ending, spelled(game.score), game.ended_by)
 
 
 @dataclass(frozen=True)
@@ -75,8 +70,8 @@ class Summary(Player):
             antes=dict(sorted(Counter(game.ante for game in games).items())),
             losses=dict(Counter(game.ending for game in games if not game.won).most_common()),
             ended_by=dict(Counter(game.ended_by for game in games).most_common()),
-            median_score=_spelled(scores[(len(scores) - 1) // 2]),
-            best_score=_spelled(scores[-1]),
+            median_score=spelled(scores[(len(scores) - 1) // 2]),
+            best_score=spelled(scores[-1]),
             cpu_seconds_per_game=fmean(game.cpu_seconds for game in games),
             failures={game.config["seed"]: game.failure for game in games if game.failure},
             results={game.config["seed"]: Outcome.of(game) for game in games},

@@ -1,7 +1,6 @@
 """Reads the `replays.json` of angelvalentin80/balatro-rl: first blinds with the Red Deck at White Stake."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,24 +24,15 @@ class _Action(BaseModel):
     params: list[int] = []
 
 
-class _Entry(BaseModel):
+class Entry(BaseModel):
     seed: str
     chips: float
     actions: list[_Action]
 
 
-@dataclass(frozen=True)
-class Imported:
-    """One entry as a replay, or else why it cannot be one."""
-
-    seed: str
-    run: Run | None
-    problem: str = ""
-
-
-def import_replays(path: Path) -> list[Imported]:
+def read_entries(path: Path) -> list[Entry]:
     try:
-        entries = TypeAdapter(list[_Entry]).validate_python(json.loads(read_text(path)))
+        entries = TypeAdapter(list[Entry]).validate_python(json.loads(read_text(path)))
     except json.JSONDecodeError as error:
         raise BadRunFile(f"{path}, line {error.lineno}: cut off or not JSON ({error.msg})") from None
     except RecursionError:
@@ -57,18 +47,11 @@ def import_replays(path: Path) -> list[Imported]:
         raise BadRunFile(f"{path}, entry {int(entry) + 1}{field}: {problem}") from None
     if not entries:
         raise BadRunFile(f"{path} holds no runs")
-    return [_imported(entry) for entry in entries]
+    return entries
 
 
-def _imported(entry: _Entry) -> Imported:
-    try:
-        return Imported(entry.seed, _replay(entry))
-    except ValueError as error:
-        return Imported(entry.seed, None, str(error))
-
-
-def _replay(entry: _Entry) -> Run:
-    """Their log also holds the requests that their mod turned down, which changed nothing."""
+def replay_of(entry: Entry) -> Run:
+    """A ValueError says why it can be none. The log also holds the requests that their mod turned down."""
     game = Game(entry.seed)
     playthrough = Goal.parse(_GOAL).follow(game)
     playthrough.step(Action.from_dict({"type": "select_blind"}))

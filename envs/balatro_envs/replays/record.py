@@ -47,12 +47,12 @@ def result_of(playthrough: Playthrough) -> Result:
     return Result(
         won=playthrough.won,
         ante=playthrough.ante,
-        score=_spelled(playthrough.score),
+        score=spelled(playthrough.score),
         moves=len(playthrough.moves),
     )
 
 
-def _spelled(score: float) -> Score:
+def spelled(score: float) -> Score:
     if not math.isfinite(score):
         return "nan" if math.isnan(score) else "inf"
     return int(score) if abs(score) < 2**53 else score

@@ -23,7 +23,7 @@ from balatro_engine.episodes.playthrough import Playthrough
 from balatro_envs.replays.earnings import blinds_on_offer, payout_parts
 from balatro_envs.replays.format import RecordingHeader, ReplayHeader, Run, Score, Step
 from balatro_envs.replays.record import result_of
-from balatro_envs.replays.verify import compare_result, compare_step, follow_goal, game_of
+from balatro_envs.replays.verify import compare_result, compare_step, start_of
 from balatro_envs.replays.words import (
     DOES_NOT_FIT,
     MISFITS,
@@ -235,12 +235,10 @@ class _Follower:
         self._run = run
         self._playthrough: Playthrough | None = None
         try:
-            self._game = game_of(run)
-            if isinstance(run.header, ReplayHeader):
-                self._playthrough = follow_goal(run.header, self._game)
+            self._game, self._playthrough = start_of(run)
             self.config = {name: value for name, value in self._game.config().items() if value is not None}
-        except (ValueError, TypeError) as error:
-            self.difference = f"line 1: the header is not a game: {error}"
+        except ValueError as error:
+            self.difference = f"line 1: {error}"
 
     def follow(self, number: int, step: Step) -> tuple[State, Log | None]:
         """The position after the step, and how its score came about if the engine agrees."""
@@ -263,7 +261,7 @@ class _Follower:
     def result(self, header: ReplayHeader) -> Json:
         """That of the moves or, if the engine could not follow them, of the last stored position."""
         if self._playthrough and not self.difference:
-            if mismatch := compare_result(self._run, header, self._playthrough):
+            if mismatch := compare_result(self._run, self._playthrough):
                 self.difference = str(mismatch)
             return result_of(self._playthrough).model_dump()
         last = self._run.steps[-1].after

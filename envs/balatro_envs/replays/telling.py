@@ -15,14 +15,14 @@ from balatro_envs.replays.words import (
     DOES_NOT_FIT,
     HAND_ORDER_WARNING,
     MISFITS,
-    ROWS,
     State,
     blind_name,
     card_in_words,
     is_won,
     move_in_words,
     number,
-    stake_name,
+    row_of,
+    setting_in_words,
 )
 from balatro_envs.text import position_in_words
 
@@ -37,7 +37,7 @@ class _ImpossibleFigure(ValueError):
 def tell(run: AnyRun) -> Iterator[str]:
     """The lines of the story."""
     header, (moves, last) = run.header, _moves(run)
-    yield f"Seed {header.seed}, {name_of(header.deck)}, {stake_name(header.stake)}"
+    yield f"Seed {header.seed}, {setting_in_words(header.deck, header.stake)}"
     if isinstance(header, ReplayHeader):
         result, outcome = header.result, "won" if is_won(header.goal, last) else "not won"
         yield (
@@ -123,8 +123,7 @@ def _changes(action: dict[str, Any], before: State, after: State) -> Iterator[st
         fields += _DECK
     had, has = _holdings(before, fields), _holdings(after, fields)
     kind = action["type"]
-    row = {"use": "consumables", "pick": "pack_cards"}.get(kind) or ROWS.get(action.get("area", ""))
-    if "index" in action and row in before:
+    if "index" in action and (row := row_of(action)) in before:
         named = Counter([card_in_words(before[row][action["index"]], stickers=True)])
         had, has = (had - named, has) if kind in ("sell", "use") else (had, has - (named & (has - had)))
     gained, lost = has - had, had - has

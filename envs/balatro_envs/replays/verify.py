@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from balatro_engine import HAND_NAMES, Action, Game, IllegalAction, InvalidGame
+from balatro_engine import HAND_NAMES, Action, Game, IllegalAction
 from balatro_engine.episodes.playthrough import Playthrough
 from balatro_engine.game import state_of
 from balatro_envs.goals import Goal
@@ -75,39 +75,34 @@ def compare_step(
 def verify(run: AnyRun, **supplied: Any) -> Mismatch | None:
     """A replay is held to every state and to its result; a recording, to what it recorded."""
     try:
-        game = game_of(run, **supplied) if isinstance(run.header, RecordingHeader) else game_of(run)
-    except (InvalidGame, TypeError) as error:
-        return Mismatch(0, 1, f"the header is not a game: {error}")
-    if isinstance(run.header, RecordingHeader):
-        return compare_steps(run, game)
-    return _verify_replay(run, run.header, game)
-
-
-def _verify_replay(run: AnyRun, header: ReplayHeader, game: Game) -> Mismatch | None:
-    try:
-        playthrough = follow_goal(header, game)
+        game, playthrough = start_of(run, **supplied)
     except ValueError as error:
         return Mismatch(0, 1, str(error))
-    return compare_steps(run, game, playthrough.step) or compare_result(run, header, playthrough)
+    if playthrough is None:
+        return compare_steps(run, game)
+    return compare_steps(run, game, playthrough.step) or compare_result(run, playthrough)
 
 
-def follow_goal(header: ReplayHeader, game: Game) -> Playthrough:
-    goal = Goal.parse(header.goal)
+def start_of(run: AnyRun, **supplied: Any) -> tuple[Game, Playthrough | None]:
+    """A replay's game comes with the playthrough of its goal. Only a recording takes what is `supplied`."""
+    try:
+        if isinstance(run.header, RecordingHeader):
+            return game_of(run, **supplied), None
+        game, goal = game_of(run), Goal.parse(run.header.goal)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"the header is not a game: {error}") from None
     if not goal.game_arguments().items() <= game.config().items():
         raise ValueError(f"`ante_end` and `endless` do not fit the goal {goal.name}")
-    return goal.follow(game)
+    return game, goal.follow(game)
 
 
-def compare_result(run: AnyRun, header: ReplayHeader, playthrough: Playthrough) -> Mismatch | None:
-    """Once `playthrough` has made all the run's moves."""
-    last = len(playthrough.moves)
-    if last < header.result.moves:
-        return Mismatch(
-            last, run.line_of(last), f"the file is cut off: it should have {header.result.moves} moves"
-        )
-    wrong = tuple(
-        exact_differences(header.result.model_dump(), result_of(playthrough).model_dump(), "result")
-    )
+def compare_result(run: AnyRun, playthrough: Playthrough) -> Mismatch | None:
+    """Once `playthrough` has made all the replay's moves."""
+    assert isinstance(run.header, ReplayHeader)
+    last, result = len(playthrough.moves), run.header.result
+    if last < result.moves:
+        return Mismatch(last, run.line_of(last), f"the file is cut off: it should have {result.moves} moves")
+    wrong = tuple(exact_differences(result.model_dump(), result_of(playthrough).model_dump(), "result"))
     return Mismatch(0, 1, "in the header,", wrong) if wrong else None
 
 

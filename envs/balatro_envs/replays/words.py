@@ -53,12 +53,17 @@ def move_in_words(move: Action | dict[str, Any], before: State) -> str:
     if kind == "move":
         field = ROWS[action["area"]]
         return f"reorder the {field}: {', '.join(_cards_at(before, field, action['order']))}"
-    field = {"use": "consumables", "pick": "pack_cards"}.get(kind) or ROWS[action["area"]]
+    field = row_of(action)
     verb = "buy and use" if action.get("use") else kind
     told = f"{verb} {_cards_at(before, field, [action['index']])[0]}"
     item = BY_KEY.get(before[field][action["index"]].get("key")) if field in before else None
     ignores_cards = isinstance(item, ConsumableKind) and not item.targets
     return f"{told} on {_selection(action, before)}" if action.get("cards") and not ignores_cards else told
+
+
+def row_of(action: dict[str, Any]) -> str:
+    """The field of a view that a move's `index` counts in."""
+    return {"use": "consumables", "pick": "pack_cards"}.get(action["type"]) or ROWS[action["area"]]
 
 
 def _selection(action: dict[str, Any], before: State) -> str:

@@ -9,7 +9,7 @@ from balatro_engine.core.poker import FIVE_OF_A_KIND
 from balatro_engine.core.state import BLIND_NAMES, BOSS
 from balatro_envs.replays.earnings import blinds_on_offer
 from balatro_envs.replays.scenes import ante_of
-from balatro_envs.replays.words import State, blind_name, card_in_words, number, stake_name
+from balatro_envs.replays.words import State, blind_name, card_in_words, number, setting_in_words
 from balatro_envs.text.items import Card, hand_values, modifiers_of, rule_of, skip_tag
 
 RULES = """\
@@ -35,8 +35,7 @@ def position_in_words(view: State) -> str:
 
 def _run(view: State) -> Iterator[str]:
     goal = "" if view["won"] else f" Beat the boss of ante {view['ante_end']} to win."
-    setting = f"{name_of(view['deck'])}, {stake_name(view['stake'])}"
-    yield f"{setting}, ante {ante_of(view)}, ${view['money']}.{goal}"
+    yield f"{setting_in_words(view['deck'], view['stake'])}, ante {ante_of(view)}, ${view['money']}.{goal}"
     yield f"The deck's rule: {describe(view['deck'])}"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from balatro_engine import Action, Game, catalogue
+from balatro_envs.replays.words import row_of
 from balatro_policies.agent import Agent, fair_move, win_chance_of
 
 View = Mapping[str, Any]
@@ -38,7 +39,7 @@ def taken_by(move: Action, view: View) -> Offer | None:
         return _tag_of(view)
     if move.type not in ("buy", "pick") or move.area == "pack":
         return None
-    row = "pack_cards" if move.type == "pick" else "shop" if move.area == "shop" else "vouchers"
+    row = row_of(move.to_dict())
     key = view[row][move.index]["key"]
     return Offer(row, key) if key in GROUPS else None
 
