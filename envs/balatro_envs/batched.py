@@ -1,7 +1,6 @@
 """What every batched env offers a trainer, whatever its encoding and wherever its games run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +16,6 @@ from balatro_envs.settings import EnvSettings
 
 Observation = dict[str, NDArray[Any]]
 BatchStep = tuple[Observation, NDArray[np.float32], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
-Ending = tuple[int, bool, str | None]  # Which game, whether it was won, and why it was cut short.
 
 
 @dataclass(frozen=True)
@@ -105,17 +103,18 @@ class BatchedEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]], ABC):
         return {"retry_count": retry_counts, "_retry_count": np.ones(self.num_envs, bool)}
 
     def _outcome(
-        self, retry_counts: NDArray[np.int64], endings: Sequence[Ending], final: Observation
+        self, retry_counts: NDArray[np.int64], final: Observation
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
-        """A step's `terminated`, `truncated` and `info`. `final` has a row for each ending."""
+        """A step's `terminated`, `truncated` and `info`. `final` has a row for each finished episode."""
         terminated, truncated = np.zeros((2, self.num_envs), bool)
         info = self._info(retry_counts)
-        if endings:
+        if finished := self.finished_episodes():
             final_obs = np.full(self.num_envs, None)
             wins, truncations = np.zeros(self.num_envs, bool), np.full(self.num_envs, None)
-            for row, (index, won, truncation) in enumerate(endings):
-                (truncated if truncation else terminated)[index] = True
-                wins[index], truncations[index] = won, truncation
+            for row, episode in enumerate(finished):
+                index = episode.env_index
+                (truncated if episode.truncation else terminated)[index] = True
+                wins[index], truncations[index] = episode.won, episode.truncation
                 final_obs[index] = {key: values[row] for key, values in final.items()}
             over = terminated | truncated
             final_info = {"won": wins, "_won": over, "truncation": truncations, "_truncation": truncated}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from balatro_engine import ENGINE_VERSION, Action, Game
@@ -53,7 +54,7 @@ class Games:
         self._count = count
         self._dealer = Dealer(settings, count)
         self._table = table
-        self.table_config: dict[str, Any] | None = None  # A game rebuilt from a view does not know its seed.
+        self._table_config: dict[str, Any] | None = None  # A game rebuilt from a view does not know its seed.
         self._first, self._total = part or (0, count)
         self._deal(None, 0)
         controls, self._views = design.attach(settings, count)
@@ -61,8 +62,11 @@ class Games:
         self.batch = Batch(controls, terms, settings.strict, None if table is None else table.step)
         custom = settings.custom_reward
         self._custom = None if custom is None else CustomReward(custom, settings.reward.custom)
-        self._custom_paid: dict[int, float] = {}  # For the episodes that the latest step ended.
-        self._played: dict[int, tuple[str, bool]] = {}  # Their goals, and which were restarts.
+
+    def ledgers(self) -> list[Ledger]:
+        if not self.batch.ledgers:
+            raise ResetNeeded("there is no game yet; call reset()")
+        return self.batch.ledgers
 
     def set_curriculum(self, curriculum: Curriculum) -> None:
         if curriculum.restarts and self._table is not None:
@@ -92,7 +96,7 @@ class Games:
         deal = deal or self._dealer.next(index, self._next_seed(index))
         game = deal.game
         if self._table is not None:
-            self.table_config = game.config()
+            self._table_config = game.config()
             game = self._table.start(game.config())
         self._dealer.seat(index, deal)
         self.batch.start(index, game, deal.goal == "first_blind")
@@ -101,33 +105,33 @@ class Games:
         if self._custom is not None:
             self._custom.start(index, self.batch.ledgers[index])
 
-    def step(self, actions: list[int], over: Sequence[int] = ()) -> list[int]:
-        """Returns which episodes ended. Each game's reward is then in `batch.rewards`.
+    def step(self, actions: list[int], over: Sequence[int] = ()) -> list[Episode]:
+        """Returns the episodes that ended. Each game's reward is then in `batch.rewards`.
 
         The episodes in `over` ignore their actions, earn nothing and are replaced.
         """
+        ledgers = self.ledgers()
         for index in over:
-            self.batch.ledgers[index].done = True  # A truncated game could play on.
+            ledgers[index].done = True  # A truncated game could play on.
         ended = [index for index in self.batch.step(actions) if index not in over]
         for index in over:
             self.start(index)
-        self._dealer.watch(self.batch.ledgers, ended)
-        self._played = {index: self._dealer.playing(index) for index in ended}
+        self._dealer.watch(ledgers, ended)
         if self._custom is not None:
             rewards = self.batch.rewards
-            for index, ledger in enumerate(self.batch.ledgers):
+            for index, ledger in enumerate(ledgers):
                 rewards[index] += self._custom.pay(index, ledger)
-            self._custom_paid = {index: self._custom.paid[index] for index in ended}
-        return ended
+        return [self._summary(index, ledgers[index]) for index in ended]
 
     def observation(self, rows: Any = slice(None)) -> Observation:
         return self._design.copied(self._views, rows)
 
     def masks(self) -> NDArray[np.bool_]:
+        self.ledgers()  # It refuses a batch that was never reset.
         return self._views["action_mask"].astype(bool)
 
-    def summarise(self, index: int, ledger: Ledger, config: dict[str, Any] | None = None) -> Episode:
-        goal, restart = self._played[index]
+    def _summary(self, index: int, ledger: Ledger) -> Episode:
+        goal, restart = self._dealer.playing(index)
         state, moves = state_of(ledger.game), ledger.spelled_moves()
         kinds = [move["type"] for move in moves]
         return Episode(
@@ -140,8 +144,8 @@ class Games:
             steps=ledger.steps,
             illegal_actions=ledger.illegal_actions,
             hand_types=ledger.hand_types(),
-            rewards=ledger.rewards() | ({"custom": self._custom_paid[index]} if self._custom else {}),
-            config=config or ledger.game.config(),
+            rewards=ledger.rewards() | ({"custom": self._custom.paid[index]} if self._custom else {}),
+            config=self._table_config or ledger.game.config(),
             moves=moves,
             restart=restart,
             blind=_last_blind(ledger),

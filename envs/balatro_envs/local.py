@@ -45,7 +45,7 @@ class BalatroEnv(gymnasium.Env[Observation, np.int64]):
     @property
     def game(self) -> Game:
         """The live game. To play from a position of your own, use `reset(options={"game": ...})`."""
-        return _ledgers(self._games)[0].game
+        return self._games.ledgers()[0].game
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -55,13 +55,13 @@ class BalatroEnv(gymnasium.Env[Observation, np.int64]):
         return self._observe(), {"retry_count": 0}
 
     def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        ledger = _ledgers(self._games)[0]
+        ledger = self._games.ledgers()[0]
         if ledger.ended():
             raise ResetNeeded("the episode is over; call reset()")
-        self._games.step([operator.index(action)])
+        finished = self._games.step([operator.index(action)])
         info: dict[str, Any] = {"retry_count": ledger.retry_count}
-        if ledger.ended():
-            info |= {"won": ledger.won, "summary": self._games.summarise(0, ledger, self._games.table_config)}
+        if finished:
+            info |= {"won": ledger.won, "summary": finished[0]}
         if ledger.truncation:
             info["truncation"] = ledger.truncation
         reward = self._games.batch.rewards[0]
@@ -69,7 +69,7 @@ class BalatroEnv(gymnasium.Env[Observation, np.int64]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The observation's `action_mask`, under the name by which sb3-contrib asks for it."""
-        return _masks(self._games)[0]  # type: ignore[no-any-return]
+        return self._games.masks()[0]  # type: ignore[no-any-return]
 
     def render(self) -> Any:
         shown = self.render_mode and _rendered(self.game, self.render_mode)
@@ -104,7 +104,7 @@ class LocalBatch(BatchedEnv):
         super().__init__(design.encoding, design.settings_class.of(settings), num_envs)
         self.render_mode = _checked(render_mode, self.metadata)
         self._games = Games(design, self.settings, num_envs, table, part)
-        self._finished: list[Any] = []  # Summed up only on request, but a copy holds `Episode`s.
+        self._finished: list[Episode] = []
         self._next_step = next_step
         self._over: list[int] = []
         if next_step:
@@ -112,11 +112,11 @@ class LocalBatch(BatchedEnv):
 
     @property
     def games(self) -> list[Game]:
-        return [ledger.game for ledger in _ledgers(self._games)]
+        return [ledger.game for ledger in self._games.ledgers()]
 
     def seats(self) -> list[tuple[Ledger, Controls]]:
         """Each game's live accounts and controls, for a teacher to read."""
-        return list(zip(_ledgers(self._games), self._games.batch.controls, strict=True))
+        return list(zip(self._games.ledgers(), self._games.batch.controls, strict=True))
 
     def observation(self) -> Observation:
         return self._games.observation()
@@ -125,7 +125,7 @@ class LocalBatch(BatchedEnv):
         self._games.set_curriculum(curriculum)
 
     def action_masks(self) -> NDArray[np.bool_]:
-        return _masks(self._games)
+        return self._games.masks()
 
     def reset(
         self, *, seed: Seed = None, options: dict[str, Any] | None = None
@@ -144,41 +144,33 @@ class LocalBatch(BatchedEnv):
         return self._games.observation(), self._info(self._retry_counts())
 
     def step(self, actions: NDArray[Any]) -> BatchStep:
-        games, ledgers = self._games, _ledgers(self._games)
-        ended = games.step(self._checked_actions(actions).tolist(), self._over)
-        self._finished = [(index, ledgers[index], games.table_config) for index in ended]
+        games = self._games
+        self._finished = games.step(self._checked_actions(actions).tolist(), self._over)
+        ended = [episode.env_index for episode in self._finished]
         rewards = np.frombuffer(games.batch.rewards).astype(np.float32)  # type: ignore[call-overload]
-        endings = [(index, ledgers[index].won, ledgers[index].truncation or None) for index in ended]
         final = games.observation(np.array(ended)) if ended and not self._next_step else {}
-        terminated, truncated, info = self._outcome(self._retry_counts(), endings, final)
+        terminated, truncated, info = self._outcome(self._retry_counts(), final)
         self._replace(ended)
         if self._next_step:
             info = self._info(info["retry_count"]) | info.get("final_info", {})
         return games.observation(), rewards, terminated, truncated, info
 
     def finished_episodes(self) -> list[Episode]:
-        return [
-            each if isinstance(each, Episode) else self._games.summarise(*each) for each in self._finished
-        ]
+        return list(self._finished)
 
     def snapshot(self) -> bytes:
-        _ledgers(self._games)
+        self._games.ledgers()  # It refuses a batch that was never reset.
         return self._games.snapshot()
 
     def restore(self, snapshot: bytes) -> Observation:
         self._games.restore(snapshot)
         self._finished = []
         # A next-step batch's snapshot may hold episodes that have just ended.
-        self._replace(
-            [i for i, ledger in enumerate(_ledgers(self._games)) if ledger.steps and ledger.ended()]
-        )
+        self._replace([i for i, each in enumerate(self._games.ledgers()) if each.steps and each.ended()])
         return self._games.observation()
 
     def render(self) -> Any:
         return self.render_mode and tuple(_rendered(game, self.render_mode) for game in self.games)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_finished": self.finished_episodes()}
 
     def _replace(self, ended: list[int]) -> None:
         if self._next_step:
@@ -205,17 +197,6 @@ def make_batch(
     env_id: str, num_envs: int, settings: EnvSettings, table: GameTable | None = None
 ) -> BatchedEnv:
     return LocalBatch(env_id, num_envs, table=table, **settings.model_dump())
-
-
-def _ledgers(games: Games) -> list[Ledger]:
-    if not games.batch.ledgers:
-        raise ResetNeeded("there is no game yet; call reset()")
-    return games.batch.ledgers
-
-
-def _masks(games: Games) -> NDArray[np.bool_]:
-    _ledgers(games)
-    return games.masks()
 
 
 def _rendered(game: Game, mode: str) -> Any:

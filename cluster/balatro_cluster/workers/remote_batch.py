@@ -106,9 +106,8 @@ class RemoteBatch(BatchedEnv):
             for episode in reply["episodes"]
         ]
         seen, rewards, retries, final = zip(*(frames for _, frames in replies), strict=True)
-        endings = [(episode.env_index, episode.won, episode.truncation) for episode in self._finished]
-        last = self._layout.unpack(final) if endings else {}
-        outcome = self._outcome(_joined(retries, RETRY_COUNTS), endings, last)
+        last = self._layout.unpack(final) if self._finished else {}
+        outcome = self._outcome(_joined(retries, RETRY_COUNTS), last)
         return self._observe(seen), _joined(rewards, REWARDS), *outcome
 
     def finished_episodes(self) -> list[Episode]:
