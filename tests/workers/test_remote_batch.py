@@ -7,7 +7,7 @@ import redis
 from gymnasium.error import ResetNeeded
 
 from balatro_cluster.workers import Client, SessionError, pool, shard
-from balatro_cluster.workers.batch_messages import Layout
+from balatro_cluster.workers.arrays import packed, unpacked
 from balatro_cluster.workers.pool import Pool
 from balatro_cluster.workers.remote_batch import RemoteBatch
 from balatro_cluster.workers.sockets import Connection, WorkerLost
@@ -48,7 +48,7 @@ class Twins:
 
 
 def workers_of(batch):
-    return [shard.address for shard in batch._shards]
+    return [shard.line.connection.address for shard in batch._shards]
 
 
 def assert_same(found, expected):
@@ -79,12 +79,11 @@ def test_a_batch_spread_over_workers_plays_as_the_local_one(serve, keys, redis_u
     assert {episode.truncation is None for episode in twins.episodes} == {True, False}
     twins.reset()
     twins.play(3)
-    twins.reset(options={"seed": [f"S{number}" for number in range(GAMES)]})
-    twins.play(3)
 
 
 def test_a_curriculum_outlives_snapshots_and_a_worker_that_forgets_the_batch(serve):
-    twins = Twins(Pool([serve().address for _ in range(2)]), "BalatroAssisted-v0", autoplay="cards")
+    workers = Pool([serve().address for _ in range(2)], snapshot_seconds=0)
+    twins = Twins(workers, "BalatroAssisted-v0", autoplay="cards")
     teacher, batches = Teacher(twins.local, "search"), (twins.local, twins.remote)
 
     def play(steps):
@@ -98,14 +97,13 @@ def test_a_curriculum_outlives_snapshots_and_a_worker_that_forgets_the_batch(ser
 
     for batch in batches:
         batch.set_curriculum(Curriculum(stakes=[1, 2], restarts=0.9, restart_ante=2))
-        snapshot = batch.snapshot()
-        batch.set_curriculum(Curriculum(stakes=[8]))
-        batch.restore(snapshot)
-    play(1)
-    moved = twins.remote._shards[0]
-    with Client(moved.address) as client:
-        client.request({"op": "batch_close", "session": moved.name})
-    play(24)
+    for _before_and_after_a_snapshot_has_it in range(2):
+        play(1)
+        moved = twins.remote._shards[0].line
+        with Client(moved.connection.address) as client:
+            client.request({"op": "batch_close", "session": moved.name})
+    workers.snapshot_seconds = 3600
+    play(23)
     assert {episode.config["stake"] for episode in twins.episodes} == {1, 2}
     assert any(episode.restart for episode in twins.episodes)
 
@@ -131,13 +129,20 @@ def test_a_worker_loads_no_teacher_that_a_client_names_by_class_or_path(serve, t
 
 def test_frames_are_compressed(serve):
     local = make_batch("Balatro-v0", 4, EnvSettings())
-    plain = Layout(local.encoding).pack([local.reset(seed=1)[0]])
+    plain, _ = local.reset(seed=1)
     batch = {"engine": ENGINE_VERSION, "env": "Balatro-v0", "settings": {}, "size": 4, "first": 0, "total": 4}
     with closing(Connection(serve().address)) as connection:
         for request in {"op": "batch_open", **batch}, {"op": "batch_reset", "at": 0, "seed": 1}:
             connection.send(request | {"session": "b"})
-            _, frames = connection.receive(60)
-        assert frames == [plain] and connection.bytes_received < len(plain)
+            reply = unpacked(*connection.receive(60))
+        assert_same(reply["observation"], plain)
+        assert connection.bytes_received < sum(array.nbytes for array in plain.values())
+
+
+def test_arrays_of_any_layout_arrive_whole():
+    grid, frames = np.arange(12, dtype=np.int16).reshape(3, 4), []
+    reply = {"at": 1, "rows": {"turned": grid.T, "none": grid[:0], "mask": grid > 5}}
+    assert_same(unpacked(packed(reply, frames), frames), reply)
 
 
 def test_batches_that_share_a_pool_take_different_workers_and_leave_nothing(serve, redis_url):
@@ -212,25 +217,12 @@ def test_a_snapshot_that_redis_has_lost_is_an_error_and_never_a_wrong_game(serve
         twins.play(1)
 
 
-def test_a_snapshot_is_restored_on_other_workers(serve):
-    twins = Twins(Pool([serve().address, serve().address]))
-    twins.play(10)
-    snapshot, elsewhere = twins.remote.snapshot(), Pool([serve().address])
-    with pytest.raises(ValueError, match="another max_retries"):
-        RemoteBatch("Balatro-v0", GAMES, EnvSettings(), elsewhere).restore(snapshot)
-    twins.remote = RemoteBatch("Balatro-v0", GAMES, twins.local.settings, elsewhere)
-    with pytest.raises(ValueError, match="damaged"):
-        twins.remote.restore(snapshot[:-9])
-    assert_same(twins.remote.restore(snapshot), twins.observation)
-    twins.play(10)
-
-
 def test_a_refused_call_changes_no_shard(serve):
     twins = Twins(Pool([serve().address, serve().address]), strict=True)
     actions = np.full(GAMES, ACTION["select_blind"])
     with pytest.raises(IllegalAction, match=f"in env {GAMES - 1}"):
         twins.remote.step(np.append(actions[1:], ACTION["play"]))
-    with pytest.raises(ValueError, match="letters and digits"):
+    with pytest.raises(ValueError, match="`seed` needs a local env"):
         twins.remote.reset(options={"seed": ["A"] * (GAMES - 1) + ["?"]})
     with pytest.raises(ValueError, match="unknown reset option"):
         twins.remote.reset(options={"sed": "A"})

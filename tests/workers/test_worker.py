@@ -82,7 +82,7 @@ def test_bad_messages_get_their_code_and_the_worker_carries_on(serve, dial):
         ("unsupported_version", state | {"v": True}),
         ("unsupported_version", batch | {"size": 1, "first": 0, "total": 1}),
         ("unknown_session", state),
-        ("unknown_session", state | {"op": "batch_step", "at": 0}, b"1234"),
+        ("unknown_session", state | {"op": "batch_step", "at": 0, "actions": [0]}),
         ("message_too_large", state | {"id": "x" * MAX_MESSAGE_BYTES}),
         ("message_too_large", state, b"x" * 5 * MAX_MESSAGE_BYTES),
     ]:

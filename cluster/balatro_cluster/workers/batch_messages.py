@@ -1,17 +1,8 @@
-"""The batched form of the protocol: its requests, and observations as binary frames."""
+"""The batched form of the protocol."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
-
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from balatro_cluster.sessions.protocol import At, Json, Request
-from balatro_envs.batched import Encoding, Observation
-
-ACTIONS, REWARDS, RETRY_COUNTS = np.dtype("<i4"), np.dtype("<f4"), np.dtype("<i8")
-TARGETS = np.dtype("<f4")
 
 
 class Open(Request):
@@ -26,21 +17,18 @@ class Open(Request):
 
 
 class Upload(Request):
-    """A piece of a snapshot, which as a whole may be too large for one message."""
-
-    offset: At
+    """Its frame is the next piece of a snapshot, which as a whole may be too large for one message."""
 
 
 class Restore(Request):
-    source: Literal["redis", "upload"]
+    """Continues from the snapshot that was uploaded, or else from the one in Redis."""
+
     at: At
     """That of the upload, or the earliest that will do from Redis."""
 
 
 class Advance(Request):
     at: At
-    observe: bool = True
-    """False while the client is only catching a worker up."""
     curriculum: Json | None = None
     """It holds for the games that this request and later ones start."""
 
@@ -51,7 +39,7 @@ class Reset(Advance):
 
 
 class Step(Advance):
-    pass
+    actions: list[int]
 
 
 class Teach(Request):
@@ -62,8 +50,7 @@ class Teach(Request):
 
 
 class Snapshot(Request):
-    to: Literal["redis", "client"]
-    """The client also gets it if Redis cannot."""
+    """Saves the shard in Redis. If that fails, the reply has the snapshot."""
 
 
 class Close(Request):
@@ -81,30 +68,3 @@ OPERATIONS: dict[str, type[Request]] = {
     "batch_snapshot": Snapshot,
     "batch_close": Close,
 }
-
-
-class Layout:
-    """Observations as one frame: each array in turn, by key, in C order and little-endian."""
-
-    def __init__(self, encoding: Encoding) -> None:
-        self._arrays = [
-            (key, np.dtype(space.dtype).newbyteorder("<"), space.shape or ())
-            for key, space in sorted(encoding.observation_space.spaces.items())
-        ]
-        self._row_bytes = [dtype.itemsize * int(np.prod(shape)) for _, dtype, shape in self._arrays]
-
-    def pack(self, parts: Sequence[Observation]) -> bytes:
-        """The parts are batches or single observations, and become the rows of one batch."""
-        return b"".join(
-            np.ascontiguousarray(part[key], dtype).data for key, dtype, _ in self._arrays for part in parts
-        )
-
-    def unpack(self, frames: Sequence[memoryview]) -> Observation:
-        """The frames' rows together, in new arrays."""
-        parts: dict[str, list[NDArray[Any]]] = {key: [] for key, _, _ in self._arrays}
-        for frame in frames:
-            rows, offset = len(frame) // sum(self._row_bytes), 0
-            for (key, dtype, shape), size in zip(self._arrays, self._row_bytes, strict=True):
-                parts[key].append(np.ndarray((rows, *shape), dtype, frame, offset))
-                offset += rows * size
-        return {key: np.concatenate(arrays) for key, arrays in parts.items()}

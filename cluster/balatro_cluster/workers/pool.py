@@ -11,6 +11,7 @@ from balatro_cluster.keys import Keys
 from balatro_cluster.sessions.cache import REDIS_SECONDS
 from balatro_cluster.store.redis import connect
 from balatro_cluster.workers.registry import live_workers
+from balatro_cluster.workers.sockets import WorkerLost
 
 _LOOK_UP_SECONDS = 5
 _SHUNNED_SECONDS = 60
@@ -43,6 +44,7 @@ class Pool:
         self._redis = connect(redis_url, REDIS_SECONDS, keys) if redis_url and not addresses else None
         self._looked_up_at = -math.inf
         self._failed_at: dict[str, float] = {}
+        self._give_up_at: float | None = None
 
     def addresses(self) -> list[str]:
         if self._redis and (not self._addresses or time.monotonic() > self._looked_up_at + _LOOK_UP_SECONDS):
@@ -69,3 +71,13 @@ class Pool:
 
     def failed(self, address: str) -> None:
         self._failed_at[address] = time.monotonic()
+
+    def served(self) -> None:
+        self._give_up_at = None
+
+    def check_patience(self, error: Exception) -> None:
+        """For each failed attempt. Patience runs from the first since a worker last served."""
+        if self._give_up_at is None:
+            self._give_up_at = time.monotonic() + self.patience
+        elif time.monotonic() > self._give_up_at:
+            raise WorkerLost(f"no engine worker has played for {self.patience:g} s: {error}") from None

@@ -3,21 +3,17 @@
 import itertools
 import secrets
 import time
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, ValidationError
 
 from balatro_cluster.sessions.protocol import Json
-from balatro_cluster.workers.batch_messages import ACTIONS, RETRY_COUNTS, REWARDS, TARGETS, Layout
 from balatro_cluster.workers.pool import Pool
-from balatro_cluster.workers.shard import Reply, Shard
-from balatro_cluster.workers.sockets import Frames
-from balatro_engine import ENGINE_VERSION, Game, IllegalAction
+from balatro_cluster.workers.shard import Shard
+from balatro_engine import ENGINE_VERSION, IllegalAction
 from balatro_envs import BatchedEnv, Curriculum, EnvSettings, Episode, encoding_named
 from balatro_envs.batched import BatchStep, Observation
 
@@ -25,18 +21,11 @@ from balatro_envs.batched import BatchStep, Observation
 FEWEST_GAMES_A_SHARD = 16
 
 
-class _Snapshot(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    version: Literal[1] = 1
-    shards: list[bytes]
-    curriculum: Curriculum
-
-
 class RemoteBatch(BatchedEnv):
     """Its games are split into shards that step at the same time, each on a worker of its own.
 
-    Where `peers` batches share the pool, the `rank`th takes its own share of the workers.
+    Where `peers` batches share the pool, the `rank`th takes its own share of the workers. It serves
+    training, so it deals its games from a stream of seeds, and its snapshots are only for moving shards.
     """
 
     def __init__(
@@ -44,71 +33,53 @@ class RemoteBatch(BatchedEnv):
     ) -> None:
         super().__init__(encoding_named(env_id), settings, num_envs)
         self._pool, self._rank, self._peers = pool, rank, peers
-        self._layout = Layout(self.encoding)
         self._shards: list[Shard] = []
         self._rows: list[slice] = []
         self._finished: list[Episode] = []
         self._mask: NDArray[Any] | None = None
         self._snapshot_due = 0.0
-        self._curriculum = Curriculum()
         self._news: Json = {}  # It goes with the next reset or step, which a take-over repeats.
 
     @property
     def bytes_received(self) -> int:
         """From the workers that hold its shards now, as the replies were sent."""
-        return sum(shard.bytes_received for shard in self._shards)
+        return sum(each.line.connection.bytes_received for each in self._shards if each.line.connection)
 
     def set_curriculum(self, curriculum: Curriculum) -> None:
         curriculum.check(self.settings)
-        self._curriculum = curriculum
         self._news = {"curriculum": curriculum.model_dump(mode="json")}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         VectorEnv.reset(self, seed=seed)
-        options = dict(options or {})
-        if "game" in options:
-            raise ValueError(
-                "engine workers start games from seeds; the reset option `game` needs a local env"
-            )
-        given = options.get("seed")
-        if isinstance(given, list | tuple):
-            if len(given) != self.num_envs:
-                raise ValueError(f"the reset option `seed` takes a str, or a list of {self.num_envs}")
-            for text in given:
-                Game(str(text))  # One shard must not refuse a seed after the others have started afresh.
+        options = options or {}
+        if given := options.keys() & {"game", "seed"}:
+            raise ValueError(f"the reset option `{given.pop()}` needs a local env")
         if seed is None and (self._mask is None or "stream" in options):
             seed = secrets.randbits(63)  # The shards must share one stream.
         if not self._shards:
-            share = -(-len(self._pool.addresses()) // self._peers)
-            self._split(max(1, min(share, self.num_envs // FEWEST_GAMES_A_SHARD)))
-        each = [
-            options | {"seed": given[r]} if isinstance(given, list | tuple) else options for r in self._rows
-        ]
-        replies = self._advance("batch_reset", [({"seed": seed, "options": own}, []) for own in each])
-        observation = self._begin([frames[0] for _, frames in replies])
-        return observation, self._info(np.zeros(self.num_envs, np.int64))
+            self._split()
+        replies = self._advance([{"op": "batch_reset", "seed": seed, "options": options}] * len(self._shards))
+        self._finished, self._snapshot_due = [], time.monotonic() + self._pool.snapshot_seconds
+        return self._observe(replies), self._info(np.zeros(self.num_envs, np.int64))
 
     def step(self, actions: NDArray[Any]) -> BatchStep:
-        wild = int(self.encoding.action_space.n)
-        actions = self._checked_actions(actions)
-        numbers = np.where((actions < 0) | (actions >= wild), wild, actions.astype(np.int64)).astype(ACTIONS)
-        self._insist_on(actions, numbers)
+        numbers = self._checked_actions(actions).tolist()
+        self._insist_on(numbers)
         if time.monotonic() >= self._snapshot_due:
-            self._snapshots("redis")
+            self._ask([{"op": "batch_snapshot"}] * len(self._shards))
             self._snapshot_due = time.monotonic() + self._pool.snapshot_seconds
-        replies = self._advance("batch_step", [({}, [numbers[rows].tobytes()]) for rows in self._rows])
-
+        replies = self._advance([{"op": "batch_step", "actions": numbers[rows]} for rows in self._rows])
         self._finished = [
             Episode(**episode | {"env_index": episode["env_index"] + rows.start})
-            for (reply, _), rows in zip(replies, self._rows, strict=True)
+            for reply, rows in zip(replies, self._rows, strict=True)
             for episode in reply["episodes"]
         ]
-        seen, rewards, retries, final = zip(*(frames for _, frames in replies), strict=True)
-        last = self._layout.unpack(final) if self._finished else {}
-        outcome = self._outcome(_joined(retries, RETRY_COUNTS), last)
-        return self._observe(seen), _joined(rewards, REWARDS), *outcome
+        finals = [reply["final"] for reply in replies if reply["final"]]
+        final = {key: _joined(finals, key) for key in finals[0]} if finals else {}
+        outcome = self._outcome(_joined(replies, "retry_counts"), final)
+        return self._observe(replies), _joined(replies, "rewards"), *outcome
 
     def finished_episodes(self) -> list[Episode]:
         return list(self._finished)
@@ -116,41 +87,22 @@ class RemoteBatch(BatchedEnv):
     def targets(self, teacher: str, temperature: float = 0.0) -> NDArray[np.float32]:
         """`Teacher.targets` of a built-in agent, which runs on the workers."""
         self._require_games()
-        request = {"teacher": teacher, "temperature": temperature}
-        replies = self._all("batch_teach", [(request, [])] * len(self._shards))
-        return _joined([frames[0] for _, frames in replies], TARGETS).reshape(self.num_envs, -1)
+        request = {"op": "batch_teach", "teacher": teacher, "temperature": temperature}
+        return _joined(self._ask([request] * len(self._shards)), "targets")
 
     def snapshot(self) -> bytes:
-        self._require_games()
-        parts = [bytes(frames[0]) for _, frames in self._snapshots("client")]
-        return _Snapshot(shards=parts, curriculum=self._curriculum).model_dump_json().encode()
+        raise TypeError("only a local batch gives snapshots")
 
     def restore(self, snapshot: bytes) -> Observation:
-        try:
-            saved = _Snapshot.model_validate_json(snapshot)
-        except ValidationError:
-            saved = _Snapshot(shards=[], curriculum=Curriculum())
-        parts = saved.shards
-        if not 0 < len(parts) <= self.num_envs:
-            raise ValueError("the snapshot is damaged, or is not of a remote batch of this size")
-        before = self._shards, self._rows
-        self._split(len(parts))
-        try:
-            frames = [shard.restore(part) for shard, part in zip(self._shards, parts, strict=True)]
-        except BaseException:
-            self.close_extras()
-            self._shards, self._rows = before
-            raise
-        for shard in before[0]:
-            shard.close()
-        self.set_curriculum(saved.curriculum)  # It may not have reached the workers before the snapshot.
-        return self._begin(frames)
+        raise TypeError("only a local batch takes snapshots")
 
     def close_extras(self, **_: Any) -> None:
         for shard in self._shards:
             shard.close()
 
-    def _split(self, count: int) -> None:
+    def _split(self) -> None:
+        share = -(-len(self._pool.addresses()) // self._peers)
+        count = max(1, min(share, self.num_envs // FEWEST_GAMES_A_SHARD))
         edges = [self.num_envs * number // count for number in range(count + 1)]
         self._rows = [slice(*pair) for pair in itertools.pairwise(edges)]
         batch = {
@@ -164,26 +116,20 @@ class RemoteBatch(BatchedEnv):
             for place, rows in enumerate(self._rows, self._rank * count)
         ]
 
-    def _all(self, op: str, requests: Sequence[tuple[Json, Frames]]) -> list[Reply]:
-        for shard, (fields, binary) in zip(self._shards, requests, strict=True):
-            shard.send(op, fields, binary)
+    def _ask(self, requests: list[Json]) -> list[Json]:
+        """One for each shard."""
+        for shard, request in zip(self._shards, requests, strict=True):
+            shard.send(request)
         return [shard.receive() for shard in self._shards]
 
-    def _advance(self, op: str, requests: Sequence[tuple[Json, Frames]]) -> list[Reply]:
-        replies = self._all(op, [(fields | self._news, binary) for fields, binary in requests])
+    def _advance(self, requests: list[Json]) -> list[Json]:
+        replies = self._ask([request | self._news for request in requests])
         self._news = {}
         return replies
 
-    def _snapshots(self, to: str) -> list[Reply]:
-        return self._all("batch_snapshot", [({"to": to}, [])] * len(self._shards))
-
-    def _begin(self, frames: Sequence[memoryview]) -> Observation:
-        self._finished = []
-        self._snapshot_due = time.monotonic() + self._pool.snapshot_seconds
-        return self._observe(frames)
-
-    def _observe(self, frames: Sequence[memoryview]) -> Observation:
-        observation = self._layout.unpack(frames)
+    def _observe(self, replies: list[Json]) -> Observation:
+        parts = [reply["observation"] for reply in replies]
+        observation = {key: _joined(parts, key) for key in parts[0]}
         self._mask = observation["action_mask"].copy()
         return observation
 
@@ -192,14 +138,14 @@ class RemoteBatch(BatchedEnv):
             raise ResetNeeded("there is no game yet; call reset()")
         return self._mask
 
-    def _insist_on(self, actions: NDArray[Any], numbers: NDArray[Any]) -> None:
+    def _insist_on(self, actions: list[int]) -> None:
         """A strict batch refuses a whole step, which no single worker can do."""
         mask = self._require_games()
         if self.settings.strict:
-            for index, number in enumerate(numbers):
-                if number == mask.shape[1] or not mask[index, number]:
-                    raise IllegalAction(f"action {actions[index]} is masked out in env {index}")
+            for index, action in enumerate(actions):
+                if not (0 <= action < mask.shape[1] and mask[index, action]):
+                    raise IllegalAction(f"action {action} is masked out in env {index}")
 
 
-def _joined(frames: Sequence[memoryview], dtype: np.dtype[Any]) -> NDArray[Any]:
-    return np.concatenate([np.frombuffer(frame, dtype) for frame in frames])
+def _joined(parts: list[Json], key: str) -> NDArray[Any]:
+    return np.concatenate([part[key] for part in parts])

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from balatro_cluster.sessions.protocol import Code, Json, SessionError
+from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
 from balatro_cluster.workers import selfplay_messages as messages
-from balatro_cluster.workers.sockets import Frames
 from balatro_envs import Curriculum
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.seeds import TrainingSeeds
@@ -67,31 +66,32 @@ class HostedPlayer:
         self._finished: list[Finished] = []
         threading.Thread(target=self._play, daemon=True).start()
 
-    def answer(self, request: messages.Values, data: bytes) -> tuple[Json, Frames]:
+    def answer(self, request: Request, data: bytes) -> Json:
+        if isinstance(request, messages.Open):
+            return self._next_question(collect=False)
+        if not isinstance(request, messages.Values):
+            raise SessionError(Code.BAD_REQUEST, "these are self-play's games, and not a batch")
         if len(data) != (size := len(Values._fields) * self._rows * messages.VALUES.itemsize):
             raise SessionError(Code.BAD_REQUEST, f"the values take a frame of {size} bytes, not {len(data)}")
         self._draining |= request.drain
         columns = np.frombuffer(bytearray(data), messages.VALUES).reshape(len(Values._fields), self._rows)
         self._evaluator.answers.put(Values(*columns))
-        return self.next_question(request.collect)
+        return self._next_question(request.collect)
 
-    def next_question(self, collect: bool = False) -> tuple[Json, Frames]:
+    def _next_question(self, collect: bool) -> Json:
         if isinstance(found := self._evaluator.questions.get(), Exception):
             raise found
         reply: Json = {"steps": self._player.steps, "cpu_seconds": self._cpu_seconds, "done": found is None}
-        frames: list[bytes] = []
         if found is not None:
-            self._rows, reply["candidates"] = len(found.owners), list(map(len, found.candidates))
-            for name in "rows", "shared":
-                reply[name], own = messages.packed(getattr(found, name))
-                frames += own
+            self._rows = len(found.owners)
+            reply |= {"candidates": [*map(len, found.candidates)], "rows": found.rows, "shared": found.shared}
         if self._finished and (collect or found is None):
             file, reply["rounds"] = as_file(self._finished, self._player.encoder)
             reply["episodes"] = [each.episode for each in self._finished]
             reply["win_logits"] = [each.win_logits for each in self._finished]
-            frames.append(file)
+            reply["file"] = np.frombuffer(file, np.uint8)
             self._finished.clear()
-        return reply, frames
+        return reply
 
     def close(self) -> None:
         self._evaluator.answers.put(None)

@@ -3,11 +3,9 @@
 So a worker needs no weights, and runs none of a user's code.
 """
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from balatro_cluster.sessions.protocol import Json, Request
@@ -43,17 +41,3 @@ class Values(Request):
 
 
 OPERATIONS: dict[str, type[Request]] = {"selfplay_open": Open, "selfplay_values": Values}
-
-
-def packed(arrays: dict[str, NDArray[Any]]) -> tuple[Json, list[bytes]]:
-    """Each array's type and shape by its name, and their frames in that order."""
-    layout = {key: [array.dtype.str, array.shape] for key, array in arrays.items()}
-    return layout, [array.tobytes() for array in arrays.values()]
-
-
-def unpacked(layout: Json, frames: Sequence[memoryview]) -> dict[str, NDArray[Any]]:
-    described = zip(layout.items(), frames, strict=False)
-    return {
-        key: np.frombuffer(bytearray(frame), dtype).reshape(shape)
-        for (key, (dtype, shape)), frame in described
-    }

@@ -17,8 +17,7 @@ from balatro_cluster.sessions.metrics import Metrics
 from balatro_cluster.sessions.protocol import Code, Json, Request, SessionError
 from balatro_cluster.sessions.service import IDLE_SECONDS, MAX_SESSIONS, SessionService
 from balatro_cluster.store.redis import connect, reported
-from balatro_cluster.workers import batch_messages, selfplay_messages
-from balatro_cluster.workers.batch_host import BatchHost
+from balatro_cluster.workers.host import TRAINING_OPERATIONS, Host
 from balatro_cluster.workers.registry import announced, own_address_towards
 from balatro_cluster.workers.sockets import Frames, Listener, answer, host_and_port
 from balatro_engine import ENGINE_VERSION
@@ -30,9 +29,7 @@ class _Status(Request):
     session: str = ""
 
 
-_OPERATIONS = (
-    protocol.OPERATIONS | {"status": _Status} | batch_messages.OPERATIONS | selfplay_messages.OPERATIONS
-)
+_OPERATIONS = protocol.OPERATIONS | {"status": _Status} | TRAINING_OPERATIONS
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class Worker:
             idle_seconds=settings.idle_seconds,
             metrics=self._metrics,
         )
-        self._batches = BatchHost(self._redis, settings.max_sessions, self._metrics)
+        self._host = Host(self._redis, settings.max_sessions, self._metrics)
 
     def serve(self, stop: threading.Event, on_ready: Callable[[Json], object]) -> None:
         """Answers requests until `stop` is set. `on_ready` gets the addresses that it listens on."""
@@ -81,18 +78,16 @@ class Worker:
                 if time.monotonic() > chores_at:
                     chores_at = time.monotonic() + _CHORE_SECONDS
                     self._sessions.expire()
-                    self._batches.expire(listener.connections)
+                    self._host.expire(listener.connections)
 
     def _handle(self, message: Json, binary: list[bytes], connection: int | None) -> tuple[Json, Frames]:
         request = protocol.parse(message, _OPERATIONS)
-        if message["op"] in batch_messages.OPERATIONS:
-            return self._batches.handle(request, binary, connection)
-        if message["op"] in selfplay_messages.OPERATIONS:
-            return self._batches.handle_selfplay(request, binary, connection)
+        if message["op"] in TRAINING_OPERATIONS:
+            return self._host.handle(request, b"".join(binary), connection)
         if binary:
             raise SessionError(Code.BAD_REQUEST, f"a request is one frame, not {1 + len(binary)}")
         if isinstance(request, _Status):
-            held = {"sessions": self._sessions.live, "batch_games": self._batches.games}
+            held = {"sessions": self._sessions.live, "batch_games": self._host.games}
             return {"ok": True, "engine": ENGINE_VERSION, **held}, []
         return self._sessions.handle(request), []
 

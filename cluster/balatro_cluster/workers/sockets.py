@@ -12,7 +12,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
-import lz4.block
 import zmq
 from pydantic_core import from_json
 from zmq.auth.thread import ThreadAuthenticator
@@ -170,11 +169,6 @@ def answer(frames: list[bytes], handler: Handler, on_error: Callable[[str], obje
     return [protocol.encode(failure.reply(), message)]
 
 
-def compressed(reply: Json, binary: Frames) -> tuple[Json, Frames]:
-    """A reply whose frames `Connection.receive` unpacks again. Observations are mostly padding."""
-    return reply | {"compressed": True}, [lz4.block.compress(frame) for frame in binary]
-
-
 class WorkerLost(ConnectionError):
     """No reply came. The request may or may not have been carried out."""
 
@@ -226,8 +220,6 @@ class Connection:
         if not reply["ok"]:
             details = {key: value for key, value in reply.items() if key not in ("ok", "error")}
             raise SessionError(reply["error"]["code"], reply["error"]["message"], **details)
-        if reply.get("compressed"):
-            return reply, [memoryview(lz4.block.decompress(frame.buffer)) for frame in binary]
         return reply, [frame.buffer for frame in binary]
 
     def close(self) -> None:
