@@ -110,7 +110,7 @@ def session_routes(service: SessionService) -> APIRouter:
 
     @router.post("/{session:path}/act", response_model=State)
     def act(session: Name, body: Annotated[Act, Body(openapi_examples=_ACTS)]) -> Response:
-        at = service.copy_of(session)[0].at if body.at is None else body.at
+        at = service.header(session).at if body.at is None else body.at
         return answer("step", session=session, **vars(body) | {"at": at})
 
     @router.post("/{session:path}/reset", response_model=State)

@@ -182,7 +182,7 @@ def test_a_damaged_session_that_began_from_a_save_is_played_again_from_there(tmp
     game.step(DISCARD)
     with connect(redis_url) as redis:
         redis.hset(session_keys(name)[0], "state", "damaged")
-    assert Overview(tmp_path / "elsewhere", redis_url).sessions.copy_of(name)[1].hash() == game.hash()
+    assert ask(Overview(tmp_path / "elsewhere", redis_url).sessions, "state", name)["hash"] == game.hash()
 
 
 def test_every_real_save_opens_as_a_table_that_takes_a_move(tables):

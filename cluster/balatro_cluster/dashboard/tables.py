@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
+from pydantic_core import from_json
+
 from balatro_cluster.dashboard.seen_seeds import SeenSeeds
 from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.protocol import Code, Json, SessionError, refusing
@@ -48,10 +50,9 @@ class Tables:
 
     def move(self, name: str, at: int, action: Json, sort: HandSort | None = None) -> Json:
         """With `sort`, a new hand that the move deals is sorted that way, by a second move."""
-        _, moves = self.history(name, at)
-        had_hand = bool(self._view(name)["hand"])
-        self._service.handle(protocol.Step(session=name, at=at, action=action))
-        view = self._view(name)
+        header, moves = self.history(name, at)
+        had_hand = bool(header.game_after(moves).view()["hand"])
+        view = from_json(self._service.handle(protocol.Step(session=name, at=at, action=action))["state"])
         if view["hand"] and not had_hand and sort not in (None, view["hand_sort"]):
             self._service.handle(protocol.Step(session=name, at=at + 1, action={"type": "sort", "by": sort}))
         return self._changed(name, len(moves))
@@ -109,7 +110,7 @@ class Tables:
         return header, moves
 
     def check_id(self, name: str, id: str) -> None:
-        header, _ = self._service.copy_of(name)
+        header = self._service.header(name)
         if header.id != id:
             raise SessionError(Code.STALE, "another session has taken this one's name", at=header.at)
 
@@ -117,9 +118,6 @@ class Tables:
         name = f"web-{secrets.token_hex(6)}"
         self._service.restore(name, header.model_copy(update={"at": len(moves), "id": name}), moves)
         return self._changed(name, 0)
-
-    def _view(self, name: str) -> Json:
-        return self._service.copy_of(name)[1].view()
 
     def _changed(self, name: str, first: int) -> Json:
         warning = self._service.keep(name)

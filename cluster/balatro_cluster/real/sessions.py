@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from balatro_cluster.real.driver import GameDriver
 from balatro_cluster.real.link import GameUnavailable
 from balatro_cluster.sessions import protocol
-from balatro_cluster.sessions.api_names import Position, to_api, to_engine
+from balatro_cluster.sessions.api_names import Position, spell, to_engine
 from balatro_cluster.sessions.protocol import Code, Create, Json, Request, Reset, SessionError, Step
 from balatro_cluster.sessions.session import Header, digest, new_game
 from balatro_engine import Action, Game, IllegalAction
@@ -83,13 +83,11 @@ class RealSessions:
     def _answer(self, seat: _Seat, request: Request) -> Json:
         name, account = request.session, seat.account
         if isinstance(request, Create) and account is None:
-            self._begin(
-                seat, _Account(name=name, created_with=request.config, config=request.config, seed="")
-            )
+            _begin(seat, _Account(name=name, created_with=request.config, config={}, seed=""), request.config)
         elif account is None:
             raise protocol.unknown_session(name)
-        elif isinstance(request, Create) and account.created_with != request.config:
-            raise SessionError(Code.SESSION_EXISTS, f"the session {name!r} exists, with another config")
+        elif isinstance(request, Create):
+            account.check_resent(request)
         elif isinstance(request, Step | Reset):
             return self._advance(seat, account, request)
         elif isinstance(request, protocol.LegalActions):
@@ -101,23 +99,14 @@ class RealSessions:
         return _state_reply(seat)
 
     def _advance(self, seat: _Seat, account: _Account, request: Step | Reset) -> Json:
-        gist = digest(json.dumps(vars(request), sort_keys=True).encode())[:16]
-        if request.at in (None, account.at):
-            following = account.model_copy(update={"at": account.at + 1, "latest": gist, "moves": None})
+        if following := account.after(request):
             changes = request.config if isinstance(request, Reset) else _new_run_in(request.action)
             if isinstance(request, Step) and not changes:
                 self._step(seat, following, request)
             else:
-                self._begin(seat, following.model_copy(update={"config": account.config | changes}))
-            seat.retry_count, account = 0, seat.account or following
-        elif gist != account.latest:
-            raise protocol.stale(request.at, account.at)
+                _begin(seat, following, changes)
+            seat.retry_count, account = 0, following
         return _state_reply(seat) | ({} if account.moves is None else {"moves": account.moves})
-
-    def _begin(self, seat: _Seat, account: _Account) -> None:
-        config = new_game(account.config).config()
-        account = account.model_copy(update={"seed": config["seed"], "first_at": account.at})
-        seat.driver.begin({key: config[key] for key in _RUN_SETTINGS}, account.model_dump())
 
     def _step(self, seat: _Seat, account: _Account, request: Step) -> None:
         try:
@@ -133,15 +122,19 @@ class RealSessions:
             ) from None
 
 
+def _begin(seat: _Seat, account: _Account, changes: Json) -> None:
+    account, game = account.restarted(changes)
+    seat.driver.begin({key: game.config()[key] for key in _RUN_SETTINGS}, account.model_dump())
+
+
 def _new_run_in(action: Json) -> Json:
     """`restart_run` may name the next run's seed, deck and stake."""
     return {k: v for k, v in action.items() if k != "type"} if action.get("type") == "restart_run" else {}
 
 
 def _spelled(moves: list[Action], seat: _Seat, request: Request) -> list[Json]:
-    position = Position.of(seat.driver.state)
     try:
-        return [to_api(move, position) if request.names == "api" else move.to_dict() for move in moves]
+        return spell(moves, Position.of(seat.driver.state), request.names)
     except IndexError:
         raise IllegalAction("nothing is on sale at that index") from None
 

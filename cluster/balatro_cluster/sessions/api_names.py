@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
-from balatro_cluster.sessions.protocol import Json
+from balatro_cluster.sessions.protocol import Json, Names
 from balatro_engine import Action, IllegalAction
 from balatro_engine.actions import JOKERS, single_move
 
@@ -58,6 +58,10 @@ def to_api(move: Action, position: Position) -> Json:
         case "move", "joker":
             return _as_single_move(spelled["order"]) or spelled
     return spelled
+
+
+def spell(moves: list[Action], position: Position, names: Names | None) -> list[Json]:
+    return [to_api(move, position) if names == "api" else move.to_dict() for move in moves]
 
 
 def _is_joker(key: object) -> bool:

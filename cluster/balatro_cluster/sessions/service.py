@@ -1,6 +1,5 @@
 """Hosts many game sessions, and answers the protocol's requests about them."""
 
-import json
 import threading
 import time
 from collections import OrderedDict
@@ -8,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import TypeVar
 
 import redis
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from balatro_cluster.sessions import protocol
-from balatro_cluster.sessions.api_names import Position, to_api, to_engine
+from balatro_cluster.sessions.api_names import spell, to_engine
 from balatro_cluster.sessions.cache import Record, SessionCache
 from balatro_cluster.sessions.kept_games import KeptGame, KeptGames
 from balatro_cluster.sessions.metrics import Metrics
@@ -23,18 +22,18 @@ from balatro_cluster.sessions.protocol import Code, Create, Json, Request, Reset
 from balatro_cluster.sessions.session import (
     Header,
     Session,
-    digest,
     logged_moves,
     new_game,
     replayed_game,
     stored_game,
 )
-from balatro_engine import Action, Game, IllegalAction
+from balatro_engine import IllegalAction
 
 MAX_SESSIONS = 20_000
 IDLE_SECONDS = 3600.0
 MAX_STEPS_A_GAME = 100_000
 _ATTEMPTS = 10
+_Result = TypeVar("_Result")
 
 
 class _Overtaken(Exception):
@@ -74,45 +73,30 @@ class SessionService:
     def handle(self, request: Request) -> Json:
         """The reply, for `protocol.encode`: its `state` is JSON already. Raises `SessionError`."""
         with self._lock:
-            self.expire()
             self._loaded = False
             try:
-                for attempt in range(_ATTEMPTS):
-                    try:
-                        return self._answer(request, trusting=attempt == 0)
-                    except _Overtaken:
-                        continue
-                raise SessionError(Code.UNAVAILABLE, "other workers keep changing this session; try again")
+                return self._atomically(lambda: self._answer(request))
             finally:
                 if request.session in self._sessions and not isinstance(request, Create):
                     (self.metrics.misses if self._loaded else self.metrics.hits).inc()
 
-    def copy_of(self, name: str) -> tuple[Header, Game]:
-        """For use in this process only: both hold what a player may not see."""
-        with self._lock:
-            self.expire()
-            try:
-                session = self._existing(name)
-            except _Overtaken:
-                session = self._existing(name)
-            return session.header, session.game.clone()
+    def header(self, name: str) -> Header:
+        """For use in this process only: it holds what a player may not see."""
+        return self._atomically(lambda: self._existing(name).header)
 
     def history(self, name: str) -> tuple[Header, list[Json]]:
-        """The moves of the session's game. The header holds what a player may not see."""
+        """The header, and the moves of the session's game."""
         with self._lock:
-            header, _ = self.copy_of(name)
-            return header, self._moves(name, self._sessions[name])
+            return self.header(name), self._moves(name, self._sessions[name])
 
     def keep(self, name: str) -> str:
         """Makes it a kept session. Returns a warning if it could not be written."""
-        with self._lock:
-            while True:
-                with suppress(_Overtaken):
-                    session = self._existing(name)
-                    if not session.header.kept:
-                        header = session.header.model_copy(update={"kept": True})
-                        session = self._commit(name, session.stamp, replace(session, header=header))
-                    return session.warning
+
+        def mark() -> Session:
+            session = self._existing(name)
+            return session if session.header.kept else self._amend(name, session, kept=True)
+
+        return self._atomically(mark).warning
 
     def kept_games(self, most: int) -> list[KeptGame]:
         """The latest first."""
@@ -122,16 +106,16 @@ class SessionService:
     def restore(self, name: str, header: Header, moves: list[Json], replaces: int | None = None) -> None:
         """Makes a session with a past, in place of the one at `replaces` or of none."""
         header = header.model_copy(update={"retry_count": 0, "latest": "", "moves": None})
-        with self._lock:
-            try:
-                current = self._current(name)
-                if current is None:
-                    self._check_room()
-                elif current.header.at != replaces:
-                    raise protocol.stale(replaces, current.header.at)
-                self._commit_past(name, current.stamp if current else b"", header, moves)
-            except _Overtaken:
-                raise SessionError(Code.STALE, "another worker has just changed this session") from None
+
+        def rewrite() -> Session:
+            current = self._current(name)
+            if current is None:
+                self._check_room()
+            elif current.header.at != replaces:
+                raise protocol.stale(replaces, current.header.at)
+            return self._commit_past(name, current.stamp if current else b"", header, moves)
+
+        self._atomically(rewrite)
 
     def listing(self, most: int) -> list[Json]:
         """Up to `most` sessions, each with its `at` and the config that its client gave."""
@@ -153,24 +137,27 @@ class SessionService:
             while self._sessions and next(iter(self._sessions.values())).used_at < horizon:
                 self._sessions.popitem(last=False)
 
-    def _answer(self, request: Request, trusting: bool) -> Json:
+    def _atomically(self, work: Callable[[], _Result]) -> _Result:
+        """Does the work again whenever another worker has got in its way."""
+        with self._lock:
+            self.expire()
+            for _ in range(_ATTEMPTS):
+                with suppress(_Overtaken):
+                    return work()
+        raise SessionError(Code.UNAVAILABLE, "other workers keep changing this session; try again")
+
+    def _answer(self, request: Request) -> Json:
         name = request.session
         match request:
-            case Step():
-                # A step's write checks that the copy was current, which saves asking Redis first.
-                session = self._sessions.get(name) if trusting else None
-                if session is None or session.header.at != request.at:
-                    session = self._existing(name)
-                return self._advance(request, session, self._step)
-            case Reset():
-                return self._advance(request, self._existing(name), self._reset)
+            case Step() | Reset():
+                return self._advance(request)
             case Create():
                 return _state_reply(name, self._create(request))
             case protocol.GetState():
                 return _state_reply(name, self._existing(name))
             case protocol.LegalActions():
                 session = self._existing(name)
-                actions = [_spell(move, session.position, request) for move in session.game.legal_actions()]
+                actions = spell(session.game.legal_actions(), session.position, request.names)
                 return {"ok": True, "session": name, "at": session.header.at, "actions": actions}
             case protocol.Destroy():
                 on_disk = self._disk is not None and self._disk.delete(name)
@@ -184,8 +171,7 @@ class SessionService:
         name, config = request.session, request.config
         game = new_game(config)
         if existing := self._current(name):
-            if existing.header.created_with != config:
-                raise SessionError(Code.SESSION_EXISTS, f"the session {name!r} exists, with another config")
+            existing.header.check_resent(request)
             return existing
         self._check_room()
         return self._commit(name, b"", Session.of(Header.of(config, game), game), new_game=True)
@@ -196,18 +182,22 @@ class SessionService:
                 Code.TOO_MANY_SESSIONS, f"this worker holds its limit of {self._max_sessions:,} sessions"
             )
 
-    def _advance(
-        self, request: Step | Reset, session: Session, change: Callable[[Any, Session, str], Session]
-    ) -> Json:
-        gist = digest(json.dumps(vars(request), sort_keys=True).encode())[:16]
-        if request.at in (None, session.header.at):
-            session = change(request, session, gist)
-        elif gist != session.header.latest:
-            raise protocol.stale(request.at, session.header.at)
-        reply = _state_reply(request.session, session) | {"retry_count": 0}
+    def _advance(self, request: Step | Reset) -> Json:
+        name = request.session
+        # A step's write checks that the copy was current, which saves asking Redis first.
+        session = self._sessions.get(name)
+        if session is None or isinstance(request, Reset) or session.header.at != request.at:
+            session = self._existing(name)
+        if following := session.header.after(request):
+            if isinstance(request, Step):
+                session = self._step(request, session, following)
+            else:
+                restarted = Session.of(*following.restarted(request.config))
+                session = self._commit(name, session.stamp, restarted, new_game=True)
+        reply = _state_reply(name, session) | {"retry_count": 0}
         return reply if session.header.moves is None else reply | {"moves": session.header.moves}
 
-    def _step(self, request: Step, session: Session, gist: str) -> Session:
+    def _step(self, request: Step, session: Session, following: Header) -> Session:
         name, header = request.session, session.header
         if header.at - header.first_at >= MAX_STEPS_A_GAME:
             raise SessionError(
@@ -225,30 +215,18 @@ class SessionService:
             played = time.perf_counter()
         except IllegalAction as error:
             retries = header.retry_count + 1
-            counted = replace(session, header=header.model_copy(update={"retry_count": retries}))
-            self._commit(name, session.stamp, counted)
+            self._amend(name, session, retry_count=retries)
             raise SessionError(Code.ILLEGAL_ACTION, str(error), at=header.at, retry_count=retries) from None
         self.metrics.translation_us.observe((translated - began) * 1e6)
         self.metrics.action_ms.observe((played - translated) * 1e3)
-        spelled = request.names and [_spell(move, session.position, request) for move in moves]
-        changes = {"at": header.at + 1, "retry_count": 0, "latest": gist, "moves": spelled}
-        after = Session.of(header.model_copy(update=changes), game, view)
+        following.moves = spell(moves, session.position, request.names) if request.names else None
+        after = Session.of(following, game, view)
         return self._commit(name, session.stamp, after, moves=to_json([move.to_dict() for move in moves]))
 
-    def _reset(self, request: Reset, session: Session, gist: str) -> Session:
-        config, at = session.header.config | request.config, session.header.at + 1
-        game = new_game(config)
-        header = Header(
-            created_with=session.header.created_with,
-            config=config,
-            seed=game.config()["seed"],
-            at=at,
-            first_at=at,
-            latest=gist,
-            id=session.header.id,
-            kept=session.header.kept,
-        )
-        return self._commit(request.session, session.stamp, Session.of(header, game), new_game=True)
+    def _amend(self, name: str, session: Session, **changes: object) -> Session:
+        """Changes only the header."""
+        amended = replace(session, header=session.header.model_copy(update=changes))
+        return self._commit(name, session.stamp, amended)
 
     def _commit_past(self, name: str, expected: bytes, header: Header, moves: list[Json]) -> Session:
         """The moves go into the log as one step."""
@@ -267,6 +245,7 @@ class SessionService:
             session.log = [] if new_game else self._sessions[name].log
             session.log += [moves] if moves else []
         elif not self._cache.save(name, expected, record, moves, new_game, expires):
+            self._sessions.pop(name, None)  # It is out of date.
             raise _Overtaken
         self.metrics.sync_ms.observe((time.perf_counter() - began) * 1e3)
         return self._hold(name, self._written(name, session))
@@ -341,10 +320,6 @@ class SessionService:
             # Only taking a session over goes past the limit, so there is a Redis, and it has this one too.
             self._sessions.popitem(last=False)
         return session
-
-
-def _spell(move: Action, position: Position, request: Request) -> Json:
-    return to_api(move, position) if request.names == "api" else move.to_dict()
 
 
 def _state_reply(name: str, session: Session) -> Json:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from pydantic_core import from_json, to_json
 
 from balatro_cluster.sessions.api_names import Position
 from balatro_cluster.sessions.cache import Record
-from balatro_cluster.sessions.protocol import Code, Json, SessionError, refusing
+from balatro_cluster.sessions.protocol import Code, Create, Json, Reset, SessionError, Step, refusing, stale
 from balatro_engine import Game, InvalidGame
 from balatro_engine.core.settings import FINAL_ANTE
 from balatro_envs.seeds import TrainingSeeds
@@ -66,6 +67,27 @@ class Header(BaseModel):
     def starting_at(cls, game: Game) -> Self:
         config = {name: value for name, value in game.config().items() if value is not None}
         return cls.of(config, game, start=base64.b64encode(game.to_bytes()).decode())
+
+    def check_resent(self, request: Create) -> None:
+        if request.config != self.created_with:
+            problem = f"the session {request.session!r} exists, with another config"
+            raise SessionError(Code.SESSION_EXISTS, problem)
+
+    def after(self, request: Step | Reset) -> Self | None:
+        """The header once the request is carried out, or None if it has been and was only sent again."""
+        gist = digest(json.dumps(vars(request), sort_keys=True).encode())[:16]
+        if request.at in (None, self.at):
+            changes = {"at": self.at + 1, "retry_count": 0, "latest": gist, "moves": None}
+            return self.model_copy(update=changes)
+        if gist != self.latest:
+            raise stale(request.at, self.at)
+        return None
+
+    def restarted(self, changes: Json) -> tuple[Self, Game]:
+        """For a new game in the same session, with these changes to the config."""
+        game = new_game(config := self.config | changes)
+        fresh = {"config": config, "seed": game.config()["seed"], "first_at": self.at}
+        return self.model_copy(update=fresh | {"start": None, "rewound": False}), game
 
     def game_after(self, moves: Iterable[Json] = ()) -> Game:
         if self.start is None:
