@@ -139,6 +139,21 @@ def test_frames_are_compressed(serve):
         assert connection.bytes_received < sum(array.nbytes for array in plain.values())
 
 
+@pytest.mark.parametrize(
+    "fields, reason",
+    [
+        ({"op": "batch_step", "at": 1, "actions": [0]}, "takes 50 actions, not 1"),
+        ({"op": "selfplay_values"}, "not self-play's"),
+    ],
+)
+def test_a_worker_drops_a_batch_whose_request_fails_and_its_client_brings_it_back(serve, fields, reason):
+    twins = Twins(Pool([address := serve().address]))
+    with Client(address) as client, pytest.raises(SessionError, match=reason):
+        client.request(fields | {"session": twins.remote._shards[0].line.name})
+    assert games_held(address) == 0
+    twins.play(2)
+
+
 def test_arrays_of_any_layout_arrive_whole():
     grid, frames = np.arange(12, dtype=np.int16).reshape(3, 4), []
     reply = {"at": 1, "rows": {"turned": grid.T, "none": grid[:0], "mask": grid > 5}}

@@ -44,6 +44,8 @@ class HostedBatch:
     def answer(self, request: Request, data: bytes) -> Json:
         reply: Json = {}
         match request:
+            case messages.Open():
+                pass
             case messages.Upload():
                 self._add_piece(data)
             case messages.Restore():
@@ -56,6 +58,8 @@ class HostedBatch:
                 reply = self._teach(request)
             case messages.Snapshot():
                 reply = {"snapshot": np.frombuffer(self._snapshot(), np.uint8)}
+            case _:
+                raise SessionError(Code.BAD_REQUEST, "these games are a batch, and not self-play's")
         return reply | {"at": self._at}
 
     def close(self) -> None:
