@@ -154,6 +154,8 @@ def _print_outcome(launch: "Launch") -> None:
     # Training games would say little of the saved policy.
     if (best := state.measured or state.best) and best.validated:
         print(f"The best policy, that of step {best.steps:,}, won {best}.")
+    if best and best.steps < state.steps and not state.measured:
+        print(f"There was no time to see whether the latest policy is better: {run.folder.latest_policy}")
 
 
 def _run_hints(launch: "Launch") -> Iterator[str]:

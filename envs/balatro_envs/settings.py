@@ -66,6 +66,10 @@ class EnvSettings(_Settings):
     )
     strict: bool = Field(default=False, description="True makes an illegal action raise `IllegalAction`.")
 
+    @property
+    def endless(self) -> bool:
+        return self.goal == "endless"
+
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Validates like the constructor, but its error is one line."""

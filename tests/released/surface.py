@@ -35,7 +35,7 @@ INTERNAL = {
     "Client": {"addresses", "keys", "patience", "timeout"},
     "Curriculum": {"check"},
     "Decider": {"option", "pending", "weighed"},
-    "EnvSettings": {"of"},
+    "EnvSettings": {"endless", "of"},
     "IllegalAction": {"__init__"},
     "InvalidGame": {"__init__"},
     "MaskedModule": {"freeze", "frozen", "network"},

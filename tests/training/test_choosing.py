@@ -1,5 +1,6 @@
 """How policies and runs are compared, and what trackers may not do to a run. No Ray."""
 
+import itertools
 import math
 import random
 import threading
@@ -20,8 +21,9 @@ from balatro_cluster.training.launch.tuning import OBJECTIVE, Objective, Populat
 from balatro_cluster.training.runs.folder import RunFolder, Strength
 from balatro_cluster.training.runs.playoff import MOST_GAMES, Candidate, play_off, settle_best
 from balatro_cluster.training.stats import EpisodeStats
-from balatro_cluster.training.validation import Validated
+from balatro_cluster.training.validation import Outcome, Validated
 from balatro_envs import encoding_named
+from balatro_policies.evaluator import build_value_network
 from balatro_policies.network import build_network
 from balatro_policies.saved import policy_bytes
 from balatro_policies.trained import trained_v0
@@ -44,17 +46,47 @@ def test_a_start_that_is_the_best_only_for_want_of_a_test_gives_way_to_the_lates
     assert (folder.state.measured.steps, folder.state.measured.games) == (1, 10)
 
 
+@pytest.mark.parametrize("kind", ["ppo", "selfplay"])
+def test_ctrl_c_cuts_even_the_first_round_short_and_leaves_every_policy_as_it_was(tmp_path, kind):
+    (tmp_path / "a.yaml").write_text(f"stages.a.kind: {kind}")
+    experiment, folder = load_experiment(tmp_path / "a.yaml"), RunFolder.create(tmp_path, "run")
+    for file in folder.best_policy, folder.latest_policy:
+        if kind == "selfplay":
+            network = build_value_network(experiment.network)
+        else:
+            network = build_network(encoding_named(experiment.env_id), experiment.network)
+        file.write_bytes(policy_bytes(network, experiment.env, experiment="run", steps=0))
+    folder.state.steps = 1
+    folder.state.best = Strength(steps=0, games=100, win_rate=0, mean_return=0, validated=True)
+    state, files = folder.state.model_copy(), {file: file.read_bytes() for file in folder.path.iterdir()}
+    asked = itertools.count()
+    settle_best(folder, experiment, 100_000, lambda: next(asked) > 2)  # The whole round would take hours.
+    assert (folder.state, {file: file.read_bytes() for file in folder.path.iterdir()}) == (state, files)
+
+
+def candidate(steps, wins):
+    def play(numbers):
+        won = {str(number): wins(number) for number in numbers}
+        outcomes = {seed: Outcome(each, each, []) for seed, each in won.items()}
+        return Validated(EpisodeStats(len(numbers), sum(won.values())), outcomes)
+
+    return Candidate(steps, play)
+
+
+def test_after_ctrl_c_the_last_whole_round_decides():
+    def winner(hurry):
+        ahead_at_first, stronger = candidate(0, lambda n: n < 51), candidate(1, lambda n: n >= 51)
+        found = play_off([ahead_at_first, stronger], 100, math.inf, hurry)
+        return found.steps, found.result.stats.episodes
+
+    assert (winner(iter([False, True]).__next__), winner(bool)) == ((0, 100), (1, 200))
+
+
 def test_close_policies_play_on_until_the_stronger_is_known():
-    def candidate(steps, chance, luck):
-        def play(numbers):
-            won = {str(number): luck.random() < chance for number in numbers}
-            return Validated(EpisodeStats(len(numbers), sum(won.values())), outcomes=won)
-
-        return Candidate(steps, play)
-
     def winner(seed, first, second, most_steps=math.inf):
         luck = random.Random(seed)
-        return play_off([candidate(0, first, luck), candidate(1, second, luck)], 100, most_steps, bool)
+        pair = [candidate(0, lambda _: luck.random() < first), candidate(1, lambda _: luck.random() < second)]
+        return play_off(pair, 100, most_steps, bool)
 
     assert {winner(seed, 0.3, 0.25).steps for seed in range(8)} == {0}
     assert {winner(seed, 0.3, 0.25, most_steps=0).steps for seed in range(8)} == {0, 1}

@@ -217,7 +217,8 @@ def test_self_play_is_validated_at_the_effort_that_it_will_play_at(load):
     def logits(*overrides):
         experiment = load("env.goal=first_blind", *overrides, text="stages.a: {kind: selfplay}")
         torch.manual_seed(0)
-        return validate(build_value_network(experiment.network), experiment, range(2)).win_logits
+        outcomes = validate(build_value_network(experiment.network), experiment, range(2)).outcomes
+        return {seed: game.win_logits for seed, game in outcomes.items()}
 
     assert logits("env.effort=0") != logits("env.effort=0", "validation.effort=2") == logits("env.effort=2")
 

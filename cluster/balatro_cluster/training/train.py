@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 
 _TRIAL_RESTARTS = 2
 _RANKING_GAMES = 400
-_PATIENCE_SECONDS = 10  # After Ctrl-C, a play-off begins no later round.
+_PATIENCE_SECONDS = 20  # This long after Ctrl-C, a play-off is cut short.
 # Population-based training may still want a checkpoint that is not a trial's latest.
 _TUNE_CHECKPOINTS = 4
 _TUNE_SETTINGS = {
@@ -119,7 +119,7 @@ def train(
 
 
 def _settle(launch: Launch, hurry: Callable[[], bool]) -> None:
-    """Every run gets its figure on the same validation games, however and whenever it has ended."""
+    """Every run gets its figure on the same validation games, unless Ctrl-C leaves no time for them."""
     ended = [(folder, load_experiment(folder.config)) for folder in launch.ended]
     for folder, experiment in [
         *ended,

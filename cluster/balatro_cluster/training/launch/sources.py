@@ -34,7 +34,7 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
             if stage.teacher is not None:
                 if stage.is_selfplay:
                     network = selfplay_teacher(stage.teacher).network
-                    if experiment.env.goal == "endless" and network.settings.kind == "afterstate":
+                    if experiment.env.endless and network.settings.kind == "afterstate":
                         raise ValueError(f"{stage.teacher} values only a win, so it cannot teach `endless`")
                 else:
                     balatro_policies.load(located_agent(stage.teacher))

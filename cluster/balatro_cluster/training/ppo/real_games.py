@@ -6,7 +6,6 @@ import queue
 import threading
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import gymnasium
 
@@ -17,6 +16,7 @@ from balatro_cluster.sessions.protocol import Code
 from balatro_cluster.training.ppo.rollout import Collector, Fragment
 from balatro_cluster.training.ppo.stages import Reinforce
 from balatro_cluster.training.stats import EpisodeStats, RealStats
+from balatro_cluster.training.validation import play_best_moves
 from balatro_envs.seeds import seed_list
 from balatro_policies.network import BaseNetwork
 
@@ -116,13 +116,7 @@ class RealFeed:
         """One whole game with the likeliest actions, as `eval` plays a saved policy."""
         played = _Played(self._refresh(network))
         env = gymnasium.make(self._experiment.env_id, table=game, **self._experiment.env.model_dump())
-        observation, info = env.reset(options={"seed": seed})
-        while "summary" not in info:
-            if self._closing.is_set():
-                return
-            batch: dict[str, Any] = {key: array[None] for key, array in observation.items()}
-            observation, *_, info = env.step(int(network.predict(batch)[0].argmax()))
-        played.stats.count([info["summary"]])
+        played.stats.count(play_best_moves(network, [env], iter([{"seed": seed}]), self._closing.is_set))
         self._hand_in(game, played)
 
     def _refresh(self, network: BaseNetwork) -> int:

@@ -30,9 +30,12 @@ class Candidate:
 
 
 def settle_best(folder: RunFolder, experiment: Experiment, games: int, hurry: Callable[[], bool]) -> None:
-    """Among the run's start, its best policy so far and its latest. The first round has `games`."""
+    """Among the run's start, its best policy so far and its latest. The first round has `games`.
+
+    If `hurry` cuts that round short, every policy stays as it is, and the next play-off has them all.
+    """
     state, best = folder.state, folder.state.best
-    if best is None or state.measured is not None:
+    if best is None or state.measured is not None or hurry():
         return
     files = {0: folder.start_policy, best.steps: folder.best_policy, state.steps: folder.latest_policy}
     files = {steps: file for steps, file in files.items() if file.is_file()}
@@ -41,8 +44,11 @@ def settle_best(folder: RunFolder, experiment: Experiment, games: int, hurry: Ca
     from balatro_policies.saved import load_policy, policy_bytes  # They bring torch.
 
     networks = {steps: load_policy(file).network for steps, file in files.items()}
-    candidates = [Candidate(steps, partial(validate, networks[steps], experiment)) for steps in networks]
-    winner = play_off(candidates, games, _STEP_SHARE * state.steps, hurry)
+    candidates = [
+        Candidate(steps, partial(validate, networks[steps], experiment, stop=hurry)) for steps in networks
+    ]
+    if (winner := play_off(candidates, games, _STEP_SHARE * state.steps, hurry)) is None:
+        return
     steps, calibration = winner.steps, winner.result.calibration()
     policy = policy_bytes(
         networks[steps], experiment.env, experiment=experiment.name, steps=steps, calibration=calibration
@@ -55,21 +61,24 @@ def settle_best(folder: RunFolder, experiment: Experiment, games: int, hurry: Ca
 
 def play_off(
     candidates: list[Candidate], games: int, most_steps: float, hurry: Callable[[], bool]
-) -> Candidate:
+) -> Candidate | None:
     """Each round doubles the games of those candidates that may yet prove better than the leader."""
-    played, steps = 0, 0
+    played, steps, leader = 0, 0, None
     while True:
-        for candidate in candidates:
-            candidate.result.merge(result := candidate.play(range(played, games)))
+        results = [candidate.play(range(played, games)) for candidate in candidates]
+        if hurry():  # A part of a round cannot count, since the games that end first are mostly losses.
+            return leader
+        for candidate, result in zip(candidates, results, strict=True):
+            candidate.result.merge(result)
             steps += result.stats.sums["episode"]["steps"]
         leader = max(candidates, key=lambda each: (Strength.of([each.result.stats], 0).rank, each.steps))
         candidates = [each for each in candidates if each is leader or _may_beat(each, leader, games)]
         played, games = games, min(2 * games, MOST_GAMES)
-        if len(candidates) == 1 or games <= played or 2 * steps >= most_steps or hurry():
+        if len(candidates) == 1 or games <= played or 2 * steps >= most_steps:
             return leader
 
 
 def _may_beat(other: Candidate, leader: Candidate, games: int) -> bool:
     """Only the games in which they differ say anything."""
-    leads = [outcome - leader.result.outcomes[seed] for seed, outcome in other.result.outcomes.items()]
+    leads = [game.merit - leader.result.outcomes[seed].merit for seed, game in other.result.outcomes.items()]
     return sum(leads) + _STANDARD_ERRORS * math.hypot(*leads) > _MARGIN * games

@@ -25,7 +25,7 @@ from balatro_policies.selfplay.window import Window
 
 def encoder_for(network: AfterstateValue, experiment: Experiment) -> Encoder:
     assert isinstance(experiment.env, AssistedSettings)
-    return Encoder(network.features, experiment.env.effort, experiment.env.goal == "endless")
+    return Encoder(network.features, experiment.env.effort, experiment.env.endless)
 
 
 class ValueModule(TorchRLModule):
@@ -73,7 +73,7 @@ class SelfPlayLearner(TorchLearner):
         experiment, restored = self.experiment, load_parts(self.saved())
         self._stage = stage_named(experiment, name).to(self.device)
         settings = self._stage.settings
-        self._trainer = trainer = Trainer(self.network, settings, experiment.env.goal == "endless")
+        self._trainer = trainer = Trainer(self.network, settings, experiment.env.endless)
         self.window.capacity = settings.window // experiment.learner.count
         trainer.average.load_state_dict(restored["network"])
         trainer.network.load_state_dict(restored.get("trained", restored["network"]))

@@ -114,7 +114,7 @@ class SelfPlayRunner(EnvRunner):
             read = partial(self.config.env_config["place"].on_driver, Path.read_bytes)
             return ReadGames(orders.files, read, self.encoder, seed)
         stage = stage_named(experiment, orders.stage)
-        evaluator = Evaluator(network, endless=experiment.env.goal == "endless")
+        evaluator = Evaluator(network, endless=experiment.env.endless)
         if experiment.backend == "workers":
             return WorkersGames(stage, evaluator, seed, self.worker_index)
         return LocalGames(stage, evaluator, seed)
