@@ -2,31 +2,79 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any, TypeVar
 
+import torch
 from ray.rllib.algorithms import Algorithm, AlgorithmConfig
+from ray.rllib.callbacks.callbacks import RLlibCallback
+from ray.rllib.core import DEFAULT_MODULE_ID
+from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.ray_internals import learners_on_rays_network
 from balatro_cluster.training.checkpoint import read_checkpoint, write_checkpoint
+from balatro_cluster.training.launch.plan import Resources
 from balatro_cluster.training.launch.sources import starting_policy
 from balatro_cluster.training.reports import IterationReport, RunFailure
-from balatro_cluster.training.schedule import RunPosition, Schedule
+from balatro_cluster.training.schedule import Hyperparameters, RunPosition, Schedule
 from balatro_cluster.training.stats import EpisodeStats, Figures, LossExplainer
+from balatro_policies.calibration import Calibration
+from balatro_policies.saved import policy_bytes
 
 _T = TypeVar("_T")
 
 
+def for_run(
+    config: AlgorithmConfig, experiment: Experiment, resources: Resources, callbacks: Sequence[type]
+) -> AlgorithmConfig:
+    """Adds the settings that every algorithm of ours has."""
+    count = experiment.learner.count
+    return (
+        config.environment(env_config={"experiment": experiment})
+        # The runners have no connector state, and merging it would wait on the slowest.
+        .env_runners(merge_env_runner_states=False, broadcast_env_runner_states=experiment.asynchronous)
+        .learners(
+            add_default_connectors_to_learner_pipeline=False,
+            num_learners=0 if count == 1 else count,  # A single learner needs no process of its own.
+            num_cpus_per_learner=resources.cpus,
+            num_gpus_per_learner=resources.gpus,
+        )
+        .callbacks(list(callbacks) or RLlibCallback)
+        .reporting(min_time_s_per_iteration=None)
+    )
+
+
+class RunLearner(TorchLearner):  # type: ignore[misc]
+    """A subclass adds `enter` for the start of a stage, and `saved` and `restore` for checkpoints."""
+
+    def build(self) -> None:
+        self.experiment: Experiment = self.config.env_config["experiment"]
+        torch.set_num_threads(self.experiment.learner.threads)
+        torch.manual_seed(self.experiment.seed_for("torch"))
+        super().build()
+        self.network = self.module[DEFAULT_MODULE_ID].unwrapped().network
+
+    @property
+    def playing(self) -> Any:
+        """The network that plays."""
+        return self.network
+
+    def start_from(self, weights: dict[str, torch.Tensor]) -> None:
+        self.network.load_state_dict(weights)
+
+
 class StagedAlgorithm(Algorithm):  # type: ignore[misc]
-    """Stages, validation, flat figures and our checkpoints. Its learners have `start_from`, `saved` and
-    `restore`.
+    """Stages, validation, flat figures and our checkpoints.
 
     Call `start` before the first iteration. After each, `report` holds what is not a number.
     """
 
     report: IterationReport
+    _calibration: Calibration | None = None
 
     def setup(self, config: AlgorithmConfig) -> None:
         self.experiment: Experiment = config.env_config["experiment"]
@@ -76,22 +124,24 @@ class StagedAlgorithm(Algorithm):  # type: ignore[misc]
 
     def _iterate(self, report: IterationReport) -> Figures:
         previous, position = self.position.stage, self.schedule.next_start(self.position)
-        if not self._entered or position.stage != previous:
-            self._enter(position.stage, previous)
+        stage = position.stage
+        if not self._entered or stage != previous:
+            self._on_learners(lambda learner: learner.enter(stage, previous))
+            self._enter(stage)
             self._entered = True
-        steps, figures = self._learn(position, report)
+        steps, figures = self._learn(self.schedule.hyperparameters(position))
         report.position = position.after(steps, seconds := self._lap())
         figures["throughput/steps_per_s"] = steps / seconds
-        if position.stage is not None:
+        if stage is not None:
             figures["stage/number"] = self.schedule.number(position)
         return figures | report.stats.figures()
 
-    def _enter(self, stage: str | None, previous: str | None) -> None:
-        """`previous` is the stage of the latest iteration, which is the same one in a resumed run."""
+    def _enter(self, stage: str | None) -> None:
+        """Sets the runners to the stage, which the learners have entered."""
         raise NotImplementedError
 
-    def _learn(self, position: RunPosition, report: IterationReport) -> tuple[int, Figures]:
-        """One iteration of playing and learning. Returns its steps, and puts its games in the report."""
+    def _learn(self, now: Hyperparameters) -> tuple[int, Figures]:
+        """One iteration of playing and learning. Returns its steps, and puts its games in `report`."""
         raise NotImplementedError
 
     def _validate(self) -> EpisodeStats:
@@ -99,7 +149,13 @@ class StagedAlgorithm(Algorithm):  # type: ignore[misc]
 
     def _policy(self) -> bytes:
         """As a file."""
-        raise NotImplementedError
+        experiment, steps, calibration = self.experiment, self.position.steps, self._calibration
+        as_file = partial(policy_bytes, experiment=experiment.name, steps=steps, calibration=calibration)
+        return self._on_first_learner(lambda learner: as_file(learner.playing, experiment.env))
+
+    def _mean_of_learners(self, task: Callable[[Any], Figures]) -> Figures:
+        learned = self._on_learners(task)
+        return {name: fmean(each[name] for each in learned) for name in learned[0]}
 
     def _on_learners(self, task: Callable[[Any], _T], **options: Any) -> list[_T]:
         answers = list(self.learner_group.foreach_learner(task, healthy_only=False, **options))

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import ray
 from ray.rllib.algorithms import APPO, IMPALA, PPO, Algorithm, AlgorithmConfig
-from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.utils import force_list
@@ -25,13 +24,12 @@ from balatro_cluster.training.ppo.learner import (
     StagedModule,
 )
 from balatro_cluster.training.ppo.runner import ORDERS, SAMPLE_REPORTS, BatchedRunner, Orders
-from balatro_cluster.training.reports import IterationReport, RunFailure, SampleReport
-from balatro_cluster.training.schedule import RunPosition
-from balatro_cluster.training.staged import StagedAlgorithm
+from balatro_cluster.training.reports import RunFailure, SampleReport
+from balatro_cluster.training.schedule import Hyperparameters
+from balatro_cluster.training.staged import StagedAlgorithm, for_run
 from balatro_cluster.training.stats import EpisodeStats, Figures, figures_among
 from balatro_cluster.training.validation import validate
 from balatro_envs.plugins import load_class
-from balatro_policies.saved import policy_bytes
 
 _T = TypeVar("_T")
 _SAMPLE_SECONDS = 600
@@ -48,7 +46,7 @@ def algorithm_config(
     config = algorithm.get_default_config()
     config.algo_class = algorithm
     config = (
-        config.environment(env_config={"experiment": experiment})
+        for_run(config, experiment, resources, callbacks)
         .rl_module(
             rl_module_spec=RLModuleSpec(
                 StagedModule, model_config={"network": experiment.network.model_dump()}
@@ -60,22 +58,14 @@ def algorithm_config(
             num_envs_per_env_runner=rollout.envs,
             sample_timeout_s=_SAMPLE_SECONDS,
             max_requests_in_flight_per_env_runner=1,
-            # The runners have no connector state, and merging it would wait on the slowest.
-            merge_env_runner_states=False,
-            broadcast_env_runner_states=experiment.asynchronous,
         )
         .learners(
             learner_class=_extended(learner, config.learner_class),
             learner_connector=lambda *spaces: FragmentConnector(),
-            add_default_connectors_to_learner_pipeline=False,
-            num_learners=0 if count == 1 else count,  # A single learner needs no process of its own.
-            num_cpus_per_learner=resources.cpus,
-            num_gpus_per_learner=resources.gpus,
         )
         .framework(torch_ddp_kwargs={"find_unused_parameters": True})  # Which are used depends on the stage.
-        .callbacks(list(callbacks) or RLlibCallback)
         .fault_tolerance(delay_between_env_runner_restarts_s=0)
-        .reporting(log_gradients=False, min_time_s_per_iteration=None)
+        .reporting(log_gradients=False)
     )
     # Each stage gives the learner its own epochs and minibatches.
     config.training(minibatch_size=None)
@@ -105,17 +95,15 @@ def _extended(ours: type, own: type) -> Any:
 class Staged(StagedAlgorithm):
     """RLlib's own training step, on the stage's batches and with the stage's loss."""
 
-    def _enter(self, stage: str | None, previous: str | None) -> None:
-        orders = Orders(stage, self._first_stream)
-        self._on_learners(lambda learner: learner.enter(stage, previous))
+    def _enter(self, stage: str | None) -> None:
+        orders = self._orders = Orders(stage, self._first_stream)
         self._on_runners(lambda runner: runner.set_state({ORDERS: orders}))
 
-    def _learn(self, position: RunPosition, report: IterationReport) -> tuple[int, Figures]:
-        now = self.schedule.hyperparameters(position)
+    def _learn(self, now: Hyperparameters) -> tuple[int, Figures]:
+        report = self.report
         self._on_learners(lambda learner: learner.begin(now))
-        samples, figures = self._run_rllib(position.stage)
-        learned = self._on_learners(StagedLearner.conclude)
-        figures |= {name: fmean(each[name] for each in learned) for name in learned[0]}
+        samples, figures = self._run_rllib(self._orders.stage)
+        figures |= self._mean_of_learners(StagedLearner.conclude)
         for sample in sorted(samples, key=lambda sample: sample.runner):
             report.stats.merge(sample.stats)
             if sample.real is not None:
@@ -123,12 +111,6 @@ class Staged(StagedAlgorithm):
         figures["throughput/sampling_seconds"] = fmean(sample.seconds for sample in samples)
         figures |= report.real.figures() if self.experiment.real_games.games else {}
         return sum(sample.steps for sample in samples), figures
-
-    def _policy(self) -> bytes:
-        name, env, steps = self.experiment.name, self.experiment.env, self.position.steps
-        return self._on_first_learner(
-            lambda learner: policy_bytes(learner.network, env, experiment=name, steps=steps)
-        )
 
     def _run_rllib(self, stage: str | None) -> tuple[list[SampleReport], Figures]:
         """Calls RLlib's `step` until it has learned from a batch. The figures are those of a user's code."""

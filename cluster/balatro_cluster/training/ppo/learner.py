@@ -14,7 +14,6 @@ from ray.rllib.core import COMPONENT_RL_MODULE, DEFAULT_MODULE_ID, Columns
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from torch import Tensor
 
-from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.runtime.ray_internals import WEIGHTS_AFTER_UPDATE
 from balatro_cluster.training.checkpoint import learner_bytes, load_parts, restore_adam
 from balatro_cluster.training.ppo.module import MaskedModule
@@ -22,8 +21,9 @@ from balatro_cluster.training.ppo.rollout import Fragment, PackedFragment, joine
 from balatro_cluster.training.ppo.stages import LOSS, Batch, StageKind, Tensors, VTrace, stage_kind
 from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.schedule import Hyperparameters
+from balatro_cluster.training.staged import RunLearner
 from balatro_cluster.training.stats import Figures
-from balatro_policies.network import BaseNetwork, entropy
+from balatro_policies.network import entropy
 
 _CLONE = "clone"
 # A value error of some 30 million. No reward is meant to be that large, and float32 cannot mend it.
@@ -85,22 +85,18 @@ class FragmentConnector(ConnectorV2):
         return {DEFAULT_MODULE_ID: batch}
 
 
-class StagedLearner(TorchLearner):
+class StagedLearner(RunLearner):
     """The algorithm calls `enter` when a stage begins, and `begin` and `conclude` around each iteration."""
 
     _reach: tuple[set[Tensor], set[Tensor]] | None = None
     """The weights that the policy depends on, and those that the value does."""
 
     def build(self) -> None:
-        self.experiment: Experiment = self.config.env_config["experiment"]
-        torch.set_num_threads(self.experiment.learner.threads)
-        torch.manual_seed(self.experiment.seed_for("torch"))
         if self.config.num_gpus_per_learner:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
         super().build()
         self._own: StagedModule = self.module[DEFAULT_MODULE_ID].unwrapped()
-        self.network: BaseNetwork = self._own.network
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         weights = self.get_parameters(self.module[module_id])
@@ -109,7 +105,7 @@ class StagedLearner(TorchLearner):
         )
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
-        self.network.load_state_dict(weights)
+        super().start_from(weights)
         self._own.freeze(_CLONE)
 
     def restore(self, saved: bytes) -> None:

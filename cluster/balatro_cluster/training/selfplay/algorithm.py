@@ -9,27 +9,24 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from statistics import fmean
 
 import ray
 from ray.rllib.algorithms import AlgorithmConfig
-from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 
 from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.training.launch.plan import Place, Resources
 from balatro_cluster.training.launch.sources import stored_games
-from balatro_cluster.training.reports import IterationReport, RunFailure
+from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.runs.games import latest_files
-from balatro_cluster.training.schedule import RunPosition
+from balatro_cluster.training.schedule import Hyperparameters
 from balatro_cluster.training.selfplay.learner import SelfPlayLearner, ValueModule
 from balatro_cluster.training.selfplay.pool import RunnerPool
 from balatro_cluster.training.selfplay.runner import Orders, SelfPlayRunner
 from balatro_cluster.training.selfplay.sources import Batch, ReadGames
-from balatro_cluster.training.staged import StagedAlgorithm
+from balatro_cluster.training.staged import StagedAlgorithm, for_run
 from balatro_cluster.training.stats import EpisodeStats, Figures, figures_among
 from balatro_policies.calibration import Calibration
-from balatro_policies.saved import policy_bytes
 from balatro_policies.selfplay.games import Examples
 
 # With remote runners, an iteration waits this long for more than its first batch, and learns for no longer.
@@ -49,24 +46,10 @@ class SelfPlayConfig(AlgorithmConfig):
 def selfplay_config(
     experiment: Experiment, resources: Resources, place: Place, callbacks: Sequence[type] = ()
 ) -> AlgorithmConfig:
-    count = experiment.learner.count
     return (
-        SelfPlayConfig(SelfPlay)
-        .environment(env_config={"experiment": experiment, "place": place})
-        .env_runners(
-            env_runner_cls=SelfPlayRunner,
-            num_env_runners=0,  # The remote ones are the pool's.
-            merge_env_runner_states=False,
-            broadcast_env_runner_states=False,
-        )
-        .learners(
-            add_default_connectors_to_learner_pipeline=False,
-            num_learners=0 if count == 1 else count,  # A single learner needs no process of its own.
-            num_cpus_per_learner=resources.cpus,
-            num_gpus_per_learner=resources.gpus,
-        )
-        .callbacks(list(callbacks) or RLlibCallback)
-        .reporting(min_time_s_per_iteration=None)
+        for_run(SelfPlayConfig(SelfPlay), experiment, resources, callbacks)
+        .environment(env_config={"place": place})
+        .env_runners(env_runner_cls=SelfPlayRunner, num_env_runners=0)  # The remote ones are the pool's.
     )
 
 
@@ -75,7 +58,6 @@ class SelfPlay(StagedAlgorithm):
         super().setup(config)
         self._place: Place = config.env_config["place"]
         self._pool = RunnerPool(config, self._place.runs_at_once)
-        self._calibration: Calibration | None = None
         self._forecasts: deque[tuple[list[float], bool]] = deque(maxlen=_CALIBRATION_GAMES)
         self._has_window, self._is_validated, self._dealt = False, False, 0
         self._updates_due, self._seconds_an_update, self._all_have_games = 0.0, 0.0, False
@@ -153,9 +135,8 @@ class SelfPlay(StagedAlgorithm):
             self._updates_due = min(self._updates_due, updates + _MOST_BACKLOG / self._seconds_an_update)
         self._updates_due -= updates
         began = time.monotonic()
-        learned = self._on_learners(lambda learner: learner.learn(updates, ppo.lr))
+        means = self._mean_of_learners(lambda learner: learner.learn(updates, ppo.lr))
         self._seconds_an_update = (time.monotonic() - began) / updates
-        means = {name: fmean(each[name] for each in learned) for name in learned[0]}
         means |= {"learner/lr": ppo.lr, "throughput/learning_seconds": updates * self._seconds_an_update}
         totals = {
             name: self._figures.get(name, 0) + means[name] for name in means if name.endswith("_seconds")
@@ -171,12 +152,11 @@ class SelfPlay(StagedAlgorithm):
         self._orders = Orders(stage, self._policy(), self._first_stream, self._files, len(self._pool.at_work))
         self._pool.send(self._orders._replace(stream=None))
 
-    def _enter(self, stage: str | None, previous: str | None) -> None:
+    def _enter(self, stage: str | None) -> None:
         assert stage is not None
         self._settings = self.experiment.selfplay_in(self.experiment.stages[stage])
         source = self.experiment.stages[stage].games
         self._files = self._place.on_driver(stored_games, source) if source else []
-        self._on_learners(lambda learner: learner.enter(stage, previous))
         if not self._has_window:
             self._refill(stage)
         self._send(stage)
@@ -208,8 +188,8 @@ class SelfPlay(StagedAlgorithm):
         except ValueError as error:
             self.report.trouble = f"the window lacks {source}: {str(error).strip().splitlines()[-1]}"
 
-    def _learn(self, position: RunPosition, report: IterationReport) -> tuple[int, Figures]:
-        self._now = self.schedule.hyperparameters(position)
+    def _learn(self, now: Hyperparameters) -> tuple[int, Figures]:
+        self._now = now
         results = super(StagedAlgorithm, self).step()  # RLlib's, which calls `training_step`.
         return self._steps, figures_among(results) | self._figures
 
@@ -218,15 +198,3 @@ class SelfPlay(StagedAlgorithm):
         result = self._pool.validate(self.env_runner, self._policy(), numbers)
         self._calibration, self._is_validated = result.calibration(), True
         return result.stats
-
-    def _policy(self) -> bytes:
-        experiment, steps, calibration = self.experiment, self.position.steps, self._calibration
-        return self._on_first_learner(
-            lambda learner: policy_bytes(
-                learner.playing,
-                experiment.env,
-                experiment=experiment.name,
-                steps=steps,
-                calibration=calibration,
-            )
-        )

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from ray.rllib.core import DEFAULT_MODULE_ID
-from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor, nn
 
@@ -14,6 +12,7 @@ from balatro_cluster.experiments.schema import Experiment
 from balatro_cluster.training.checkpoint import learner_bytes, load_parts, restore_adam
 from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.selfplay.stage import stage_named
+from balatro_cluster.training.staged import RunLearner
 from balatro_cluster.training.stats import Figures
 from balatro_envs.assisted import AssistedSettings
 from balatro_policies.evaluator import AfterstateValue, build_value_network
@@ -33,17 +32,14 @@ class ValueModule(TorchRLModule):
         self.network = build_value_network(self.model_config["experiment"].network)
 
 
-class SelfPlayLearner(TorchLearner):
+class SelfPlayLearner(RunLearner):
+    network: AfterstateValue
     _trainer: Trainer | None = None
     _restored: bytes | None = None
 
     def build(self) -> None:
-        experiment: Experiment = self.config.env_config["experiment"]
-        torch.set_num_threads(experiment.learner.threads)
-        torch.manual_seed(experiment.seed_for("torch"))
         super().build()
-        self.experiment = experiment
-        self.network: AfterstateValue = self.module[DEFAULT_MODULE_ID].unwrapped().network
+        experiment = self.experiment
         self.rank = torch.distributed.get_rank() if experiment.learner.count > 1 else 0
         self.window = Window(
             encoder_for(self.network, experiment), 0, experiment.seed_for("draws", self.rank)
@@ -56,9 +52,6 @@ class SelfPlayLearner(TorchLearner):
     def playing(self) -> AfterstateValue:
         """The network that plays, whose weights are an average of the trained one's."""
         return self.network if self._trainer is None else self._trainer.average
-
-    def start_from(self, weights: dict[str, Tensor]) -> None:
-        self.network.load_state_dict(weights)
 
     def saved(self) -> bytes:
         if self._trainer is None:

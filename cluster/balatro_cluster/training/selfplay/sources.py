@@ -102,13 +102,8 @@ class WorkersGames(Source):
         batch.steps, batch.cpu_seconds = batch.steps + player.steps, batch.cpu_seconds + player.cpu_seconds
         batch.files += [GameFile(*file) for file in player.files]
         batch.count(player.episodes, player.win_logits)
-        player.steps, player.cpu_seconds, player.files, player.episodes, player.win_logits = (
-            0,
-            0.0,
-            [],
-            [],
-            [],
-        )
+        player.steps, player.cpu_seconds = 0, 0.0
+        player.files, player.episodes, player.win_logits = [], [], []
 
     def close(self) -> None:
         self._player.close()
