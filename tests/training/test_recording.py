@@ -157,7 +157,7 @@ def test_a_checkpoint_cut_short_gives_way_to_the_older_one(folder, capsys, cli, 
 
 
 def test_a_checkpoint_that_cannot_be_deleted_now_goes_with_the_next(folder, monkeypatch, capsys):
-    def away(storage, path):
+    def away(storage):
         raise OSError("the bucket does not answer")
 
     with monkeypatch.context() as patch:

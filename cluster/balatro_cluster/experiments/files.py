@@ -234,9 +234,10 @@ def _validate(model: Any, values: dict[str, Any], section: Key, entries: Entries
 
 
 def _typed(value: object, kind: Any) -> object:
-    if get_origin(kind) in (list, tuple):
+    kinds = kind, *get_args(kind)  # It may be optional.
+    if {list, tuple} & set(map(get_origin, kinds)):
         return split_list(value or "") if isinstance(value, str | None) else value
-    return _whole_number(value) if _takes_int(kind) else value
+    return _whole_number(value) if int in kinds else value
 
 
 def _whole_number(value: object) -> object:
@@ -248,10 +249,6 @@ def _whole_number(value: object) -> object:
     if number is not None and number.is_finite() and number.adjusted() < 19 and number == int(number):
         return int(number)
     return value
-
-
-def _takes_int(kind: Any) -> bool:
-    return int in (kind, *get_args(kind))
 
 
 def _is_section(kind: Any) -> bool:

@@ -103,11 +103,6 @@ class Workers(Section):
     addresses: list[str] | None = None
     snapshot_seconds: float = Field(default=20, ge=0, le=3600)
 
-    @field_validator("addresses", mode="before")
-    @classmethod
-    def _listed(cls, addresses: object) -> object:
-        return split_list(addresses) if isinstance(addresses, str) else addresses
-
     @field_validator("addresses")
     @classmethod
     def _well_formed(cls, addresses: list[str] | None) -> list[str] | None:

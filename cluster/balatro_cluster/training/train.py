@@ -211,7 +211,7 @@ class Trial(tune.Trainable):
     def step(self) -> dict[str, Any]:
         if (algorithm := self._algorithm) is None:
             saved = self._start.checkpoint
-            with saved[0].fetched(saved[1]) if saved else nullcontext() as checkpoint:
+            with saved.fetched() if saved else nullcontext() as checkpoint:
                 algorithm = self._build(checkpoint, self._start.first_stream)
         if self._plays_itself(algorithm.position) != self._is_selfplay:
             with tempfile.TemporaryDirectory() as folder:  # The next stage is of the other algorithm.

@@ -50,7 +50,7 @@ class Start:
     experiment: Experiment
     params: Params
     """The swept values that `experiment` has."""
-    checkpoint: tuple[Storage, str] | None = None
+    checkpoint: Storage | None = None
     first_stream: int = 0
     """The first of `rollout.runners + 1` seed streams that the run has not used yet."""
 

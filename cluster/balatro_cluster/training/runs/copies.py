@@ -19,8 +19,8 @@ from balatro_cluster.training.runs.summary import as_text
 
 _EXPERIMENT_FILE = "experiment.yaml"
 
-Source = Path | bytes | tuple[Storage, str, str]
-"""A file, the content that a copy should have, or a storage with a checkpoint in it and the file's name."""
+Source = Path | bytes | Storage
+"""A file, the content that a copy should have, or a checkpoint's file in a storage."""
 
 
 def contents(folder: Path) -> tuple[str, Json, dict[str, Source]]:
@@ -39,7 +39,7 @@ def contents(folder: Path) -> tuple[str, Json, dict[str, Source]]:
         ]:
             kept.append(f"checkpoints/{path}" if location else path)
             if location:
-                files |= {f"{kept[-1]}/{name}": (Storage(location), path, name) for name in FILES}
+                files |= {f"{kept[-1]}/{name}": Storage(location, f"{path}/{name}") for name in FILES}
         state |= {
             "storage": None,
             "checkpoint": kept[-1],
@@ -80,6 +80,5 @@ def stamp_of(source: Source) -> str:
 def opened(source: Source) -> IO[bytes]:
     if isinstance(source, Path | bytes):
         return source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
-    storage, checkpoint, name = source
-    system, root = storage.opened()
-    return cast(IO[bytes], system.open_input_file(f"{root}/{checkpoint}/{name}"))
+    system, path = source.opened()
+    return cast(IO[bytes], system.open_input_file(path))

@@ -226,10 +226,9 @@ class RunFolder(_Folder[RunState]):
         self.save_state()
         return first_stream
 
-    def latest_checkpoint(self) -> tuple[Storage, str] | None:
-        if self.state.checkpoint is None:
-            return None
-        return self._storage(self.state.storage), self.state.checkpoint
+    def latest_checkpoint(self) -> Storage | None:
+        state = self.state
+        return None if state.checkpoint is None else self._stored(state.storage, state.checkpoint)
 
     def keep_checkpoint(self, source: Path, position: RunPosition, rule: Checkpoint) -> None:
         """Only a checkpoint that `run.json` names is known to be whole. Older ones go after it does."""
@@ -238,14 +237,14 @@ class RunFolder(_Folder[RunState]):
         path = (
             f"{self.name if rule.storage else 'checkpoints'}/step-{position.steps:012}-{secrets.token_hex(4)}"
         )
-        self._storage(rule.storage).put(path, source)
+        self._stored(rule.storage, path).put(source)
         if state.checkpoint is not None:
             state.older_checkpoints.append((state.storage, state.checkpoint))
         self._stand_at(rule.storage, path, position)
         self.save_state()
         for location, old in state.older_checkpoints[: max(len(state.older_checkpoints) + 1 - rule.keep, 0)]:
             try:
-                self._storage(location).delete(old)
+                self._stored(location, old).delete()
                 state.older_checkpoints.remove((location, old))
             except (OSError, ValueError) as error:
                 warn(f"the old checkpoint {old} will be deleted later, since that failed now: {error}")
@@ -258,7 +257,7 @@ class RunFolder(_Folder[RunState]):
         listed, faults = [*state.older_checkpoints, (state.storage, state.checkpoint)], []
         for location, path in reversed(listed):
             try:
-                with self._storage(location).fetched(path) as folder:
+                with self._stored(location, path).fetched() as folder:
                     _, position = read_checkpoint(folder)
             except DamagedCheckpoint as error:
                 faults.append(f"the checkpoint {path} in {location or self.path} {error}")
@@ -277,8 +276,8 @@ class RunFolder(_Folder[RunState]):
         for name, value in asdict(position).items():
             setattr(self.state, name, value)
 
-    def _storage(self, location: str | None) -> Storage:
-        return Storage(location or self.path.resolve().as_posix())
+    def _stored(self, location: str | None, checkpoint: str) -> Storage:
+        return Storage(location or self.path.resolve().as_posix(), checkpoint)
 
 
 def _kinds(experiment: Experiment) -> list[tuple[str, str]]:

@@ -14,46 +14,47 @@ from balatro_cluster.training.checkpoint import FILES
 
 @dataclass(frozen=True)
 class Storage:
+    """One place in a storage, such as a checkpoint's folder."""
+
     location: str
-    """An absolute path or a URI. The methods' paths are relative to it."""
-    folder: str = ""
-    """Or to this folder in it."""
+    """An absolute path or a URI."""
+    path: str = ""
+    """Relative to `location`."""
 
     def opened(self) -> tuple[Any, str]:
-        """The pyarrow file system, and the location's path in it."""
+        """The pyarrow file system, and this place's path in it."""
         from pyarrow import ArrowException, fs
 
         from balatro_cluster.training.runs.bucket import without_folders
 
         if "://" not in self.location:
-            return fs.LocalFileSystem(), f"{self.location}/{self.folder}".rstrip("/")
+            return fs.LocalFileSystem(), f"{self.location}/{self.path}".rstrip("/")
         try:
             system, root = fs.FileSystem.from_uri(self.location)
         except (ArrowException, OSError, ValueError, ImportError) as error:
             raise ValueError(f"checkpoint.storage {self.location} cannot be opened: {error}") from None
         system = without_folders(system) if system.type_name == "s3" else system
-        return system, f"{root.rstrip('/')}/{self.folder}".rstrip("/")
+        return system, f"{root.rstrip('/')}/{self.path}".rstrip("/")
 
     @contextmanager
     def scratch(self) -> Iterator["Storage"]:
         """A new folder in it, which goes when the block ends."""
-        system, root = self.opened()
-        name = f".balatro-rl-{secrets.token_hex(8)}"
+        scratch = Storage(self.location, f".balatro-rl-{secrets.token_hex(8)}")
+        system, folder = scratch.opened()
         try:
-            system.create_dir(f"{root}/{name}")
-            system.open_output_stream(f"{root}/{name}/writable").close()
+            system.create_dir(folder)
+            system.open_output_stream(f"{folder}/writable").close()
         except OSError as error:
             raise ValueError(f"checkpoint.storage {self.location} cannot be written: {error}") from None
         try:
-            yield Storage(self.location, name)
+            yield scratch
         finally:
             with suppress(OSError):
-                system.delete_dir(f"{root}/{name}")
+                system.delete_dir(folder)
 
-    def put(self, path: str, source: Path) -> None:
+    def put(self, source: Path) -> None:
         """Copies a checkpoint here. One that fails leaves nothing behind."""
-        system, root = self.opened()
-        target = f"{root}/{path}"
+        system, target = self.opened()
         try:
             system.create_dir(target)
             for name in FILES:
@@ -61,29 +62,29 @@ class Storage:
                     file.write((source / name).read_bytes())
         except OSError as error:
             with suppress(OSError):
-                self.delete(path)
+                self.delete()
             raise OSError(
                 error.errno, os.strerror(error.errno) if error.errno else str(error), target
             ) from error
 
-    def delete(self, path: str) -> None:
+    def delete(self) -> None:
         """Deletes a checkpoint's own files, and its folder unless someone has put more there."""
         from pyarrow import fs
 
-        system, root = self.opened()
+        system, folder = self.opened()
         with suppress(FileNotFoundError):
-            found = system.get_file_info(fs.FileSelector(f"{root}/{path}"))
+            found = system.get_file_info(fs.FileSelector(folder))
             for file in (ours := [file for file in found if file.base_name in FILES]):
                 system.delete_file(file.path)
             if len(ours) == len(found):
-                system.delete_dir(f"{root}/{path}")
+                system.delete_dir(folder)
 
     @contextmanager
-    def fetched(self, path: str) -> Iterator[Path]:
+    def fetched(self) -> Iterator[Path]:
         """Those files of a checkpoint that exist, in a local folder."""
         system, root = self.opened()
         with tempfile.TemporaryDirectory() as folder:
             for name in FILES:
-                with suppress(FileNotFoundError), system.open_input_stream(f"{root}/{path}/{name}") as file:
+                with suppress(FileNotFoundError), system.open_input_stream(f"{root}/{name}") as file:
                     Path(folder, name).write_bytes(file.read())
             yield Path(folder)
