@@ -4,7 +4,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from balatro_cluster.training.launch.job_report import JobReport
     from balatro_cluster.training.launch.launch import Launch
     from balatro_cluster.training.launch.sites import Site
-    from balatro_cluster.training.runs.recorder import Progress
     from balatro_cluster.training.runs.run import Run
     from balatro_policies.network_settings import NetworkSettings
 
@@ -101,47 +100,26 @@ def _train(
         from balatro_cluster.training import train as training  # It brings Ray, so bad input comes first.
 
         with TrainingDisplay(interruption, several=bool(launch.space)) as display:
-
-            def show(run: "Run", progress: "Progress") -> None:
-                display.show(run, progress)
-                if job:
-                    job.add(run, progress)
-
-            training.train(launch, site, show, interruption)
+            training.train(launch, site, display.show, interruption)
     for run in launch.runs:
         if trouble := run.recorder.wins.trouble:
             command = job.submission.command_line if job else command_line
             warn(f"{trouble}\n  {command('train', '--resume', run.folder.path)} sends them")
-    alone = launch.search is None and len(launch.runs) == 1
-    if not alone:
+    if (only := launch.only_run) is None:
         print_runs(summarise(folder.path for folder in launch.folders), with_settings=False)
-        _print_next(job_hints(job.submission, launch) if job else _sweep_hints(launch))
+    elif not only.failure:
+        _print_outcome(only)
+    hints = job_hints(job.submission, launch) if job else _hints(launch)
+    print("\nNext:", *hints, sep="\n  ", flush=True)
     if failures := [run.failure for run in launch.runs if run.failure]:
         raise typer.TyperException(failures[0])
-    if alone:
-        _print_outcome(launch)
-        _print_next(job_hints(job.submission, launch) if job else _run_hints(launch))
     if interruption.signal is not None:
         raise typer.Exit(128 + interruption.signal)
 
 
-def _print_next(hints: Iterable[str]) -> None:
-    print("\nNext:", *hints, sep="\n  ")
-
-
-def _sweep_hints(launch: "Launch") -> Iterator[str]:
-    statuses = {folder.state.status for folder in launch.folders}
-    yield _tensorboard(launch)
-    if launch.search is None and statuses - {"finished"}:
-        yield command_line("train", "--resume", "RUN")
-    elif launch.search is not None and statuses & {"interrupted", "failed"}:
-        yield command_line("train", "--resume", launch.search.path)
-
-
-def _print_outcome(launch: "Launch") -> None:
+def _print_outcome(run: "Run") -> None:
     from balatro_cluster.training.schedule import Schedule
 
-    (run,) = launch.runs
     state = run.folder.state
     bound = Schedule(run.experiment).ending(state.position)
     where = f"{state.steps:,} steps and {state.seconds:,.0f} s of training"
@@ -158,16 +136,18 @@ def _print_outcome(launch: "Launch") -> None:
         print(f"There was no time to see whether the latest policy is better: {run.folder.latest_policy}")
 
 
-def _run_hints(launch: "Launch") -> Iterator[str]:
+def _hints(launch: "Launch") -> Iterator[str]:
     from balatro_cluster.urls import without_password
 
-    (run,) = launch.runs
+    for path in launch.unfinished:
+        yield command_line("train", "--resume", path)
+    if (run := launch.only_run) is None:
+        yield _tensorboard(launch)
+        return
     folder, redis = run.folder, run.experiment.redis
     store = ["--out", folder.out] if folder.out != DEFAULT_OUT else []
     if redis and typed_redis(redis):
         store = ["--redis", redis if without_password(redis) == redis else "URL"]
-    if folder.state.status != "finished":
-        yield command_line("train", "--resume", folder.path)
     if folder.state.best:
         yield _module_path(run.experiment.network) + command_line("eval", folder.path, "greedy", *store)
     yield _tensorboard(launch)

@@ -43,14 +43,13 @@ def pull_hint(sent: "Submission", launch: "Launch") -> str:
 
 
 def job_hints(sent: "Submission", launch: "Launch") -> Iterator[str]:
-    unfinished = [run.folder.path for run in launch.runs if run.folder.state.status == "interrupted"]
-    for path in [launch.search.path] if launch.search and unfinished else unfinished:
+    for path in launch.unfinished:
         yield sent.command_line("train", "--resume", _name(sent, path))
     yield sent.command_line("runs", "pull", _all_runs(sent, launch))
     if sent.redis is None:
         yield sent.command_line("replays", "pull", "best")
-    if launch.search is None and len(launch.runs) == 1 and launch.runs[0].folder.state.best:
-        yield sent.command_line("eval", _name(sent, launch.runs[0].folder.path), "greedy")
+    if (run := launch.only_run) and run.folder.state.best:
+        yield sent.command_line("eval", _name(sent, run.folder.path), "greedy")
 
 
 def _all_runs(sent: "Submission", launch: "Launch") -> str:

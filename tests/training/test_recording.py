@@ -16,7 +16,7 @@ from balatro_cluster.store import open_store
 from balatro_cluster.store.leaderboard import Leaderboard
 from balatro_cluster.training.checkpoint import write_checkpoint
 from balatro_cluster.training.launch import interruption
-from balatro_cluster.training.launch.launch import resumed_launch
+from balatro_cluster.training.launch.launch import new_launch, resumed_launch
 from balatro_cluster.training.launch.sites import ThisMachine
 from balatro_cluster.training.reports import IterationReport
 from balatro_cluster.training.runs.folder import RunFolder, Strength
@@ -269,6 +269,19 @@ def test_a_resumed_run_keeps_its_network_env_and_seed(folder, cli, override):
     status, _, err = cli("train", "--resume", folder.path, override)
     assert (status, "cannot change" in err) == (2, True)
     assert folder.config.read_bytes() == before
+
+
+def test_a_sweeps_runs_are_resumed_one_by_one_and_a_search_as_a_whole(tmp_path):
+    with new_launch("sweep", [], tmp_path, None, ThisMachine()) as sweep:
+        for folder, status in zip(
+            sweep.folders, ["finished", "failed", "stopped", "interrupted"], strict=True
+        ):
+            folder.state.status = status
+    assert (sweep.only_run, sweep.unfinished) == (None, [folder.path for folder in sweep.folders[1::2]])
+    with new_launch("tune", [], tmp_path, None, ThisMachine()) as search:
+        assert search.unfinished == []
+        search.add_run({}).folder.state.status = "interrupted"
+    assert (search.only_run, search.unfinished) == (None, [tmp_path / "tune-1"])
 
 
 def test_only_a_later_second_signal_stops_at_once(monkeypatch):

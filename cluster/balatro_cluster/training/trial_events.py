@@ -70,7 +70,8 @@ class TrialEvents(tune.Callback, tune.Stopper):  # type: ignore[misc]
         with run.noting_errors():
             if report.failure is not None:
                 raise RunFailure(report.failure)
-            self._on_progress(run, run.recorder.add(report, result))
+            run.progress = run.recorder.add(report, result)
+            self._on_progress(run, run.progress)
             if result["done"] and not self._interruption.signal and math.isnan(result.get(OBJECTIVE, 0)):
                 raise RunFailure(
                     f"search.metric is {run.experiment.search.metric}, but the run has no such curve"

@@ -9,7 +9,6 @@ from balatro_cluster.nodes.job_records import JobRecord, RunProgress
 from balatro_cluster.runtime.ray_internals import waits_for_resources
 from balatro_cluster.training.launch.launch import Launch
 from balatro_cluster.training.launch.submission import Submission
-from balatro_cluster.training.runs.recorder import Progress
 from balatro_cluster.training.runs.run import Run
 
 _SECONDS = 2
@@ -21,7 +20,6 @@ class JobReport:
     def __init__(self, submission: Submission) -> None:
         self.submission = submission
         self._launch: Launch | None = None
-        self._progress: dict[str, Progress] = {}
         self._written: JobRecord | None = None
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._keep_current, daemon=True)
@@ -30,9 +28,6 @@ class JobReport:
         self._launch = launch
         self._write()
         self._thread.start()
-
-    def add(self, run: Run, progress: Progress) -> None:
-        self._progress[run.folder.name] = progress
 
     def __enter__(self) -> Self:
         return self
@@ -54,11 +49,8 @@ class JobReport:
     def _write(self, waiting: bool = False, failure: str | None = None) -> None:
         record = JobRecord(waiting=waiting, failure=failure)
         if launch := self._launch:
-            paths = [
-                *([launch.search.path] if launch.search else []),
-                *(each.path for each in launch.folders),
-            ]
-            record.folders = [str(path.absolute()) for path in paths]
+            folders = [launch.search, *launch.folders]
+            record.folders = [str(folder.path.absolute()) for folder in folders if folder]
             record.runs = [self._progress_of(run) for run in list(launch.runs)]
         if record != self._written:
             with suppress(OSError):  # Training matters more, and reports a full disk itself.
@@ -66,8 +58,8 @@ class JobReport:
                 self._written = record
 
     def _progress_of(self, run: Run) -> RunProgress:
-        state, latest = run.folder.state, self._progress.get(run.folder.name)
-        live = latest if state.status == "running" else None
+        state = run.folder.state
+        live = run.progress if state.status == "running" else None
         best = state.strength
         return RunProgress(
             name=run.folder.name,

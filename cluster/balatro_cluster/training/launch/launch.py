@@ -20,6 +20,7 @@ from balatro_cluster.training.runs.folder import (
     SEARCH_FILE,
     RunFolder,
     SearchFolder,
+    is_run_or_search,
     numbered_folder,
 )
 from balatro_cluster.training.runs.replays import WinKeeper
@@ -37,7 +38,6 @@ class Launch:
     """Of a search. Otherwise it is the first run's, for the keys that cannot be swept."""
     overrides: Sequence[str]
     out: Path
-    leaderboard: Store
     locks: ExitStack
     modules: str | None = None
     space: Space = field(default_factory=dict)
@@ -47,11 +47,23 @@ class Launch:
     """The runs of a resumed search that need no more training."""
 
     def __post_init__(self) -> None:
+        self.leaderboard = _reachable_store(self.template, self.out)
         check_trackers(self.template)
 
     @property
     def folders(self) -> list[RunFolder]:
         return [*self.ended, *(run.folder for run in self.runs)]
+
+    @property
+    def only_run(self) -> Run | None:
+        """None in a sweep or a search."""
+        return self.runs[0] if self.search is None and len(self.runs) == 1 else None
+
+    @property
+    def unfinished(self) -> list[Path]:
+        """What `--resume` could go on with. A search is resumed as a whole."""
+        paths = [each.path for each in self.folders if each.state.status in ("interrupted", "failed")]
+        return [self.search.path] if self.search and paths else paths
 
     def add_run(self, params: Params, experiment: Experiment | None = None) -> Run:
         if experiment is None:
@@ -77,9 +89,8 @@ def new_launch(
         raise ValueError("a sweep's runs cannot share real games: remove `sweep` or `real_games`")
     points = [(params, _checked(each, RunPosition(), redis, site)) for params, each in study.points]
     template = points[0][1].model_copy(update={"name": study.name})
-    leaderboard = _reachable_store(template, out)
     with ExitStack() as locks:
-        launch = Launch(template, overrides, out, leaderboard, locks, str(origin(named).parent), study.space)
+        launch = Launch(template, overrides, out, locks, str(origin(named).parent), study.space)
         if study.is_search:
             launch.search = locks.enter_context(SearchFolder(numbered_folder(out, study.name)))
             launch.search.state.space, launch.search.state.modules = study.space, launch.modules
@@ -94,20 +105,19 @@ def new_launch(
 def resumed_launch(
     run: Path, overrides: Sequence[str], out: Path, redis: str | None, site: Site
 ) -> Iterator[Launch]:
+    if (path := next(filter(is_run_or_search, (run, out / run)), None)) is None:
+        raise ValueError(f"{run} is not a run folder, here or under {out}: it has no run.json")
     with ExitStack() as locks:
-        if search := next((path for path in (run, out / run) if (path / SEARCH_FILE).is_file()), None):
-            yield _resumed_search(locks.enter_context(SearchFolder(search)), overrides, redis, site, locks)
+        if (path / SEARCH_FILE).is_file():
+            yield _resumed_search(locks.enter_context(SearchFolder(path)), overrides, redis, site, locks)
             return
-        folder = locks.enter_context(RunFolder.find(run, out))
+        folder = locks.enter_context(RunFolder(path))
         if folder.state.status == "finished":
             # It may have ended while the leaderboard was away, and may be refused below.
             finished = _with_redis(load_experiment(folder.config, overrides), redis)
             WinKeeper(folder, _reachable_store(finished, folder.out)).deliver()
         experiment = _checked(folder.continuation(overrides), folder.state.position, redis, site)
-        leaderboard = _reachable_store(experiment, folder.out)
-        yield Launch(
-            experiment, overrides, folder.out, leaderboard, locks, runs=[Run(folder, experiment, {})]
-        )
+        yield Launch(experiment, overrides, folder.out, locks, runs=[Run(folder, experiment, {})])
 
 
 def _resumed_search(
@@ -117,9 +127,7 @@ def _resumed_search(
     if searched := {override.partition("=")[0].strip() for override in overrides} & state.space.keys():
         raise ValueError(f"the search chooses {searched.pop()}, so it cannot be given")
     template = _checked(load_experiment(search.config, overrides), RunPosition(), redis, site)
-    launch = Launch(
-        template, overrides, out, _reachable_store(template, out), locks, state.modules, state.space, search
-    )
+    launch = Launch(template, overrides, out, locks, state.modules, state.space, search)
     for path in (out / name for name in state.runs if (out / name / RUN_FILE).is_file()):
         folder = locks.enter_context(RunFolder(path))
         at_end = Schedule(load_experiment(folder.config, overrides)).ending(folder.state.position)

@@ -178,15 +178,6 @@ class RunFolder(_Folder[RunState]):
     def create(cls, out: Path, name: str) -> Self:
         return cls(numbered_folder(out, name))
 
-    @classmethod
-    def find(cls, run: Path, out: Path) -> Self:
-        """A run by its path, or by its name under `out`."""
-        for path in (run, out / run):
-            folder = cls(path)
-            if folder._state_file.is_file():
-                return folder
-        raise ValueError(f"{run} is not a run folder, here or under {out}: it has no run.json")
-
     def continuation(self, overrides: Sequence[str]) -> Experiment:
         """The run's experiment with `overrides`, if the run can go on under it."""
         before, experiment = load_experiment(self.config), load_experiment(self.config, overrides)
@@ -282,6 +273,10 @@ class RunFolder(_Folder[RunState]):
 
 def _kinds(experiment: Experiment) -> list[tuple[str, str]]:
     return [(name, stage.kind) for name, stage in experiment.stages.items()]
+
+
+def is_run_or_search(folder: Path) -> bool:
+    return (folder / RUN_FILE).is_file() or (folder / SEARCH_FILE).is_file()
 
 
 def is_training(folder: Path) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from balatro_cluster.nodes.job_records import JobsFolder
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
-from balatro_cluster.training.runs.folder import RUN_FILE, SEARCH_FILE, is_training
+from balatro_cluster.training.runs.folder import RUN_FILE, SEARCH_FILE, is_run_or_search, is_training
 from balatro_cluster.training.runs.summary import as_text, summarise
 
 
@@ -40,7 +40,7 @@ class HeadRuns:
         return {
             as_text(path.name if path.parent == runs else path): path
             for path in [*sorted(runs.glob("*")), *elsewhere]
-            if (path / RUN_FILE).is_file() or (path / SEARCH_FILE).is_file()
+            if is_run_or_search(path)
         }
 
     def folder(self, name: str) -> Path:

@@ -11,7 +11,7 @@ from balatro_cluster.experiments.spaces import Params
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.store import Store
 from balatro_cluster.training.runs.folder import RunFolder
-from balatro_cluster.training.runs.recorder import Recorder
+from balatro_cluster.training.runs.recorder import Progress, Recorder
 from balatro_cluster.training.schedule import Schedule
 from balatro_envs.files import write_atomically
 
@@ -22,6 +22,7 @@ class Run:
     experiment: Experiment
     params: Params
     """Its point of the space that Tune goes over."""
+    progress: Progress | None = None
     error: Exception | None = None
 
     def begin(self, overrides: Sequence[str], leaderboard: Store, meter: CpuMeter | None = None) -> None:
