@@ -155,9 +155,7 @@ def load_policy(path: Path, effort: int | None = None) -> SavedPolicy | Aftersta
     name = file.resolve().parent.name if file.name == BEST_POLICY else file.stem
     if isinstance(network, ValueNetwork) or type(network) is AfterstateNetwork:
         assert isinstance(settings, AssistedSettings)
-        return AfterstatePolicy(
-            name, Evaluator(network, header.calibration, settings.goal == "endless"), settings
-        )
+        return AfterstatePolicy(name, Evaluator(network, header.calibration, settings.endless), settings)
     return SavedPolicy(name, network, settings)
 
 

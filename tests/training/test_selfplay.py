@@ -10,8 +10,9 @@ from balatro_cluster.training.reports import GameFile
 from balatro_cluster.training.runs.games import GameKeeper, latest_files
 from balatro_cluster.training.schedule import RunPosition
 from balatro_cluster.training.selfplay.runner import Orders
-from balatro_cluster.training.selfplay.sources import Batch, LocalGames, WorkersGames
+from balatro_cluster.training.selfplay.sources import Batch, LocalGames
 from balatro_cluster.training.selfplay.stage import stage_named
+from balatro_cluster.training.selfplay.workers_games import WorkersGames
 from balatro_policies.evaluator import Evaluator, build_value_network
 from balatro_policies.selfplay.games import read_games
 from tests.support import ROOT
@@ -115,7 +116,7 @@ def play(source, games):
 def test_engine_workers_play_the_games_that_a_runner_would_and_one_may_die(
     load, workers, setting, monkeypatch
 ):
-    monkeypatch.setattr("balatro_cluster.workers.remote_player._PAUSE_SECONDS", 0)
+    monkeypatch.setattr("balatro_cluster.training.selfplay.workers_games._PAUSE_SECONDS", 0)
     addresses = ",".join(worker.address for worker in workers)
     small = ["env.goal=ante:1", "rollout.envs=3", "rollout.steps=1", "stages.a.selfplay.simulations=4"]
     experiment = load(*small, setting, f"workers.addresses={addresses}")

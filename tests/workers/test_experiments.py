@@ -4,8 +4,9 @@ import torch
 from balatro_cluster.experiments.files import load_study, shipped_experiments
 from balatro_cluster.training.ppo.rollout import Collector, make_env
 from balatro_cluster.training.ppo.stages import stage_kind
-from balatro_cluster.training.selfplay.sources import Batch, LocalGames, WorkersGames
+from balatro_cluster.training.selfplay.sources import Batch, LocalGames
 from balatro_cluster.training.selfplay.stage import stage_named
+from balatro_cluster.training.selfplay.workers_games import WorkersGames
 from balatro_policies.evaluator import Evaluator, build_value_network
 from balatro_policies.network import build_network
 from balatro_policies.selfplay.games import read_games

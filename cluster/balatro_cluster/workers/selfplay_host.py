@@ -55,10 +55,9 @@ class HostedPlayer:
     def __init__(self, request: messages.Open) -> None:
         env, curriculum = AssistedSettings.of(request.env), Curriculum(**request.curriculum)
         self.size, self._draining, self._rows, self._cpu_seconds = request.size, False, 0, 0.0
-        endless = env.goal == "endless"
-        self._evaluator = _ClientsEvaluator(request, endless)
+        self._evaluator = _ClientsEvaluator(request, env.endless)
         seeds = itertools.takewhile(lambda _: not self._draining, TrainingSeeds(request.seed))
-        student = Encoder(FEATURES[request.student](), env.effort, endless) if request.student else None
+        student = Encoder(FEATURES[request.student](), env.effort, env.endless) if request.student else None
         settings = SelfPlay(**request.settings)
         self._player = Player(
             self._evaluator, env, seeds, self.size, settings, curriculum, student, request.seed

@@ -18,8 +18,9 @@ from ray.rllib.env.env_runner import EnvRunner
 
 from balatro_cluster.experiments.schema import Experiment, Rollout
 from balatro_cluster.training.selfplay.learner import ValueModule, encoder_for
-from balatro_cluster.training.selfplay.sources import Batch, LocalGames, ReadGames, Source, WorkersGames
+from balatro_cluster.training.selfplay.sources import Batch, LocalGames, ReadGames, Source
 from balatro_cluster.training.selfplay.stage import stage_named
+from balatro_cluster.training.selfplay.workers_games import WorkersGames
 from balatro_cluster.training.stats import EpisodeStats
 from balatro_cluster.training.validation import Validated, validate
 from balatro_policies.evaluator import Evaluator

@@ -1,6 +1,5 @@
 """Where a runner's games come from: its own player, engine workers, or files. No RLlib."""
 
-import os
 import random
 import tempfile
 import time
@@ -8,13 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from balatro_cluster.keys import Keys
-from balatro_cluster.store.redis import REDIS_VARIABLE
 from balatro_cluster.training.reports import GameFile
 from balatro_cluster.training.selfplay.stage import SelfPlayStage
 from balatro_cluster.training.stats import EpisodeStats
-from balatro_cluster.workers.pool import Pool
-from balatro_cluster.workers.remote_player import RemotePlayer
 from balatro_cluster.workers.selfplay_host import as_file
 from balatro_envs import Episode
 from balatro_envs.seeds import TrainingSeeds
@@ -77,36 +72,6 @@ class LocalGames(Source):
         finished, self._finished = self._finished, []
         batch.count([each.episode for each in finished], [each.win_logits for each in finished])
         batch.files = [GameFile(*as_file(finished, self._player.encoder))] if finished else []
-
-
-class WorkersGames(Source):
-    def __init__(self, stage: SelfPlayStage, evaluator: Evaluator, seed: int, rank: int) -> None:
-        experiment, (playing, student) = stage.experiment, stage.playing(evaluator)
-        pool = Pool(experiment.workers.addresses or (), os.environ.get(REDIS_VARIABLE), Keys.given())
-        self._steps = experiment.rollout.steps
-        self._player = RemotePlayer(
-            playing,
-            experiment.env,
-            experiment.rollout.envs,
-            stage.settings,
-            stage.curriculum,
-            student,
-            seed,
-            pool,
-            rank,
-        )
-
-    def advance(self, batch: Batch) -> None:
-        player = self._player
-        player.advance(self._steps)
-        batch.steps, batch.cpu_seconds = batch.steps + player.steps, batch.cpu_seconds + player.cpu_seconds
-        batch.files += [GameFile(*file) for file in player.files]
-        batch.count(player.episodes, player.win_logits)
-        player.steps, player.cpu_seconds = 0, 0.0
-        player.files, player.episodes, player.win_logits = [], [], []
-
-    def close(self) -> None:
-        self._player.close()
 
 
 class ReadGames(Source):
