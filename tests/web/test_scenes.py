@@ -13,7 +13,7 @@ from balatro_envs.replays import format as run_format
 from balatro_envs.replays import scenes
 from balatro_envs.replays.format import read_run, run_from_bytes, write_run
 from balatro_envs.replays.record import record
-from balatro_envs.replays.scenes import story
+from balatro_envs.replays.scenes import advice, story
 from balatro_envs.replays.words import moves_in_words
 from balatro_policies import load
 from balatro_policies.network import Network
@@ -71,6 +71,9 @@ def test_a_long_replay_takes_far_less_memory_than_its_text(monkeypatch):
     moves = [{"type": "select_blind"}, *[{"type": "sort", "by": by} for by in ("suit", "rank") * 250]]
     whole = record(Game("A").config(), moves, goal="run", agent="me")
     data = whole.to_bytes()
+    story(
+        record(Game("A").config(), moves[:3], goal="run", agent="me"), "run"
+    )  # It loads what is loaded once.
     tracemalloc.start()
     try:
         run = run_from_bytes(data)
@@ -157,6 +160,14 @@ def test_in_a_round_the_trained_agent_notes_its_chance_to_beat_the_blind(name):
         assert agent.notes()["options"][0] == {"moves": [move.to_dict()], "clear": chance}
     agent.act(Game("A"))
     assert "probability" in agent.notes()["options"][0]
+
+
+def test_every_figure_that_the_trained_agent_notes_reaches_the_page():
+    agent, game = load("trained", effort=0), Game("A")
+    agent.act(game)
+    noted, shown = agent.notes()["options"], advice(agent.notes(), game.view())["options"]
+    assert "win_chance" in noted[0]
+    assert all(option.items() <= drawn.items() for option, drawn in zip(noted, shown, strict=True))
 
 
 @pytest.mark.parametrize("env_id", DESIGNS)

@@ -129,6 +129,7 @@ class _DrawnView(BaseModel):
 class _Option(BaseModel):
     moves: list[Json] = []
     label: str = ""
+    win_chance: float | None = None
     probability: float | None = None
     worth: float | None = None
     clear: float | None = None
