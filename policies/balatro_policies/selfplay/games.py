@@ -84,7 +84,7 @@ class StoredGame:
     moves: list[Action]
     targets: list[Target] = field(default_factory=list)
     start: bytes | None = None
-    """For a game that began late in an earlier one, which its seed does not explain."""
+    """For a game that began with gifts or late in an earlier one, which its seed does not explain."""
     examples: Examples | None = None
 
     @property

@@ -28,6 +28,7 @@ from balatro_policies.search import (
 )
 from balatro_policies.selfplay.examples import Encoder, ending, lookahead_seed
 from balatro_policies.selfplay.games import StoredGame
+from balatro_policies.selfplay.gifts import give_gifts
 from balatro_policies.selfplay.recording import Recording, record
 from balatro_policies.selfplay.settings import SelfPlay
 
@@ -154,6 +155,9 @@ class Player:
         else:
             deal = self._dealer.fresh(seed)
             goal, game = deal.goal, deal.game
+            if self._settings is not None and generator.random() < self._settings.gifts:
+                give_gifts(game, random.Random(seed))
+                start = game.to_bytes()
         # With heavy tails, even an item that the network has written off gets tried now and then.
         biases = generator.standard_t(2, self._item_biases.shape[1] - 1)
         self._item_biases[number, 1:] = biases.clip(-_STRONGEST_BIAS, _STRONGEST_BIAS)

@@ -18,6 +18,9 @@ class SelfPlay(BaseModel):
         ge=0,
         description="The size, in logits, of a game's random biases for items.",
     )
+    gifts: float = Field(
+        default=0, ge=0, lt=1, description="The share of games that begin with a few random gifts."
+    )
     guidance: float = Field(default=0.1, ge=0, description="The weight of look-ahead's hand-made guess.")
 
     # Learning.
