@@ -131,7 +131,7 @@ def search(
         if budgets[index] and game.phase in ("shop", "pack"):
             # A choice matters most when the game hangs in the balance.
             chance = float(evaluator.calibration.chances(win_logits(values, decision)[decision.choice]))
-            share = 1.0 if game.won else max(_LEAST_SHARE, 4 * chance * (1 - chance))
+            share = 1.0 if game.won or evaluator.endless else max(_LEAST_SHARE, 4 * chance * (1 - chance))
             budget = int(budgets[index] * share)
             races.append(_Race(game, context, decision, scores[rows], biases[rows], budget))
     positions = len(games) + _run(races, evaluator, deadline)

@@ -14,7 +14,7 @@ from balatro_policies.network_settings import NetworkSettings
 from balatro_policies.networks.value import MOST_ANTES, Prediction, payoffs_if_lost
 from balatro_policies.selfplay.examples import CLEARED, CUT_SHORT, LOST, WON, Encoder
 from balatro_policies.selfplay.games import Target
-from balatro_policies.selfplay.loss import td_targets
+from balatro_policies.selfplay.loss import Loss, td_targets
 from balatro_policies.selfplay.player import Player
 from balatro_policies.selfplay.recording import Recording, _Waiting
 from balatro_policies.selfplay.settings import SelfPlay
@@ -66,10 +66,10 @@ def test_an_agent_that_plays_to_go_far_does_not_count_on_an_end_at_the_win():
     assert Encoder(features, 0).key != Encoder(features, 0, True).key, "Their examples must not be mixed."
 
 
-def test_to_an_agent_that_plays_to_go_far_an_ante_is_worth_about_a_logit():
+def test_to_an_agent_that_plays_to_go_far_an_ante_is_worth_a_few_logits():
     found, _ = rows_of(SHOP_PAST_THE_WIN | {"hand_levels": {"Pair": 80}})
     values = Evaluator(load("trained").network, endless=True)(found)
-    assert 0.75 < np.ptp(values.value) / np.ptp(values.furthest_ante) < 1.2
+    assert 2.25 < np.ptp(values.value) / np.ptp(values.furthest_ante) < 3.6
 
 
 def test_a_purchase_has_the_features_of_the_position_that_it_leads_to():
@@ -141,6 +141,15 @@ def test_only_endless_games_teach_how_far_a_run_goes(taught, endless):
     batch.rounds["labels"][:, 1] = endless
     learner.loss(learner.network, batch)["payoffs"].backward()
     assert learner.network.value_head.payoffs.weight.grad[-1].any() == endless
+
+
+@pytest.mark.parametrize("endless", [False, True])
+def test_only_an_agent_that_plays_to_win_prices_luck_by_how_the_run_stands(taught, endless):
+    network, batch, losses = trainer().network, taught.draw(100), []
+    for value in -3.0, 3.0:
+        batch.moves["labels"][:, 0], batch.moves["labels"][:, 1] = value, value + 1
+        losses.append(Loss(SelfPlay(), endless)(network, batch)["chance_gain"].item())
+    assert (losses[0] == pytest.approx(losses[1])) == endless
 
 
 def test_the_first_row_of_each_game_is_no_sibling_of_the_game_before(taught):

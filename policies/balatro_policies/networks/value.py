@@ -19,8 +19,9 @@ _SHAPING = (0.75, 0.45, 0.0)
 WIN, FURTHEST_ANTE = 2, 3
 """The last payoff is the furthest ante, as a share of `MOST_ANTES`."""
 MOST_ANTES = 20
-FAR_SCALE = 4.0
-"""Times this, that share's logit is a value, in which an ante is worth about 0.8."""
+FAR_SCALE = 12.0
+"""Times this, that share's logit is a value, in which a dollar and a joker are worth about what they are
+to a win."""
 WIN_WEIGHTS = (0.15, 0.35, 0.5)
 """How much each payoff counts in the choices of an agent that plays to win."""
 LEAST_CHANCE = 1e-6

@@ -21,6 +21,7 @@ from balatro_policies.selfplay.window import OPTIONS_A_GAME, Minibatch
 
 _LONGEST_TRACE = 12  # Rounds.
 _PAYOFF_WEIGHT = 3.0
+_AUXILIARY_FAR_WEIGHT = 16.0  # With much more, a network that plays to win gets worse at it.
 _CHANCE_WEIGHT, _VISIT_WEIGHT = 0.6, 0.1
 _LEVEL_WEIGHT = 0.1  # Choices rest on the differences of siblings' values, far more than on their level.
 _OUTLIER = 0.1
@@ -50,7 +51,8 @@ class Loss(nn.Module):
         errors = binary_cross_entropy_with_logits(prediction.payoffs, targets, reduction="none")
         errors[:, :FURTHEST_ANTE] *= 1 - rounds["facts"][:, FACT["won"], None]
         # In a game that stops at its win, the furthest ante would only chase its own guess, and drift off.
-        errors[:, FURTHEST_ANTE:] *= FAR_SCALE**2 * rounds["labels"][:, 1, None]
+        far_weight = FAR_SCALE**2 if self.endless else _AUXILIARY_FAR_WEIGHT
+        errors[:, FURTHEST_ANTE:] *= far_weight * rounds["labels"][:, 1, None]
         beaten = (endings == CLEARED) | (endings == WON) | (endings == BLIND_WON)
         lost = binary_cross_entropy_with_logits(prediction.clear, beaten.float(), reduction="none")
         return {
@@ -60,6 +62,8 @@ class Loss(nn.Module):
 
     def _of_moves(self, network: AfterstateValue, moves: dict[str, Tensor]) -> dict[str, Tensor]:
         prediction, (value, outcome, visit_gain) = network.predict_afterstates(moves), moves["labels"].T
+        if self.endless:  # Its value is no chance, and every ante counts alike.
+            value, outcome = torch.zeros_like(value), outcome - value
         # The mean of the chances, not of their logits, so that a run that is nearly lost takes gambles.
         after, before = outcome.nan_to_num().clamp(value - 2, value + 2).sigmoid(), value.sigmoid()
         errors = binary_cross_entropy_with_logits(value + prediction.chance_gain, after, reduction="none")
