@@ -4,6 +4,7 @@ import random
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -16,8 +17,7 @@ from balatro_envs import Curriculum, Episode
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.dealer import Dealer
 from balatro_envs.goals import Goal
-from balatro_policies.evaluator import Evaluator, Floats
-from balatro_policies.features import Afterstates
+from balatro_policies.evaluator import Evaluator
 from balatro_policies.search import (
     Context,
     Indices,
@@ -27,6 +27,7 @@ from balatro_policies.search import (
     still_legal,
 )
 from balatro_policies.selfplay.examples import Encoder, ending, lookahead_seed
+from balatro_policies.selfplay.exploration import Exploration
 from balatro_policies.selfplay.games import StoredGame
 from balatro_policies.selfplay.gifts import give_gifts
 from balatro_policies.selfplay.recording import Recording, record
@@ -35,10 +36,6 @@ from balatro_policies.selfplay.settings import SelfPlay
 _MOST_MOVES = 5000
 _KEPT_STARTS = 256
 _TEACHER_SAMPLES = 16  # With fewer sample rounds, its values are too noisy to be worth copying.
-# Each of these is in units of `exploration`.
-_STRONGEST_BIAS = 20.0
-_BIAS_FOR_SAVINGS = (-1.0, 3.0)  # For each $10.
-_GUMBEL_NOISE = 0.125
 
 
 @dataclass
@@ -84,9 +81,7 @@ class Player:
         self._dealer.follow(self._curriculum)
         self._generator = np.random.default_rng(seed)
         self._late_shops: deque[tuple[str, Game]] = deque(maxlen=_KEPT_STARTS)
-        # Random single moves never find a build. A bias for some items, held for a whole game, does.
-        self._item_biases = np.zeros((games, evaluator.features.ids), np.float32)
-        self._savings_biases = np.zeros(games, np.float32)
+        self._exploration = settings and Exploration(settings, games, self._generator)
         self._seats = {number: seat for number in range(games) if (seat := self._deal(number))}
         self.steps = 0
         """The decisions that it has made between rounds."""
@@ -127,22 +122,11 @@ class Player:
                 self._note_shop(seat)
 
     def _search(self, numbers: Indices, games: list[Game], contexts: list[Context]) -> SearchResult:
-        if (settings := self._settings) is None:
+        if (settings := self._settings) is None or self._exploration is None:
             return search(self.evaluator, games, contexts)
-
-        def exploration(found: Afterstates) -> Floats:
-            seats = numbers[found.owners]
-            gained, lost, left_open = (
-                self._item_biases[seats, found.fact(name).astype(np.int64)]
-                for name in ("gained_id", "lost_id", "open_id")
-            )
-            bias = gained - lost + 0.5 * left_open + self._savings_biases[seats] * found.fact("savings")
-            noise = _GUMBEL_NOISE * self._generator.gumbel(size=len(seats))
-            scaled: Floats = (settings.exploration * (bias + noise)).astype(np.float32)
-            return scaled
-
         budgets = settings.simulations * (self._generator.random(len(games)) < settings.search_share)
-        return search(self.evaluator, games, contexts, budgets.tolist(), exploration=exploration)
+        biases = partial(self._exploration.biases, numbers)
+        return search(self.evaluator, games, contexts, budgets.tolist(), exploration=biases)
 
     def _deal(self, number: int) -> _Seat | None:
         if (seed := next(self._seeds, None)) is None:
@@ -158,10 +142,8 @@ class Player:
             if self._settings is not None and generator.random() < self._settings.gifts:
                 give_gifts(game, random.Random(seed))
                 start = game.to_bytes()
-        # With heavy tails, even an item that the network has written off gets tried now and then.
-        biases = generator.standard_t(2, self._item_biases.shape[1] - 1)
-        self._item_biases[number, 1:] = biases.clip(-_STRONGEST_BIAS, _STRONGEST_BIAS)
-        self._savings_biases[number] = generator.uniform(*_BIAS_FOR_SAVINGS)
+        if self._exploration is not None:
+            self._exploration.renew(number)
         samples = 0 if self._settings is None else lookahead_seed(game)
         context = Context(self.evaluator, self._effort, int(generator.integers(2**63)), samples)
         if self.encoder is not self._own_encoder:

@@ -18,6 +18,9 @@ class SelfPlay(BaseModel):
         ge=0,
         description="The size, in logits, of a game's random biases for items.",
     )
+    optimism: float = Field(
+        default=0, ge=0, le=1, description="The chance that a game strongly favours a joker or a voucher."
+    )
     gifts: float = Field(
         default=0, ge=0, lt=1, description="The share of games that begin with a few random gifts."
     )
