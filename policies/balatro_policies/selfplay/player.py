@@ -81,7 +81,7 @@ class Player:
         self._dealer.follow(self._curriculum)
         self._generator = np.random.default_rng(seed)
         self._late_shops: deque[tuple[str, Game]] = deque(maxlen=_KEPT_STARTS)
-        self._exploration = settings and Exploration(settings, games, self._generator)
+        self._exploration = None if settings is None else Exploration(settings, games, self._generator)
         self._seats = {number: seat for number in range(games) if (seat := self._deal(number))}
         self.steps = 0
         """The decisions that it has made between rounds."""
