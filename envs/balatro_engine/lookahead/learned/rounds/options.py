@@ -44,8 +44,11 @@ class Option:
         # What it brings that lasts, if the round goes on and if it ends.
         self.gain = 0.0
         self.winning_gain = 0.0
-        self.kept: Option | None = None  # The best play that stays in hand.
-        self.kept_score = 0.0  # Its score, were its hand type new to the round.
+        # Of the best play that stays in hand. Two plays can keep each other, so a reference would leak both.
+        self.kept_hand: i64 = NO_HAND
+        self.kept_score = 0.0  # Were its hand type new to the round.
+        self.kept_doubt = 0.0
+        self.kept_gain = 0.0
         self.outcomes = vec[float]()  # As a `Draw` has them.
         self.staleness = 0.0  # How much worse than a fresh hand the next one is, as a share of its score.
         self.value = -1.0  # The plan sets it.
@@ -151,7 +154,8 @@ class Reader:
             plain = made.score / repeated if made.score and seen else made.score
             score = plain * repeated if seen or (option.is_play and made.hand == option.hand) else plain
             if score > best:
-                best, option.kept, option.kept_score = score, made, plain
+                best, option.kept_hand, option.kept_score = score, made.hand, plain
+                option.kept_doubt, option.kept_gain = made.doubt, made.winning_gain
         self.options = append(self.options, option)
         return option
 

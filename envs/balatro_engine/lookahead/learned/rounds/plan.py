@@ -91,6 +91,9 @@ class Plan:
             reader.add_draws(True, 0)
         for option in reader.options:
             option.doubt = max(option.doubt, _DOUBT_OF_A_SAMPLE)
+            option.kept_doubt = max(option.kept_doubt, _DOUBT_OF_A_SAMPLE)
+        for option in usual:
+            option.kept_doubt = max(option.kept_doubt, _DOUBT_OF_A_SAMPLE)
         sample = SampleHand(usual, reader.options)
         if not self.table.tracked:
             sample = SampleHand(_leading(usual), _leading(reader.options))

@@ -152,13 +152,13 @@ class Table:
         if hands <= 0:
             return self.lost(needed)
         stale = option.staleness * min(needed, _STALE_HANDS * self.typical)
-        missed, kept = self._mean(seen, hands, discards, needed + stale), option.kept
-        if kept is not None:
+        missed = self._mean(seen, hands, discards, needed + stale)
+        if option.kept_hand != NO_HAND:
             spread = _CHOICE * self.spread
             sure = self._of_hand(
-                kept.hand, option.kept_score / read, kept.doubt, seen, hands, discards, needed
+                option.kept_hand, option.kept_score / read, option.kept_doubt, seen, hands, discards, needed
             )
-            missed = _mean_of_better(missed, spread, (1.0 + kept.winning_gain) * sure)
+            missed = _mean_of_better(missed, spread, (1.0 + option.kept_gain) * sure)
         outcomes, value = option.outcomes, missed
         at: i64 = 0
         while at < len(outcomes):
