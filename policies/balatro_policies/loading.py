@@ -21,6 +21,7 @@ AGENTS: dict[str, str] = {
     "trained-v0": "balatro_policies.trained:trained_v0",
     "trained-v1": "balatro_policies.trained:trained_v1",
     "trained-v2": "balatro_policies.trained:trained_v2",
+    "trained-endless": "balatro_policies.trained:trained_endless",
     "trained+search": "balatro_policies.trained:TrainedSearch",
     "trained-v1+search": "balatro_policies.trained:trained_v1_search",
     "trained-v2+search": "balatro_policies.trained:trained_v2_search",

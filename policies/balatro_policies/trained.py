@@ -35,6 +35,10 @@ def trained_v2_search(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
     return trained_v2(effort).with_search()
 
 
+def trained_endless(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
+    return _afterstate_policy("trained-endless", "trained-endless", effort)
+
+
 class TrainedSearch(AfterstatePolicy):
     """`trained+search`, with a budget of your own."""
 

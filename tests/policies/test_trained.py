@@ -20,7 +20,11 @@ from balatro_policies.trained import WEIGHTS, TrainedSearch
 
 @pytest.mark.parametrize(
     ("name", "experiment", "encoding"),
-    [("trained-v0", "full-run", "BalatroAssisted-v0"), ("trained-v2", "gold", "cards")],
+    [
+        ("trained-v0", "full-run", "BalatroAssisted-v0"),
+        ("trained-v2", "gold", "cards"),
+        ("trained-endless", "endless", "cards"),
+    ],
 )
 def test_the_weights_are_small_and_name_the_recipe_that_made_them(name, experiment, encoding):
     file = WEIGHTS / f"{name}.safetensors"
@@ -58,6 +62,13 @@ def test_it_plays_a_whole_run_by_the_rules(name):
     played = play(agent, "7LB2WVPK", EnvSettings())
     assert (agent.name, played.failure) == (name, None)
     assert played.ante >= 3
+
+
+def test_trained_endless_plays_on_past_the_win_and_does_so_unless_told_otherwise():
+    agent = load("trained-endless", effort=1)
+    assert agent.evaluator.endless and (agent.settings.goal, agent.settings.stake) == ("endless", 1)
+    played = [play(agent, seed, agent.settings) for seed in ("7LB2WVPK", "A")]
+    assert [each.failure for each in played] == [None, None] and max(each.ante for each in played) >= 10
 
 
 def test_loading_them_does_not_import_the_compiler_of_torch():

@@ -14,7 +14,8 @@ from tests.workers.test_remote_batch import assert_same
 
 
 def first_game(experiment, name):
-    stage, evaluator = stage_named(experiment, name), Evaluator(build_value_network(experiment.network))
+    stage = stage_named(experiment, name)
+    evaluator = Evaluator(build_value_network(experiment.network), endless=experiment.env.endless)
     remote = experiment.backend == "workers"
     source, batch = (
         WorkersGames(stage, evaluator, 7, 0) if remote else LocalGames(stage, evaluator, 7),
