@@ -1,63 +1,56 @@
 """The `balatro-rl` command. Each command lives in `balatro_rl.commands` and is listed here."""
 
 import os
+import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib import metadata
 from typing import Annotated, NoReturn
 
 import typer
 
-from balatro_rl.commands import (
-    advise,
-    balatrobot,
-    bench,
-    cluster,
-    doctor,
-    evaluate,
-    export,
-    game,
-    insights,
-    mcp,
-    replays,
-    review,
-    runs,
-    seeds,
-    solve,
-    train,
-    web,
-    worker,
-)
-from balatro_rl.terminal import printable
+from balatro_rl.terminal import note
 
 DEBUG_SWITCH = "BALATRO_RL_DEBUG"
 BAD_INPUT = 2
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command("train")(train.train)
-app.add_typer(runs.app, name="runs")
-app.command("eval")(evaluate.evaluate)
-app.command("compare")(evaluate.compare)
-app.command("insights")(insights.insights)
-app.command("worker")(worker.worker)
-app.command("keys")(worker.keys)
-app.add_typer(cluster.app, name="cluster")
-app.add_typer(replays.app, name="replays")
-app.command("web")(web.web)
-app.command("balatrobot")(balatrobot.balatrobot)
-app.command("mcp")(mcp.mcp)
-app.command("advise")(advise.advise)
-app.command("review")(review.review)
-app.command("solve")(solve.solve)
-app.add_typer(seeds.app, name="seeds")
-app.command("bench")(bench.bench)
-app.command("doctor")(doctor.doctor)
-app.add_typer(game.app, name="game")
-replays.app.command("export")(export.export)
-replays.app.command("play")(game.play_replay)
+# The function or the group of each command, and what it does.
+COMMANDS = {
+    "train": ("train:train", "Train a policy."),
+    "runs": ("runs:app", "See what has been trained."),
+    "eval": ("evaluate:evaluate", "Measure an agent's win rate on seeds that training never sees."),
+    "compare": ("evaluate:compare", "Play two agents on the same seeds until it is clear which is stronger."),
+    "insights": ("insights:insights", "Show what an agent finds each item worth, and what ends its runs."),
+    "worker": ("worker:worker", "Host game sessions for clients and rollout workers, over ZeroMQ."),
+    "keys": ("worker:keys", "Make CURVE keys for engine workers, a token for Ray and a password for Redis."),
+    "cluster": ("cluster:app", "Run Ray, Redis and engine workers."),
+    "replays": ("replays:app", "List, pull, show, export, import, verify and play replays."),
+    "web": ("web:web", "Serve the leaderboards, the replay viewer, play by hand and the REST API."),
+    "balatrobot": ("balatrobot:balatrobot", "Serve balatrobot's API from the engine, on loopback."),
+    "mcp": ("mcp:mcp", "Let a language model play: a Model Context Protocol server on standard I/O."),
+    "advise": ("advise:advise", "Read the real game's save, and print the best moves with their reasons."),
+    "review": ("review:review", "Judge each move of a run: the chance to win, its cost, and what was luck."),
+    "solve": ("solve:solve", "Find a winning line for each seed, knowing every draw and shop to come."),
+    "seeds": ("seeds:app", "Show what a seed offers, and find seeds that offer what you want."),
+    "bench": ("bench:bench", "Measure speed on this machine."),
+    "doctor": ("doctor:doctor", "Say what is missing on this machine, and how to get it."),
+    "game": ("game:app", "Install the mod, and run the real game."),
+}
 
 
-@app.callback(invoke_without_command=True)
+def build_app(loaded: Collection[str] = COMMANDS) -> typer.Typer:
+    """The other commands are only listed, so that `--help` is quick, and a command imports only its own."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(_root)
+    for name, (target, summary) in COMMANDS.items():
+        found = pkgutil.resolve_name(f"balatro_rl.commands.{target}") if name in loaded else lambda: None
+        if isinstance(found, typer.Typer):
+            app.add_typer(found, name=name, help=summary, invoke_without_command=True, callback=_or_help)
+        else:
+            app.command(name, help=summary)(found)
+    return app
+
+
 def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
@@ -66,14 +59,19 @@ def _root(
     if version:
         print(metadata.version("balatro-rl"))
         raise typer.Exit
+    _or_help(context)
+
+
+def _or_help(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         print(context.get_help())
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Runs a command. A ValueError or OSError from it is the user's to fix, so it becomes one line."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        status = app(args=arguments, prog_name="balatro-rl", standalone_mode=False)
+        status = build_app(arguments[:2])(args=arguments, prog_name="balatro-rl", standalone_mode=False)
     except typer.TyperException as error:
         _refuse(error.format_message(), error.exit_code)
     except (ValueError, OSError) as error:
@@ -92,6 +90,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _refuse(message: str, status: int) -> NoReturn:
-    line = " ".join(part.strip() for part in message.splitlines())
-    print("error:", printable(line), file=sys.stderr)
+    note("error: " + " ".join(part.strip() for part in message.splitlines()))
     sys.exit(status)

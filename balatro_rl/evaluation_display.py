@@ -9,7 +9,7 @@ from balatro_engine import catalogue
 from balatro_envs.replays.words import number, stake_name
 from balatro_envs.seeds import list_of
 from balatro_policies.results import Player, Summary
-from balatro_rl.terminal import print_table, printable
+from balatro_rl.terminal import print_table, printable, say
 
 _SHOWN_CAUSES = 8
 _SHOWN_GAMES = 10
@@ -26,7 +26,7 @@ def print_results(contest: Evaluation | Match) -> None:
         _print_grids(contest.results)
         _print_means(contest)
     if contest.save is not None:
-        print(printable(f"The replays are in {contest.save}"))
+        say(f"The replays are in {contest.save}")
 
 
 def _print_match(match: Match) -> None:

@@ -12,6 +12,15 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def say(text: object) -> None:
+    print(printable(str(text)), flush=True)
+
+
+def note(text: object) -> None:
+    """On standard error, apart from a command's results."""
+    print(printable(str(text)), file=sys.stderr, flush=True)
+
+
 def command_line(*words: object) -> str:
     """A `balatro-rl` command as the user would type it."""
     return shlex.join([os.environ.get("BALATRO_RL_COMMAND", "balatro-rl"), *map(str, words)])

@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from balatro_cluster.workers.processes import child_workers
-from balatro_rl.cli import app
+from balatro_rl.cli import build_app
 from tests.own_modules import working_in
 from tests.support import ROOT
 
@@ -87,7 +87,7 @@ def test_every_option_is_in_the_manual():
             yield from options(inner)
 
     manual = set(re.findall(r"--[\w-]+", "".join(page.read_text(encoding="utf-8") for page in PAGES)))
-    listed = {name for name in options(typer.main.get_command(app)) if name.startswith("--")}
+    listed = {name for name in options(typer.main.get_command(build_app())) if name.startswith("--")}
     assert listed - manual <= {"--version"} and "--effort" in listed
 
 

@@ -1,7 +1,6 @@
 """`advise`: the best moves in the player's own game, from its save."""
 
 import json
-import sys
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
@@ -9,12 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from balatro_cluster.evaluation.runners import agent_at
+from balatro_cluster.real.saves import game_data_folders, load_save, newest_save, read_save, watch_saves
+from balatro_engine import Game, catalogue
+from balatro_envs.text import position_in_words
+from balatro_policies.agent import Agent
 from balatro_rl.commands.options import DEFAULT_OUT, Json, Out
-from balatro_rl.terminal import print_table, printable
+from balatro_rl.terminal import note, print_table
 
 if TYPE_CHECKING:
-    from balatro_engine import Game
-    from balatro_policies.agent import Agent
     from balatro_policies.coach import Advice
 
 CoachingAgent = Annotated[
@@ -56,9 +58,6 @@ def advise(
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:
-    """Read the real game's save, and print the best moves with the reasons for them."""
-    from balatro_cluster.evaluation.runners import agent_at
-    from balatro_cluster.real.saves import load_save, newest_save, read_save, watch_saves
     from balatro_policies.coach import coaching_agent
 
     locked, places, coach = _locked(profile), _places(file, watch), coaching_agent(agent_at(agent, out, None))
@@ -71,20 +70,18 @@ def advise(
         if path is None:
             raise ValueError(f"no run is saved in {', '.join(map(str, places))}; start one, or name a save")
         if path != file:
-            _note(f"Reading {path}")
+            note(f"Reading {path}")
         advise_on(path, read_save(path))
         return
-    _note(f"Watching {', '.join(map(str, places))}. Ctrl-C stops.")
+    note(f"Watching {', '.join(map(str, places))}. Ctrl-C stops.")
     for path, data in watch_saves(places):
         try:
             advise_on(path, data)
         except ValueError as error:
-            _note(f"{error}. Waiting for the next save.")
+            note(f"{error}. Waiting for the next save.")
 
 
 def _locked(profile: str | None) -> str | list[str] | None:
-    from balatro_engine import catalogue
-
     if profile is None or profile in (catalogue.ALL_UNLOCKED, catalogue.NEW_PROFILE):
         return profile
     keys = profile.replace(",", " ").split()
@@ -93,8 +90,6 @@ def _locked(profile: str | None) -> str | list[str] | None:
 
 
 def _places(file: Path | None, watch: bool) -> list[Path]:
-    from balatro_cluster.real.saves import game_data_folders
-
     if file is not None:
         (file.parent if watch else file).stat()  # Between runs there is no save to watch yet.
         return [file]
@@ -106,12 +101,7 @@ def _places(file: Path | None, watch: bool) -> list[Path]:
     )
 
 
-def _note(text: str) -> None:
-    print(printable(text), file=sys.stderr)
-
-
 def _print_advice(game: "Game", agent: "Agent", as_json: bool) -> None:
-    from balatro_envs.text import position_in_words
     from balatro_policies import coach
 
     view, advice = game.view(), coach.advise(game, agent)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
+from balatro_rl.web.balatrobot import serve
 
 
 def balatrobot(
@@ -28,9 +29,6 @@ def balatrobot(
     redis: Redis = None,
     keys: KeysFolder = None,
 ) -> None:
-    """Serve balatrobot's API from the engine, on loopback, so that bots for it need no copy of the game."""
-    from balatro_rl.web.balatrobot import serve
-
     if port + games > 65536:
         raise ValueError(f"{games} games do not fit between the ports {port} and 65535")
     ports = [port and port + game for game in range(games)]

@@ -2,12 +2,13 @@
 
 import json
 import pkgutil
-import sys
 from typing import Annotated
 
 import typer
 
+from balatro_cluster.runtime.machine import describe_machine
 from balatro_rl.commands.options import Json
+from balatro_rl.terminal import note
 
 # Name -> "module:function". The function takes about how many seconds to spend on each figure,
 # and returns its figures by key.
@@ -31,17 +32,14 @@ def bench(
     seconds: Annotated[float, typer.Option(min=0.01, max=3600, help="Time to spend on each figure.")] = 3.0,
     as_json: Json = False,
 ) -> None:
-    """Measure speed on this machine."""
     names = [name.strip() for entry in only for name in entry.split(",")] if only else list(BENCHMARKS)
     for name in names:
         if name not in BENCHMARKS:
             raise ValueError(f"--only {name!r} is not a benchmark; choose from {', '.join(BENCHMARKS)}")
 
-    from balatro_cluster.runtime.machine import describe_machine
-
     report: dict[str, object] = {}
     for name in dict.fromkeys(names):
-        print(f"measuring {name} ...", file=sys.stderr)
+        note(f"measuring {name} ...")
         figures = pkgutil.resolve_name(BENCHMARKS[name])(seconds)
         report |= figures
         if not as_json:

@@ -2,28 +2,33 @@
 
 import json
 import shlex
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from balatro_rl.commands.options import INTERRUPTED, Json, KeysFolder, command_group
-from balatro_rl.terminal import command_line, print_table, printable
+from balatro_cluster.keys import Keys
+from balatro_cluster.nodes.finding import DEFAULT_FOLDER, FOLDER_VARIABLE, head_at
+from balatro_cluster.nodes.head import ENDED, Head
+from balatro_cluster.nodes.planning import plan_node
+from balatro_cluster.nodes.services import NodePlan
+from balatro_cluster.nodes.status import cluster_status
+from balatro_cluster.nodes.supervisor import NodeState, shut_down, start_in_background, supervise
+from balatro_cluster.urls import without_password
+from balatro_cluster.workers.server import stop_on_signals
+from balatro_cluster.workers.sockets import is_loopback
+from balatro_envs.files import write_atomically
+from balatro_rl.commands.options import INTERRUPTED, Json, KeysFolder, fail_with
+from balatro_rl.terminal import command_line, note, print_table, printable, say
 
-if TYPE_CHECKING:
-    from balatro_cluster.nodes.head import Head
-    from balatro_cluster.nodes.services import NodePlan
+app = typer.Typer()
 
-app = command_group("Run Ray, Redis and engine workers.")
-
-_FOLDER_VARIABLE, _DEFAULT_FOLDER = "BALATRO_RL_CLUSTER", Path("~/.balatro-rl/cluster")
 Folder = Annotated[
     Path,
     typer.Option(
-        "--dir", metavar="DIR", envvar=_FOLDER_VARIABLE, help="This machine's keys, logs and Redis data."
+        "--dir", metavar="DIR", envvar=FOLDER_VARIABLE, help="This machine's keys, logs and Redis data."
     ),
 ]
 HeadAddress = Annotated[
@@ -66,14 +71,9 @@ def up(
     ] = None,
     foreground: Annotated[bool, typer.Option("--foreground", help="Stay, as a container must.")] = False,
     keys: KeysFolder = None,
-    folder: Folder = _DEFAULT_FOLDER,
+    folder: Folder = DEFAULT_FOLDER,
 ) -> None:
     """Start a Ray head, Redis and engine workers here, or join a head. Whatever dies is started again."""
-    from balatro_cluster.keys import Keys
-    from balatro_cluster.nodes.planning import plan_node
-    from balatro_cluster.nodes.supervisor import start_in_background, supervise
-    from balatro_cluster.workers.server import stop_on_signals
-
     folder = folder.expanduser().absolute()
     plan = plan_node(
         folder,
@@ -100,18 +100,13 @@ def status(
     address: HeadAddress = None,
     redis: OtherRedis = None,
     keys: KeysFolder = None,
-    folder: Folder = _DEFAULT_FOLDER,
+    folder: Folder = DEFAULT_FOLDER,
     as_json: Json = False,
 ) -> None:
     """List the nodes, engine workers and jobs. Exits 1 if the head, Redis or a service here is not up."""
-    from balatro_cluster.nodes.status import cluster_status
-    from balatro_cluster.nodes.supervisor import NodeState
-
     local = NodeState.read(folder.expanduser())
     if local is None and address is None:
-        print(
-            printable(f"No cluster is up in {folder}. For another machine's, add --address."), file=sys.stderr
-        )
+        note(f"No cluster is up in {folder}. For another machine's, add --address.")
         raise typer.Exit(1)
     head = head_at(address, keys, folder)
     local = local if local and local.plan.head == head.address else None
@@ -120,36 +115,30 @@ def status(
         print(json.dumps(report, indent=2))
     else:
         _print_status(report)
-    for problem in report["problems"]:
-        print(printable(f"error: {problem}"), file=sys.stderr)
-    if report["problems"]:
-        raise typer.Exit(1)
+    fail_with(*report["problems"])
 
 
 @app.command()
-def down(folder: Folder = _DEFAULT_FOLDER) -> None:
+def down(folder: Folder = DEFAULT_FOLDER) -> None:
     """Stop what `up` started on this machine. A head's jobs checkpoint first. Keys and data stay."""
-    from balatro_cluster.nodes.head import ENDED
-    from balatro_cluster.nodes.supervisor import NodeState, shut_down
-
     local = NodeState.read(folder.expanduser())
     if local and local.plan.is_head and "ray" in local.services:
         try:
             head = head_at(None, None, folder)
             running = [job["submission_id"] for job in head.jobs() if job["status"] not in ENDED]
             for name in running:
-                print(printable(f"Stopping {name}"), flush=True)
+                say(f"Stopping {name}")
                 head.stop(name, wait=False)
             for name in running:
                 head.stop(name)
         except (ValueError, OSError) as error:
-            print(printable(f"warning: jobs could not checkpoint: {error}"), file=sys.stderr)
-    print(printable("Stopped." if shut_down(folder.expanduser()) else f"No cluster is up in {folder}."))
+            note(f"warning: jobs could not checkpoint: {error}")
+    say("Stopped." if shut_down(folder.expanduser()) else f"No cluster is up in {folder}.")
 
 
 @app.command()
 def logs(
-    job: JobName, address: HeadAddress = None, keys: KeysFolder = None, folder: Folder = _DEFAULT_FOLDER
+    job: JobName, address: HeadAddress = None, keys: KeysFolder = None, folder: Folder = DEFAULT_FOLDER
 ) -> None:
     """Print a job's log, and follow it until the job ends. Ctrl-C leaves the job running."""
     head = head_at(address, keys, folder)
@@ -158,18 +147,12 @@ def logs(
 
 @app.command()
 def stop(
-    job: JobName, address: HeadAddress = None, keys: KeysFolder = None, folder: Folder = _DEFAULT_FOLDER
+    job: JobName, address: HeadAddress = None, keys: KeysFolder = None, folder: Folder = DEFAULT_FOLDER
 ) -> None:
     """Stop a job. Training finishes its iteration and checkpoints, so that it can be resumed."""
     head = head_at(address, keys, folder)
     head.stop(job := head.job_for(job))
-    print(printable(f"{job}: {head.job(job)['status'].lower()}"))
-
-
-def head_at(address: str | None, keys: Path | None, folder: Path | None = None) -> "Head":
-    from balatro_cluster.nodes import finding  # Only the commands that need a cluster pay for its imports.
-
-    return finding.head_at(address, keys, folder)
+    say(f"{job}: {head.job(job)['status'].lower()}")
 
 
 @contextmanager
@@ -186,7 +169,7 @@ def follow(head: "Head", job: str) -> None:
     """Prints a job's log to its end, and exits as the job did."""
     with leaving_running(head, job):
         for line in head.follow(job):
-            print(printable(line), flush=True)
+            say(line)
     ended = head.job(job)
     if ended["status"] == "FAILED":
         code = ended["driver_exit_code"]
@@ -196,14 +179,11 @@ def follow(head: "Head", job: str) -> None:
 
 
 def job_command(verb: str, head: "Head", job: str) -> str:
-    return printable(
-        command_line("cluster", verb, job, "--address", head.address, "--keys", head.keys.folder)
-    )
+    options = "--address", head.address, "--keys", head.keys.folder
+    return printable(command_line("cluster", verb, job, *options))
 
 
 def _print_started(plan: "NodePlan", folder: Path) -> None:
-    from balatro_cluster.workers.sockets import is_loopback
-
     lines = [f"{'Started' if plan.is_head else 'Joined'} the cluster at {plan.head}. Logs: {folder / 'logs'}"]
     if plan.is_head:
         redis = _for_a_shell(plan.redis_url, folder)
@@ -222,9 +202,6 @@ def _print_started(plan: "NodePlan", folder: Path) -> None:
 
 def _for_a_shell(redis_url: str, folder: Path) -> str:
     """What is printed ends up in logs, so the shell reads a URL with a password from a private file."""
-    from balatro_cluster.urls import without_password
-    from balatro_envs.files import write_atomically
-
     if without_password(redis_url) == redis_url:
         return shlex.quote(redis_url)
     write_atomically(file := folder / "redis.url", redis_url, private=True)
@@ -232,7 +209,7 @@ def _for_a_shell(redis_url: str, folder: Path) -> str:
 
 
 def _print_status(report: dict[str, Any]) -> None:
-    print(printable(f"Cluster at {report['address']}, with {report['redis']}"))
+    say(f"Cluster at {report['address']}, with {report['redis']}")
     tables: dict[tuple[str, ...], list[list[object]]] = {
         ("on this machine", "state", "pid", "restarts"): [
             [name, "up" if service["ready"] else "down", service["pid"], service["restarts"]]
@@ -258,7 +235,7 @@ def _print_status(report: dict[str, Any]) -> None:
             print_table(list(headings), rows, left=(*headings[:2], "run", "stage"))
     for job in report["jobs"]:
         if job["failure"]:
-            print(printable(f"{job['name']} failed: {job['failure']}"))
+            say(f"{job['name']} failed: {job['failure']}")
 
 
 def _job_rows(job: dict[str, Any]) -> list[list[object]]:

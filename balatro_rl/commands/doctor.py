@@ -4,14 +4,12 @@ from itertools import chain
 
 import typer
 
+from balatro_cluster.checks import check_storage, check_training
+from balatro_cluster.real.checks import check_real_game
 from balatro_rl.commands.options import DEFAULT_OUT, Out, Redis
 
 
 def doctor(out: Out = DEFAULT_OUT, redis: Redis = None) -> None:
-    """Say what is missing on this machine, and how to get it."""
-    from balatro_cluster.checks import check_storage, check_training
-    from balatro_cluster.real.checks import check_real_game
-
     failed = False
     for finding in chain(check_training(), check_storage(out, redis), check_real_game()):
         label = "ok" if finding.ok else "MISSING" if finding.required else "optional"

@@ -5,19 +5,31 @@ import sys
 import time
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from balatro_rl.commands.options import DEFAULT_OUT, ClusterAddress, Json, KeysFolder, Out, Processes, Redis
+from balatro_cluster.evaluation.contest import Terms
+from balatro_cluster.evaluation.evaluation import Evaluation
+from balatro_cluster.evaluation.jobs import Runner
+from balatro_cluster.evaluation.match import Match
+from balatro_cluster.evaluation.runners import agent_at, runner_for
+from balatro_cluster.store.leaderboard import Leaderboard
+from balatro_envs.replays.format import Origin
+from balatro_envs.seed_choice import LIST_NAMES, chosen_seeds
+from balatro_rl.commands.options import (
+    DEFAULT_OUT,
+    ClusterAddress,
+    Json,
+    KeysFolder,
+    Out,
+    Processes,
+    Redis,
+    fail_with,
+)
 from balatro_rl.commands.seeds import as_typed
-from balatro_rl.terminal import printable, progress_bar
-
-if TYPE_CHECKING:
-    from balatro_cluster.evaluation.evaluation import Evaluation
-    from balatro_cluster.evaluation.jobs import Runner
-    from balatro_cluster.evaluation.match import Match
-    from balatro_envs.replays.format import Origin
+from balatro_rl.evaluation_display import difference_in_words, print_results
+from balatro_rl.terminal import note, progress_bar
 
 _TRAINED = "Default: what a saved policy was trained for, else"
 _SEVERAL = "Repeat it, use commas or say `all`."
@@ -84,11 +96,6 @@ def evaluate(
     redis: Redis = None,
     as_json: Json = False,
 ) -> None:
-    """Measure an agent's win rate on seeds that training never sees."""
-    from balatro_cluster.evaluation.contest import Terms
-    from balatro_cluster.evaluation.evaluation import Evaluation
-    from balatro_cluster.evaluation.runners import agent_at, runner_for
-
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil --json.
         players = [agent_at(agent, out, address) for agent in agents]
         terms = Terms(goal, deck, stake, effort, save)
@@ -121,13 +128,6 @@ def compare(
     redis: Redis = None,
     as_json: Json = False,
 ) -> None:
-    """Play two agents on the same seeds until it is clear which is stronger."""
-    from balatro_cluster.evaluation.contest import Terms
-    from balatro_cluster.evaluation.match import Match
-    from balatro_cluster.evaluation.runners import agent_at, runner_for
-    from balatro_cluster.store.leaderboard import Leaderboard
-    from balatro_rl.evaluation_display import difference_in_words
-
     printed = time.monotonic()
 
     def show() -> None:
@@ -135,7 +135,7 @@ def compare(
         estimate = difference_in_words(match.test.difference, match.test.interval)
         update(match.test.games, estimate)
         if not sys.stderr.isatty() and time.monotonic() > printed + _SECONDS_BETWEEN_LINES:
-            print(f"{match.test.games:,} games: {estimate}", file=sys.stderr, flush=True)
+            note(f"{match.test.games:,} games: {estimate}")
             printed = time.monotonic()
 
     with redirect_stdout(sys.stderr):
@@ -149,8 +149,6 @@ def compare(
 
 def typed_seeds(seeds: str) -> str | list[str]:
     """A person's own seeds are read as the game's seed box would read them."""
-    from balatro_envs.seed_choice import LIST_NAMES, chosen_seeds
-
     return seeds if seeds in LIST_NAMES else list(map(as_typed, chosen_seeds(seeds)))
 
 
@@ -162,21 +160,14 @@ def run_and_print(
     as_json: bool,
     origin: "Origin" = "engine",
 ) -> None:
-    from balatro_cluster.store.leaderboard import Leaderboard
-
     with redirect_stdout(sys.stderr), progress_bar("playing", evaluation.total_games) as update:
         evaluation.run(runner, Leaderboard.open(out, redis), lambda games: update(games, "playing"), origin)
     _conclude(evaluation, as_json)
 
 
 def _conclude(contest: "Evaluation | Match", as_json: bool) -> None:
-    from balatro_rl.evaluation_display import print_results
-
     if as_json:
         print(json.dumps(contest.as_dict(), indent=2))
     else:
         print_results(contest)
-    for problem in (problems := contest.problems()):
-        print(printable(f"error: {problem}"), file=sys.stderr)
-    if problems:
-        raise typer.Exit(1)
+    fail_with(*contest.problems())

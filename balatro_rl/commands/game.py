@@ -2,25 +2,36 @@
 
 import logging
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from balatro_rl.commands.evaluate import Decks, Stakes
-from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis, command_group
+from balatro_cluster.evaluation.contest import Terms
+from balatro_cluster.evaluation.evaluation import Evaluation
+from balatro_cluster.evaluation.real import on_real_games
+from balatro_cluster.evaluation.runners import agent_at
+from balatro_cluster.real.client import RealGame
+from balatro_cluster.real.gateway import FOLDER_NAME, open_drivers, open_gateway, reach_games
+from balatro_cluster.real.install import configure, find_mods_folder, install_mod
+from balatro_cluster.real.playback import WentAstray, play_back
+from balatro_cluster.real.selftest import Check, SelfTest
+from balatro_cluster.real.settings import GameSettings
+from balatro_envs.files import write_atomically
+from balatro_envs.replays.format import read_run
+from balatro_envs.replays.verify import game_of
+from balatro_envs.seeds import seed_list
+from balatro_policies import load
+from balatro_rl.commands.evaluate import Decks, Stakes, run_and_print
+from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis
 from balatro_rl.commands.seeds import as_typed
-from balatro_rl.terminal import printable
+from balatro_rl.terminal import note, say
 
-if TYPE_CHECKING:
-    from balatro_cluster.real.settings import GameSettings
-
-app = command_group("Install the mod, and run the real game.")
+app = typer.Typer()
 
 Mods = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The Mods folder of your own game; found if left out.")
@@ -48,8 +59,6 @@ def install(
     ] = None,
 ) -> None:
     """Put RLBridge into your game's Mods folder. Without --connect or --record it does nothing there."""
-    from balatro_cluster.real.install import configure, find_mods_folder, install_mod
-
     folder = find_mods_folder(mods)
     print(f"{'Linked' if link else 'Copied'} RLBridge to {install_mod(folder, link=link)}")
     configure(folder, connect, record.expanduser() if record else None)
@@ -76,8 +85,6 @@ def launch(
     out: Out = DEFAULT_OUT,
 ) -> None:
     """Start real games under Proton, keep them running, and serve them to other commands until Ctrl-C."""
-    from balatro_cluster.real.gateway import open_gateway
-
     options = {"transport": transport, "steamodded": steamodded, "attach": attach, "mods": mods}
     with (
         _real_games(count=count, fast=not watch, draw=watch, **options) as settings,
@@ -85,10 +92,8 @@ def launch(
     ):
         for driver in drivers:
             hello = driver.hello()
-            print(printable(f"{driver.name} is ready: Balatro {hello.game}, {hello.lua}"), flush=True)
-        print(
-            f"Serving at {address}. Use --gateway {address}, or `gateway:` under `real_games:`.", flush=True
-        )
+            say(f"{driver.name} is ready: Balatro {hello.game}, {hello.lua}")
+        say(f"Serving at {address}. Use --gateway {address}, or `gateway:` under `real_games:`.")
         while not all(driver.is_given_up for driver in drivers):
             time.sleep(1)
         raise ConnectionError("every game has failed for good")
@@ -110,14 +115,6 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate in the real game. Its wins go to the real game's own leaderboard."""
-    from balatro_cluster.evaluation.contest import Terms
-    from balatro_cluster.evaluation.evaluation import Evaluation
-    from balatro_cluster.evaluation.real import on_real_games
-    from balatro_cluster.evaluation.runners import agent_at
-    from balatro_cluster.real.gateway import reach_games
-    from balatro_envs.seeds import seed_list
-    from balatro_rl.commands.evaluate import run_and_print
-
     seeds = seed_list("evaluation", games)
     player = agent_at(agent, out, None)
     evaluation = Evaluation([player], seeds, Terms(goal, deck, stake), with_baselines=False)
@@ -139,14 +136,9 @@ def selftest(
     out: Out = DEFAULT_OUT,
 ) -> None:
     """Check everything that the mod relies on in your copy of the game, and write a report."""
-    from balatro_cluster.evaluation.runners import agent_at
-    from balatro_cluster.real.gateway import FOLDER_NAME, open_drivers
-    from balatro_cluster.real.selftest import Check, SelfTest
-    from balatro_envs.files import write_atomically
-    from balatro_policies import load
 
     def show(check: Check) -> None:
-        print(printable(f"{'ok' if check.ok else 'FAIL':<6}{check.name}: {check.detail}"), flush=True)
+        say(f"{'ok' if check.ok else 'FAIL':<6}{check.name}: {check.detail}")
 
     player, seed = load(agent_at(agent, out, None)), as_typed(seed)
     with (
@@ -158,7 +150,7 @@ def selftest(
     write_atomically(path, report.model_dump_json(indent=2) + "\n")
     if report.game and report.untried:
         print(f"The run gave no chance to try: {', '.join(report.untried)}. Another --seed may.")
-    print(printable(f"The report is in {path}"))
+    say(f"The report is in {path}")
     if not report.ok:
         raise typer.Exit(1)
 
@@ -173,12 +165,6 @@ def play_replay(
     out: Out = DEFAULT_OUT,
 ) -> None:
     """Play a run file's moves in the real game, and stop where the two differ."""
-    from balatro_cluster.real.client import RealGame
-    from balatro_cluster.real.gateway import reach_games
-    from balatro_cluster.real.playback import WentAstray, play_back
-    from balatro_envs.replays.format import read_run
-    from balatro_envs.replays.verify import game_of
-
     run = read_run(file)
     game_of(run)  # A bad header is refused before a game is launched.
     with (
@@ -188,31 +174,27 @@ def play_replay(
     ):
         try:
             for words in play_back(run, game):
-                print(printable(words), flush=True)
+                say(words)
                 time.sleep(0 if fast else pause)
         except WentAstray as difference:
-            print(printable(f"FAIL  {file}, {difference}"))
+            say(f"FAIL  {file}, {difference}")
             raise typer.Exit(1) from None
     print(f"The real game followed all {len(run.steps) - 1} moves.")
 
 
 class _PlainWarnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(f"warning: {record.getMessage().splitlines()[0]}"), file=sys.stderr, flush=True)
+        note(f"warning: {record.getMessage().splitlines()[0]}")
 
 
 @contextmanager
 def _real_games(**options: Any) -> Iterator["GameSettings"]:
     """Shows the games' warnings, and lets SIGTERM end the command as Ctrl-C does, which stops its games."""
-    from balatro_cluster.real.settings import GameSettings
-
     if options["attach"] and (options.get("gateway") or options.get("count", 1) > 1):
         raise ValueError("--attach is your one own game, so it goes with neither --gateway nor -n")
     if options["attach"]:
-        print("Waiting for your game; start Balatro now if it is not running.", file=sys.stderr)
-        print(
-            "Your saved run is kept: afterwards, Continue in the main menu brings it back.", file=sys.stderr
-        )
+        note("Waiting for your game; start Balatro now if it is not running.")
+        note("Your saved run is kept: afterwards, Continue in the main menu brings it back.")
     log, handler = logging.getLogger("balatro_cluster.real"), _PlainWarnings()
     log.addHandler(handler)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)

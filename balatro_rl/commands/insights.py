@@ -1,18 +1,24 @@
 """`insights`: what an agent has learned."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from balatro_cluster.evaluation.contest import Terms
+from balatro_cluster.evaluation.insights import Inquiry, KeptInsights
+from balatro_cluster.evaluation.runners import agent_at
+from balatro_engine.catalogue import name_of
+from balatro_envs.files import write_atomically
+from balatro_policies.insights.summary import Insights
 from balatro_rl.commands.evaluate import Effort, Seeds, typed_seeds
 from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, Processes
-from balatro_rl.terminal import command_line, print_table, printable, progress_bar
-
-if TYPE_CHECKING:
-    from balatro_policies.insights.summary import Insights
+from balatro_rl.evaluation_display import task_in_words
+from balatro_rl.terminal import command_line, print_table, printable, progress_bar, say
+from balatro_rl.web.pages import insights_page
 
 _SHOWN = 5
 _SECTIONS = {
@@ -36,9 +42,7 @@ def insights(
     ] = None,
     stake: Annotated[
         list[str] | None,
-        typer.Option(
-            "--stake", metavar="STAKE", help="One or several. Default: a saved policy's, else gold."
-        ),
+        typer.Option("--stake", metavar="STAKE", help="One or more. Default: a saved policy's, else gold."),
     ] = None,
     html: Annotated[
         Path | None,
@@ -50,13 +54,6 @@ def insights(
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:
-    """Show what an agent finds each item worth, how its runs grow, and what ends them."""
-    from balatro_cluster.evaluation.contest import Terms
-    from balatro_cluster.evaluation.insights import Inquiry, KeptInsights
-    from balatro_cluster.evaluation.runners import agent_at
-    from balatro_envs.files import write_atomically
-    from balatro_rl.web.pages import insights_page
-
     if html is not None and html.is_dir():
         raise ValueError(f"--html names a file, and {html} is a folder")
     with redirect_stdout(sys.stderr):
@@ -77,11 +74,8 @@ def insights(
 
 
 def _print(found: "Insights") -> None:
-    from balatro_engine.catalogue import name_of
-    from balatro_rl.evaluation_display import task_in_words
-
     task = task_in_words(found.goal, found.decks, found.stakes)
-    print(printable(f"{found.agent} won {found.wins:,} of {found.games:,} games: {task}"))
+    say(f"{found.agent} won {found.wins:,} of {found.games:,} games: {task}")
     print("Worth is what an offer added to its chance to win, in points. One that was better refused adds 0.")
     for title, groups in _SECTIONS.items():
         sure = [(item.interval, item) for item in found.items if item.group in groups and item.interval]
@@ -96,16 +90,15 @@ def _print(found: "Insights") -> None:
         for pair in found.pairs[:_SHOWN]
     ]
     _print_section(["worth more together", "games", "bonus", "95% interval"], pairs)
-    _print_section(
-        ["lost to", "played", "lost"], [[e.blind, e.played, e.lost] for e in found.endings[:_SHOWN]]
-    )
+    endings = [[each.blind, each.played, each.lost] for each in found.endings[:_SHOWN]]
+    _print_section(["lost to", "played", "lost"], endings)
 
 
 def _span(interval: tuple[float, float]) -> str:
     return f"{100 * interval[0]:+.1f} to {100 * interval[1]:+.1f}"
 
 
-def _print_section(heading: list[str], rows: list[list[object]]) -> None:
+def _print_section(heading: list[str], rows: Sequence[Sequence[object]]) -> None:
     if rows:
         print()
         print_table(heading, rows, left=heading[:1])

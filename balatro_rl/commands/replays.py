@@ -1,29 +1,41 @@
 """`replays`: the leaderboard and replay files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from balatro_rl.commands.cluster import head_at
-from balatro_rl.commands.options import DEFAULT_OUT, Json, KeysFolder, Out, Redis, command_group, typed_redis
-from balatro_rl.terminal import print_table, printable
+from balatro_cluster.nodes.finding import head_at
+from balatro_cluster.nodes.head_store import HeadStore
+from balatro_cluster.store.leaderboard import Leaderboard
+from balatro_envs.replays import verify as verification
+from balatro_envs.replays.foreign import read_entries, replay_of
+from balatro_envs.replays.format import AnyRun, BadRunFile, find_runs, open_run, write_run
+from balatro_envs.replays.telling import position_after, tell
+from balatro_envs.replays.words import number, setting_in_words
+from balatro_rl.commands.game import play_replay
+from balatro_rl.commands.options import (
+    DEFAULT_OUT,
+    ClusterAddress,
+    Json,
+    KeysFolder,
+    Out,
+    Redis,
+    typed_redis,
+)
+from balatro_rl.terminal import print_table, printable, say
+from balatro_rl.web.pages import export_pages
 
-if TYPE_CHECKING:
-    from balatro_cluster.store.leaderboard import Leaderboard
-    from balatro_envs.replays.format import AnyRun
-
-app = command_group("List, pull, show, export, import, verify and play replays.")
+app = typer.Typer()
 
 GoalFilter = Annotated[str | None, typer.Option("--goal", metavar="GOAL", help="Only this goal's boards.")]
 DeckFilter = Annotated[str | None, typer.Option("--deck", metavar="DECK", help="Only this deck's boards.")]
 StakeFilter = Annotated[
     str | None, typer.Option("--stake", metavar="STAKE", help="Only this stake's boards.")
-]
-Cluster = Annotated[
-    str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Read this cluster's leaderboard.")
 ]
 Choice = Annotated[
     str | None,
@@ -41,15 +53,11 @@ def list_entries(
     stake: StakeFilter = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
-    address: Cluster = None,
+    address: ClusterAddress = None,
     keys: KeysFolder = None,
     as_json: Json = False,
 ) -> None:
     """List the five best wins of each goal, deck and stake."""
-    from itertools import groupby
-
-    from balatro_envs.replays.words import number, setting_in_words
-
     leaderboard = _leaderboard(out, redis, address)
     entries = leaderboard.entries(goal, deck, stake)
     if as_json:
@@ -77,7 +85,7 @@ def pull(
     stake: StakeFilter = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
-    address: Cluster = None,
+    address: ClusterAddress = None,
     keys: KeysFolder = None,
 ) -> None:
     """Write the leaderboard's replays to a folder."""
@@ -97,14 +105,12 @@ def show(
     stake: StakeFilter = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
-    address: Cluster = None,
+    address: ClusterAddress = None,
     keys: KeysFolder = None,
 ) -> None:
     """Print the seed and each move in words, to follow in the real game."""
-    from balatro_envs.replays.format import BadRunFile
-    from balatro_envs.replays.telling import position_after, tell
-
-    for index, (name, run) in enumerate(chosen_runs(replay, goal, deck, stake, out, redis, address)):
+    store = partial(_leaderboard, out, redis, address)
+    for index, (name, run) in enumerate(_chosen_runs(replay, store, goal, deck, stake)):
         try:
             lines = tell(run) if move is None else position_after(run.whole(), move).splitlines()
             story = "\n".join(map(printable, lines))
@@ -115,25 +121,66 @@ def show(
         print(f"\n{story}" if index else story)
 
 
+@app.command()
+def export(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE|SEED]...",
+            help="Run files, folders of them, or seeds on the leaderboard. Default: each board's best. "
+            "--parquet also takes a run's stored games.",
+        ),
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option("--html", metavar="OUT", help="The page to write, or a folder for several.")
+    ] = None,
+    parquet: Annotated[
+        Path | None,
+        typer.Option("--parquet", metavar="FILE", help="The table to write, with a row for each move."),
+    ] = None,
+    goal: GoalFilter = None,
+    deck: DeckFilter = None,
+    stake: StakeFilter = None,
+    out: Out = DEFAULT_OUT,
+    redis: Redis = None,
+    address: ClusterAddress = None,
+    keys: KeysFolder = None,
+) -> None:
+    """Write a replay as a web page that works offline, or many games as one table."""
+    if (html is None) == (parquet is None):
+        raise ValueError("give either --html, for pages, or --parquet, for a table")
+    paths = [Path(each) for each in files or () if parquet is not None and Path(each).exists()]
+    others = [each for each in files if Path(each) not in paths] if files else [None]
+    store = partial(_leaderboard, out, redis, address)
+    runs = (
+        (name, run.whole()) for one in others for name, run in _chosen_runs(one, store, goal, deck, stake)
+    )
+    if parquet is not None:
+        from balatro_policies.move_table import games_in, write_moves
+
+        games, moves = write_moves(chain(runs, games_in(paths)), parquet)
+        say(f"{parquet}: {moves:,} moves of {games:,} games")
+    elif html is not None:
+        for path in export_pages(runs, html):
+            say(path)
+
+
 @app.command("import")
 def import_file(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A replays.json.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the replays.")],
 ) -> None:
     """Turn the replays.json of angelvalentin80/balatro-rl into replay files."""
-    from balatro_envs.replays.foreign import read_entries, replay_of
-    from balatro_envs.replays.format import write_run
-
     status = 0
-    for number, entry in enumerate(read_entries(file), 1):
+    for place, entry in enumerate(read_entries(file), 1):
         try:
             run = replay_of(entry)
         except ValueError as error:
-            print(printable(f"FAIL  entry {number}, seed {entry.seed:.20}: {error}"))
+            say(f"FAIL  entry {place}, seed {entry.seed:.20}: {error}")
             status = 1
         else:
-            write_run(run, path := folder / f"{number:02}-{run.header.seed}.jsonl.gz")
-            print(printable(f"ok    {path}"))
+            write_run(run, path := folder / f"{place:02}-{run.header.seed}.jsonl.gz")
+            say(f"ok    {path}")
     raise typer.Exit(status)
 
 
@@ -150,9 +197,6 @@ def verify(
     ] = None,
 ) -> None:
     """Play each file in the engine and name the first step that differs."""
-    from balatro_envs.replays import verify as verification
-    from balatro_envs.replays.format import BadRunFile, find_runs, open_run
-
     supplied = {} if hand_order is None else {"hand_order": verification.parse_hand_order(hand_order)}
     paths = find_runs(files)
     passed = 0
@@ -164,14 +208,10 @@ def verify(
         except BadRunFile as error:
             unreadable.append(error)
             if len(paths) > 1:
-                print(printable(f"BAD   {error}"))
+                say(f"BAD   {error}")
             continue
         passed += mismatch is None
-        print(
-            printable(
-                f"FAIL  {path}, {mismatch}" if mismatch else f"ok    {path}: {len(run.lines) - 1} moves"
-            )
-        )
+        say(f"FAIL  {path}, {mismatch}" if mismatch else f"ok    {path}: {len(run.lines) - 1} moves")
     if len(paths) > 1:
         print(f"{passed} of {len(paths)} files verified")
     if unreadable:
@@ -180,24 +220,19 @@ def verify(
         raise typer.Exit(1)
 
 
-def chosen_runs(
-    replay: str | None,
-    goal: str | None,
-    deck: str | None,
-    stake: str | None,
-    out: Path,
-    redis: str | None,
-    address: str | None,
-) -> "Iterator[tuple[str, AnyRun]]":
-    from balatro_envs.replays.format import find_runs, open_run
+app.command("play")(play_replay)
 
+
+def _chosen_runs(
+    replay: str | None, store: Callable[[], Leaderboard], *filters: str | None
+) -> Iterator[tuple[str, AnyRun]]:
     if replay is not None and (Path(replay).exists() or not replay.isalnum()):
         for path in find_runs([Path(replay)]):
             with open_run(path) as run:
                 yield str(path), run
         return
-    leaderboard = _leaderboard(out, redis, address)
-    entries = leaderboard.entries(goal, deck, stake)
+    leaderboard = store()
+    entries = leaderboard.entries(*filters)
     chosen = [e for e in entries if (e.place == 1 if replay is None else e.seed == replay.upper())]
     if not chosen:
         missing = f"{replay!r} is neither a file nor a seed in {leaderboard.store.location}"
@@ -206,18 +241,13 @@ def chosen_runs(
 
 
 def _leaderboard(out: Path, redis: str | None, address: str | None) -> "Leaderboard":
-    from balatro_cluster.store.leaderboard import Leaderboard
-
     if address is None:
         return Leaderboard.open(out, redis)
     if typed_redis(redis):
         raise ValueError("--address and --redis each name a leaderboard; give one of them")
-    from balatro_cluster.nodes.head_store import HeadStore
-
-    return Leaderboard(HeadStore(head_at(address, None)))
+    return Leaderboard(HeadStore(head_at(address)))
 
 
 def _nothing_in(leaderboard: "Leaderboard") -> str:
-    return printable(
-        f"No wins found in {leaderboard.store.location}. `train`, `eval` and `solve` put theirs there."
-    )
+    location = printable(leaderboard.store.location)
+    return f"No wins found in {location}. `train`, `eval` and `solve` put theirs there."

@@ -1,16 +1,16 @@
 """`review`: a replay or recording, judged move by move."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from balatro_cluster.evaluation.runners import agent_at
+from balatro_envs.replays.format import read_run
 from balatro_rl.commands.advise import CoachingAgent, chance_in_words
-from balatro_rl.commands.options import DEFAULT_OUT, Json, Out
-from balatro_rl.terminal import printable
+from balatro_rl.commands.options import DEFAULT_OUT, Json, Out, fail_with
 
 if TYPE_CHECKING:
     from balatro_policies.coach import MoveReview, Totals
@@ -25,12 +25,8 @@ def review(
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:
-    """Judge each move of a run: the chance to win, what the move cost, and what was luck."""
-    from balatro_envs.replays.format import read_run
-
     run = read_run(file)
 
-    from balatro_cluster.evaluation.runners import agent_at
     from balatro_policies.coach import coaching_agent, review_run, totals, worst_moves
 
     coach = coaching_agent(agent_at(agent, out, None))
@@ -52,8 +48,7 @@ def review(
     else:
         _print_summary(reviews, worst, total)
     if problem is not None:
-        print("error:", printable(problem), file=sys.stderr)
-        raise typer.Exit(1)
+        fail_with(problem)
 
 
 def _print_move(judged: "MoveReview", first: bool) -> None:

@@ -4,34 +4,29 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+from pydantic import TypeAdapter
 
-from balatro_rl.commands.cluster import HeadAddress, head_at
-from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out
-from balatro_rl.terminal import print_table, printable
+from balatro_cluster.nodes.finding import head_at
+from balatro_cluster.nodes.pull import pull
+from balatro_cluster.training.runs.summary import RunSummary, runs_under
+from balatro_rl.commands.cluster import HeadAddress
+from balatro_rl.commands.options import DEFAULT_OUT, ClusterAddress, Json, KeysFolder, Out
+from balatro_rl.terminal import print_table, say
 
-if TYPE_CHECKING:
-    from balatro_cluster.training.runs.summary import RunSummary
-
-app = typer.Typer(help="See what has been trained.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer()
 
 
 @app.command("list")
 def list_runs(
     out: Out = DEFAULT_OUT,
-    address: Annotated[
-        str | None, typer.Option(metavar="HOST[:PORT]", help="List this cluster's runs instead.")
-    ] = None,
+    address: ClusterAddress = None,
     keys: KeysFolder = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """List the runs with their status, steps, best result and the settings in which they differ."""
-    from pydantic import TypeAdapter
-
-    from balatro_cluster.training.runs.summary import RunSummary, runs_under
-
     if address is None:
         runs = runs_under(out)
     else:
@@ -39,15 +34,14 @@ def list_runs(
     if as_json:
         print(json.dumps([run.as_dict() for run in runs], indent=2, default=str))
     elif runs:
-        print_runs(
-            [replace(run, path=Path(run.name)) if address else run for run in runs], with_settings=True
-        )
+        named = [replace(run, path=Path(run.name)) if address else run for run in runs]
+        print_runs(named, with_settings=True)
     else:
         print(f"There is no run under {out}." if address is None else "The cluster has no run.")
 
 
-@app.command()
-def pull(
+@app.command("pull")
+def pull_runs(
     names: Annotated[
         list[str], typer.Argument(metavar="NAME...", help="A run, or a search or a job for all its runs.")
     ],
@@ -59,12 +53,8 @@ def pull(
     keys: KeysFolder = None,
 ) -> None:
     """Copy run folders from a cluster into --out. A second pull brings only what has changed."""
-    from balatro_cluster.nodes.pull import pull
 
-    def announce(folder: Path) -> None:
-        print(printable(f"Pulled {folder}"), flush=True)
-
-    if not pull(head_at(address, keys), names, out.expanduser(), follow, announce):
+    if not pull(head_at(address, keys), names, out.expanduser(), follow, lambda copy: say(f"Pulled {copy}")):
         raise ValueError(f"{names[0]} has made no run; `cluster status` tells why")
 
 

@@ -1,13 +1,20 @@
 """`seeds`: what a seed offers, and which seeds offer what is wanted."""
 
 import json
-import sys
 import textwrap
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from balatro_cluster.foresight.workers import Workers
+from balatro_engine import Game, catalogue
+from balatro_engine.catalogue import name_of, normal_seed, typed_seed
+from balatro_engine.core.cards import RANK_LETTERS, SUIT_NAMES
+from balatro_envs.replays.verify import hand_named
+from balatro_envs.replays.words import card_in_words, move_in_words, number, setting_in_words
+from balatro_policies.foresight.finder import Findings, Hit, Sweep
+from balatro_policies.foresight.survey import survey
 from balatro_rl.commands.options import (
     INTERRUPTED,
     ClusterAddress,
@@ -16,14 +23,10 @@ from balatro_rl.commands.options import (
     KeysFolder,
     Processes,
     Stake,
-    command_group,
 )
-from balatro_rl.terminal import printable, progress_bar
+from balatro_rl.terminal import note, progress_bar
 
-if TYPE_CHECKING:
-    from balatro_policies.foresight.finder import Findings, Hit, Sweep
-
-app = command_group("Show what a seed offers, and find seeds that offer what you want.")
+app = typer.Typer()
 
 _WIDTH = 110
 _TELESCOPE_PLANET = "your most played hand's Planet"
@@ -61,11 +64,6 @@ def show(
     as_json: Json = False,
 ) -> None:
     """List each ante's boss, tags, voucher, shop queue and packs."""
-    from balatro_engine import Game, catalogue
-    from balatro_envs.replays.verify import hand_named
-    from balatro_envs.replays.words import setting_in_words
-    from balatro_policies.foresight.survey import survey
-
     seed, deck, number = as_typed(seed), catalogue.deck_key(deck), catalogue.stake_number(stake)
     game = Game(seed, deck, number, endless=True)
     listed = survey(game, antes, rerolls, most_played and hand_named(most_played, "--most-played"))
@@ -91,19 +89,13 @@ def show(
 
 def as_typed(text: str) -> str:
     """The seed that typing this into the game gives, with a note if that is another."""
-    from balatro_engine.catalogue import normal_seed, typed_seed
-
     seed = typed_seed(text)
     if seed != normal_seed(text):
-        print(
-            f"{normal_seed(text)} is read as {seed}, as the game's seed box turns 0 into O.", file=sys.stderr
-        )
+        note(f"{normal_seed(text)} is read as {seed}, as the game's seed box turns 0 into O.")
     return seed
 
 
 def _print_deck(keys: list[str]) -> None:
-    from balatro_engine.core.cards import RANK_LETTERS, SUIT_NAMES
-
     print("\nStarting deck")
     for suit in SUIT_NAMES:
         ranks = sorted((key[2] for key in keys if key[0] == suit[0]), key=RANK_LETTERS.index, reverse=True)
@@ -115,14 +107,10 @@ def _print_row(label: str, text: str) -> None:
 
 
 def _offer_in_words(offer: dict[str, Any]) -> str:
-    from balatro_engine.catalogue import name_of
-
     return name_of(offer["key"]) + (f": {_items_in_words(offer['cards'])}" if offer["cards"] else "")
 
 
 def _items_in_words(items: list[dict[str, Any]]) -> str:
-    from balatro_envs.replays.words import card_in_words
-
     names = (card_in_words(item, stickers=True) if item["key"] else _TELESCOPE_PLANET for item in items)
     return ", ".join(names).replace("The Soul,", "The Soul ->")
 
@@ -149,10 +137,6 @@ def find(
     as_json: Json = False,
 ) -> None:
     """Find seeds that offer all the wanted items, with the moves that get them."""
-    from balatro_cluster.foresight.workers import Workers
-    from balatro_envs.replays.words import number
-    from balatro_policies.foresight.finder import Findings, Sweep
-
     sweep, pool = Sweep.of(want, deck, stake, count, seconds), Workers(workers, address)
     total, status = Findings([]), 0
     try:
@@ -167,22 +151,19 @@ def find(
     except BrokenPipeError:
         raise  # As after `| head`, where Typer ends quietly.
     except OSError as error:
-        print(printable(f"error: {error}"), file=sys.stderr)
+        note(f"error: {error}")
         status = 1
     if as_json:
         print(json.dumps(_report(sweep, total)))
     else:
         advice = "" if len(total.hits) == count or status else " More --seconds may find more."
         found = f"Found {len(total.hits)} in {number(total.searched)} seeds"
-        print(f"{found} and {total.cpu_seconds:.1f} CPU-seconds.{advice}", file=sys.stderr)
+        note(f"{found} and {total.cpu_seconds:.1f} CPU-seconds.{advice}")
     raise typer.Exit(status or int(not total.hits))
 
 
 def _hit_in_words(hit: "Hit", sweep: "Sweep") -> str:
     """All but the seed is a comment, so that the output is a list of seeds."""
-    from balatro_engine import Game
-    from balatro_envs.replays.words import move_in_words, setting_in_words
-
     lines = [f"{hit.seed}  # {setting_in_words(sweep.deck, sweep.stake)}"]
     if hit.moves is None:
         lines.append("# Only offered: the solver found no way to survive and pay for it all.")

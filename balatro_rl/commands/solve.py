@@ -1,13 +1,19 @@
 """`solve`: wins known seeds with foresight."""
 
 import json
-import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from balatro_cluster.foresight.solutions import Kept, SolutionKeeper
+from balatro_cluster.foresight.workers import Workers
+from balatro_cluster.store.leaderboard import Leaderboard
+from balatro_envs.replays.words import number
+from balatro_envs.seed_choice import chosen_seeds
+from balatro_policies.foresight.attempts import Puzzle, Solution
+from balatro_policies.foresight.solver import Schedule
 from balatro_rl.commands.options import (
     DEFAULT_OUT,
     INTERRUPTED,
@@ -21,11 +27,7 @@ from balatro_rl.commands.options import (
     Stake,
 )
 from balatro_rl.commands.seeds import as_typed
-from balatro_rl.terminal import command_line, printable, progress_bar
-
-if TYPE_CHECKING:
-    from balatro_cluster.foresight.solutions import Kept, SolutionKeeper
-    from balatro_policies.foresight.attempts import Puzzle, Solution
+from balatro_rl.terminal import command_line, note, progress_bar, say
 
 
 def solve(
@@ -50,14 +52,6 @@ def solve(
     redis: Redis = None,
     as_json: Json = False,
 ) -> None:
-    """Find a winning line for each seed, knowing every draw and shop to come."""
-    from balatro_cluster.foresight.solutions import SolutionKeeper
-    from balatro_cluster.foresight.workers import Workers
-    from balatro_cluster.store.leaderboard import Leaderboard
-    from balatro_envs.seed_choice import chosen_seeds
-    from balatro_policies.foresight.attempts import Puzzle
-    from balatro_policies.foresight.solver import Schedule
-
     chosen = [seed for source in seeds for seed in chosen_seeds(source, games if len(seeds) == 1 else None)]
     puzzles = [Puzzle.of(seed, deck, stake, goal) for seed in dict.fromkeys(map(as_typed, chosen))][:games]
     schedule, pool = Schedule(puzzles, seconds), Workers(workers, address)
@@ -82,19 +76,17 @@ def solve(
     except BrokenPipeError:
         raise  # As after `| head`, where Typer ends quietly.
     except OSError as error:
-        print(printable(f"error: {error}"), file=sys.stderr)
+        note(f"error: {error}")
         status = 1
     for solution in list(schedule.best.values()):
         keep(solution)
     (_print_json if as_json else _print_summary)(keeper, puzzles, cut_short=status != 0)
     if keeper.store_failure is not None:
-        print(printable(f"error: the leaderboard is missing wins: {keeper.store_failure}"), file=sys.stderr)
+        note(f"error: the leaderboard is missing wins: {keeper.store_failure}")
     raise typer.Exit(status or int(keeper.store_failure is not None))
 
 
 def _in_words(kept: "Kept") -> str:
-    from balatro_envs.replays.words import number
-
     result = kept.result
     end = f"ante {result.ante}, {number(result.score)} chips in the last round"
     outcome = f"solved in {result.moves} moves: {end}" if result.won else f"not solved; the best line: {end}"
@@ -109,8 +101,8 @@ def _print_summary(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", cut_short:
         print("A seed that is not solved may still be winnable: give it more --seconds.")
     if keeper.kept:
         example = (wins or list(keeper.kept.values()))[0].path
-        print(printable(f"The replays are in {keeper.folder}. To follow one:"))
-        print(printable(f"  {command_line('replays', 'show', example)}"))
+        say(f"The replays are in {keeper.folder}. To follow one:")
+        say(f"  {command_line('replays', 'show', example)}")
 
 
 def _print_json(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", cut_short: bool) -> None:

@@ -6,22 +6,36 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from balatro_rl.commands.cluster import head_at
-from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis, typed_redis
+from balatro_cluster.experiments.files import shipped_experiments
+from balatro_cluster.nodes.finding import head_at
+from balatro_cluster.training.launch.interruption import catching_signals
+from balatro_cluster.training.launch.job_report import JobReport
+from balatro_cluster.training.launch.launch import Launch, new_launch, resumed_launch
+from balatro_cluster.training.launch.sites import Site, ThisCluster, ThisMachine
+from balatro_cluster.training.launch.submission import Submission
+from balatro_cluster.training.notices import warn
+from balatro_cluster.training.runs.run import Run
+from balatro_cluster.training.runs.summary import summarise
+from balatro_cluster.training.schedule import Schedule
+from balatro_cluster.urls import without_password
+from balatro_envs.plugins import own_source
+from balatro_policies.network_settings import NetworkSettings
+from balatro_rl.commands.options import (
+    DEFAULT_OUT,
+    ClusterAddress,
+    KeysFolder,
+    Out,
+    Redis,
+    typed_redis,
+)
 from balatro_rl.commands.runs import print_runs
 from balatro_rl.commands.train_job import AS_JOB, job_hints, pull_hint, submit_job
 from balatro_rl.terminal import command_line
-
-if TYPE_CHECKING:
-    from balatro_cluster.training.launch.job_report import JobReport
-    from balatro_cluster.training.launch.launch import Launch
-    from balatro_cluster.training.launch.sites import Site
-    from balatro_cluster.training.runs.run import Run
-    from balatro_policies.network_settings import NetworkSettings
+from balatro_rl.training_display import TrainingDisplay
 
 
 def train(
@@ -38,30 +52,20 @@ def train(
     ] = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,
-    address: Annotated[
-        str | None, typer.Option(metavar="HOST[:PORT]", help="Send it to this cluster, as a job.")
-    ] = None,
+    address: ClusterAddress = None,
     detach: Annotated[
         bool, typer.Option("--detach", help="With --address, return once the job has begun.")
     ] = False,
     keys: KeysFolder = None,
     as_job: Annotated[bool, typer.Option(AS_JOB, hidden=True)] = False,
 ) -> None:
-    """Train a policy."""
-    from balatro_cluster.experiments.files import shipped_experiments
-    from balatro_cluster.training.launch.sites import ThisCluster, ThisMachine
-
     if as_job:
-        from balatro_cluster.training.launch.job_report import JobReport
-        from balatro_cluster.training.launch.submission import Submission
-
         with JobReport(sent := Submission.received()) as report:
             out = sent.out.expanduser().absolute()
             _train(sent.arguments, sent.resume, out, sent.redis or redis, ThisCluster(), report)
     elif resume is None and not arguments:
-        raise ValueError(
-            f"name an experiment file, one of {', '.join(shipped_experiments())}, or --resume RUN"
-        )
+        shipped = ", ".join(shipped_experiments())
+        raise ValueError(f"name an experiment file, one of {shipped}, or --resume RUN")
     elif address is not None:
         submit_job(head_at(address, keys), arguments or [], resume, out, typed_redis(redis), detach)
     elif detach:
@@ -78,12 +82,6 @@ def _train(
     site: "Site",
     job: "JobReport | None" = None,
 ) -> None:
-    from balatro_cluster.training.launch.interruption import catching_signals
-    from balatro_cluster.training.launch.launch import new_launch, resumed_launch
-    from balatro_cluster.training.notices import warn
-    from balatro_cluster.training.runs.summary import summarise
-    from balatro_rl.training_display import TrainingDisplay
-
     if resume is not None:
         opened = resumed_launch(resume, arguments, out, redis, site)
     else:
@@ -118,17 +116,15 @@ def _train(
 
 
 def _print_outcome(run: "Run") -> None:
-    from balatro_cluster.training.schedule import Schedule
-
     state = run.folder.state
     bound = Schedule(run.experiment).ending(state.position)
     where = f"{state.steps:,} steps and {state.seconds:,.0f} s of training"
     if bound:
         print(f"Reached {bound} after {where}.")
+    elif state.steps:
+        print(f"Interrupted. The checkpoint holds {where}.")
     else:
-        print(
-            f"Interrupted. The checkpoint holds {where}." if state.steps else "Interrupted before it began."
-        )
+        print("Interrupted before it began.")
     # Training games would say little of the saved policy.
     if (best := state.measured or state.best) and best.validated:
         print(f"The best policy, that of step {best.steps:,}, won {best}.")
@@ -137,8 +133,6 @@ def _print_outcome(run: "Run") -> None:
 
 
 def _hints(launch: "Launch") -> Iterator[str]:
-    from balatro_cluster.urls import without_password
-
     for path in launch.unfinished:
         yield command_line("train", "--resume", path)
     if (run := launch.only_run) is None:
@@ -158,8 +152,6 @@ def _hints(launch: "Launch") -> Iterator[str]:
 
 def _module_path(network: "NetworkSettings") -> str:
     """Loading a policy does not look beside its experiment: a stranger's run could name any folder."""
-    from balatro_envs.plugins import own_source
-
     sources = filter(None, map(own_source, filter(None, [network.custom, network.features])))
     folders = dict.fromkeys(str(source.parent) for source in sources if source.parent != Path.cwd())
     return f"PYTHONPATH={shlex.quote(os.pathsep.join(folders))} " if folders else ""

@@ -3,17 +3,13 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from balatro_cluster.nodes.head import Head
+from balatro_cluster.training.launch.launch import Launch
+from balatro_cluster.training.launch.submission import Submission, submit, wait_until_begun
 from balatro_rl.commands.cluster import follow, job_command, leaving_running
 from balatro_rl.commands.options import DEFAULT_OUT
 from balatro_rl.terminal import command_line
-
-if TYPE_CHECKING:
-    from balatro_cluster.nodes.head import Head
-    from balatro_cluster.training.launch.launch import Launch
-    from balatro_cluster.training.launch.submission import Submission
-
 
 AS_JOB = "--as-job"
 
@@ -22,8 +18,6 @@ def submit_job(
     head: "Head", arguments: list[str], resume: Path | None, out: Path, redis: str | None, detach: bool
 ) -> None:
     """The job is `train` again, with `AS_JOB`."""
-    from balatro_cluster.training.launch.submission import submit, wait_until_begun
-
     (program,) = shlex.split(command_line())
     options = ["--address", str(head.address), "--keys", str(head.keys.folder)]
     entrypoint = f"python -P -m balatro_rl train {AS_JOB}"

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from balatro_rl.commands.options import DEFAULT_OUT, KeysFolder, Out, Redis
-from balatro_rl.terminal import printable
+from balatro_rl.terminal import say
+from balatro_rl.web.server import serve
 
 
 def web(
@@ -21,10 +22,7 @@ def web(
     redis: Redis = None,
     keys: KeysFolder = None,
 ) -> None:
-    """Serve the leaderboards, the replay viewer, play by hand and the REST API."""
-    from balatro_rl.web.server import serve
 
-    def ready(url: str) -> None:
-        print(printable(f"Serving {url}" + ("?token=YOUR_TOKEN" if token else "")), flush=True)
-
-    serve(host, port, token, out, redis, ready)
+    serve(
+        host, port, token, out, redis, lambda url: say(f"Serving {url}" + "?token=YOUR_TOKEN" * bool(token))
+    )

@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
+from balatro_cluster.keys import Keys
+from balatro_cluster.store.redis import REDIS_VARIABLE
+from balatro_cluster.workers.server import Worker, WorkerSettings, stop_on_signals
 from balatro_rl.commands.options import KeysFolder
-from balatro_rl.terminal import printable
+from balatro_rl.terminal import say
 
 
 def worker(
@@ -16,9 +19,7 @@ def worker(
     ] = "tcp://127.0.0.1:5555",
     redis: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL", envvar="BALATRO_RL_REDIS", help="Keep sessions here, for any worker to take over."
-        ),
+        typer.Option(metavar="URL", envvar=REDIS_VARIABLE, help="Keep sessions here, for other workers."),
     ] = None,
     keys: KeysFolder = None,
     advertise: Annotated[
@@ -35,24 +36,18 @@ def worker(
         float, typer.Option(min=0.01, max=1e9, metavar="S", help="A session unused for this long expires.")
     ] = 3600,
 ) -> None:
-    """Host game sessions for clients and rollout workers, over ZeroMQ."""
-    from balatro_cluster.keys import Keys
-    from balatro_cluster.workers.server import Worker, WorkerSettings, stop_on_signals
 
     def ready(addresses: dict[str, str]) -> None:
-        print(printable(f"Listening on {addresses['address']}"), flush=True)
+        say(f"Listening on {addresses['address']}")
         if "metrics" in addresses:
-            print(printable(f"Metrics at {addresses['metrics']}"), flush=True)
+            say(f"Metrics at {addresses['metrics']}")
 
     settings = WorkerSettings(bind, redis, Keys.given(keys), advertise, metrics, max_sessions, idle_seconds)
     Worker(settings).serve(stop_on_signals(), ready)
 
 
 def keys(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Keys already there are kept.")]) -> None:
-    """Make CURVE keys for engine workers, a token for Ray and a password for Redis."""
-    from balatro_cluster.keys import Keys
-
     made = Keys(folder.expanduser()).generate()
-    print(printable(f"{'Made keys in' if made else 'Kept the keys in'} {folder}"))
+    say(f"{'Made keys in' if made else 'Kept the keys in'} {folder}")
     print("Whoever has this folder can run code on the cluster. A client of the workers needs only")
     print("server.key and client.key_secret.")

@@ -22,7 +22,7 @@ from balatro_cluster.sessions import protocol
 from balatro_cluster.sessions.metrics import Metrics
 from balatro_envs import settings_class
 from balatro_envs.design import DESIGNS
-from balatro_rl.cli import app
+from balatro_rl.cli import build_app
 from balatro_rl.web.server import create_app
 
 RELEASED = Path(__file__).with_name("surface.txt")
@@ -173,7 +173,7 @@ def envs():
 
 
 def commands(command=None, words="command balatro-rl"):
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(build_app())
     shown = [parameter for parameter in command.params if not getattr(parameter, "hidden", False)]
     arguments = [parameter for parameter in shown if parameter.param_type_name == "argument"]
     needed = [parameter.opts[0] for parameter in shown if parameter.required and parameter not in arguments]

@@ -25,7 +25,7 @@ def agent_at(agent: _Given, out: Path, address: str | None) -> _Given | Path:
     """A run may go by its name under `out`. With an `address`, one on the cluster is pulled into `out`."""
     if not isinstance(agent, str) or is_name(agent) or Path(name := without_search(agent)).exists():
         return agent
-    pulled = None if address is None else pulled_run(head_at(address, None), name, out)
+    pulled = None if address is None else pulled_run(head_at(address), name, out)
     run = pulled or out / name
     return Path(f"{run}{agent.removeprefix(name)}") if name and run.is_dir() else agent
 
@@ -42,7 +42,7 @@ def runner_for(contest: Contest, workers: int | None, address: str | None) -> Ru
     if address is not None:
         if workers is not None:
             raise ValueError("--workers counts this machine's processes, so it does not go with --address")
-        return partial(_play_on_cluster, contest, head_at(address, None))
+        return partial(_play_on_cluster, contest, head_at(address))
     workers = min(workers or usable_cpus(), contest.total_games)
     if objects or workers == 1:
         return contest.play_here

@@ -23,7 +23,7 @@ class Workers:
         if processes is not None and address is not None:
             raise ValueError("--workers counts this machine's processes, so it does not go with --address")
         self._processes = processes
-        self._head = None if address is None else head_at(address, None)
+        self._head = None if address is None else head_at(address)
 
     def solve(self, schedule: Schedule) -> Generator[Solution | None, None, None]:
         """Yields after each attempt: the solution of the seed that it has finished, if it has."""

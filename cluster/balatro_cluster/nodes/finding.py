@@ -8,10 +8,12 @@ from balatro_cluster.nodes.address import Address
 from balatro_cluster.nodes.head import Head
 from balatro_cluster.nodes.supervisor import NodeState
 
+FOLDER_VARIABLE, DEFAULT_FOLDER = "BALATRO_RL_CLUSTER", Path("~/.balatro-rl/cluster")
 
-def head_at(address: str | None, keys: Path | None, folder: Path | None = None) -> Head:
+
+def head_at(address: str | None, keys: Path | None = None, folder: Path | None = None) -> Head:
     """What is left out is that of this machine's cluster."""
-    folder = folder or Path(os.environ.get("BALATRO_RL_CLUSTER") or "~/.balatro-rl/cluster")
+    folder = folder or Path(os.environ.get(FOLDER_VARIABLE) or DEFAULT_FOLDER)
     folder = folder.expanduser().absolute()
     local = NodeState.read(folder)
     if address is not None:
