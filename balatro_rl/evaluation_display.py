@@ -79,11 +79,8 @@ def _seeds_in_words(seeds: set[str]) -> str:
     if len(seeds) == 1:
         return f"the seed {min(seeds)}"
     lists = set(map(list_of, seeds))
-    return (
-        f"{len(seeds):,} {name} seeds"
-        if len(lists) == 1 and (name := lists.pop())
-        else f"{len(seeds):,} seeds"
-    )
+    name = lists.pop() if len(lists) == 1 else None
+    return f"{len(seeds):,} {name} seeds" if name else f"{len(seeds):,} seeds"
 
 
 def _print_cell(cell: Cell) -> None:
@@ -106,15 +103,8 @@ def _print_cell(cell: Cell) -> None:
 
 def _row(summary: Summary) -> list[object]:
     low, high = summary.interval
-    return [
-        *_who(summary),
-        summary.games,
-        summary.wins,
-        f"{summary.win_rate:.1%}",
-        f"{low:.1%} to {high:.1%}",
-        f"{summary.mean_ante:.2f}",
-        f"{summary.cpu_seconds_per_game:.3g}",
-    ]
+    counts = [summary.games, summary.wins, f"{summary.win_rate:.1%}", f"{low:.1%} to {high:.1%}"]
+    return [*_who(summary), *counts, f"{summary.mean_ante:.2f}", f"{summary.cpu_seconds_per_game:.3g}"]
 
 
 def _commonest(counts: Mapping[str, int]) -> str:

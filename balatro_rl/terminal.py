@@ -32,9 +32,8 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]], left: 
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = zip(heading, line, widths, strict=True)
-        print(
-            "  ".join(c.ljust(width) if name in left else c.rjust(width) for name, c, width in cells).rstrip()
-        )
+        padded = (cell.ljust(width) if name in left else cell.rjust(width) for name, cell, width in cells)
+        print("  ".join(padded).rstrip())
 
 
 @contextmanager

@@ -52,10 +52,8 @@ class TrainingDisplay:
     def _draw(self) -> Table:
         lines = Table.grid(padding=(0, 1))
         if self._interruption.signal is not None:
-            lines.add_row(
-                self._spinner,
-                "Writing a checkpoint and choosing the best policy. Ctrl-C again stops at once.",
-            )
+            doing = "Writing a checkpoint and choosing the best policy."
+            lines.add_row(self._spinner, f"{doing} Ctrl-C again stops at once.")
         elif not self._progress:
             lines.add_row(self._spinner, "Starting")
         else:

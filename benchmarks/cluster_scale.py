@@ -36,7 +36,7 @@ from balatro_policies.evaluator import Evaluator
 from balatro_policies.selfplay.examples import Encoder
 from balatro_policies.selfplay.player import Finished, Player
 from balatro_policies.selfplay.settings import SelfPlay
-from balatro_policies.trained import trained_v1
+from balatro_policies.trained import shipped
 
 RUNNERS = (2, 4, 8, 16)
 SELFPLAY = """
@@ -98,7 +98,7 @@ def play_beforehand(folder: Path) -> None:
     (folder / "selfplay.yaml").write_text(SELFPLAY)
     shutil.copy(__file__, folder)
     env = AssistedSettings(stake=8, autoplay="cards", effort=1)
-    player = Player(trained_v1().evaluator, env, islice(TrainingSeeds(0), 128), 128, SelfPlay())
+    player = Player(shipped("trained-v1").evaluator, env, islice(TrainingSeeds(0), 128), 128, SelfPlay())
     began = time.process_time()
     games = player.play(math.inf)
     seconds_a_step = (time.process_time() - began) / player.steps

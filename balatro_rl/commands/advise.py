@@ -20,12 +20,7 @@ if TYPE_CHECKING:
     from balatro_policies.coach import Advice
 
 CoachingAgent = Annotated[
-    str,
-    typer.Option(
-        "--agent",
-        metavar="AGENT",
-        help="Who coaches: a shipped network, a run or a policy file of self-play, or NAME+search.",
-    ),
+    str, typer.Option("--agent", metavar="AGENT", help="`trained`, a run of self-play, or NAME+search.")
 ]
 
 _WHY_WIDTH = 80
@@ -39,10 +34,7 @@ _RANKINGS = {
 
 def advise(
     file: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[FILE]", help="A save.jkr, or a folder with one. Default: the game's newest."
-        ),
+        Path | None, typer.Argument(metavar="[FILE]", help="A save.jkr or its folder. Default: the newest.")
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Advise again whenever the game saves.")] = False,
     profile: Annotated[
@@ -101,7 +93,7 @@ def _places(file: Path | None, watch: bool) -> list[Path]:
     )
 
 
-def _print_advice(game: "Game", agent: "Agent", as_json: bool) -> None:
+def _print_advice(game: Game, agent: Agent, as_json: bool) -> None:
     from balatro_policies import coach
 
     view, advice = game.view(), coach.advise(game, agent)

@@ -20,10 +20,7 @@ def balatrobot(
         int, typer.Option(min=1, max=256, metavar="N", help="How many, each on its own port.")
     ] = 1,
     saves: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="The only folder for `save` and `load`. Default: bots/saves in --out."
-        ),
+        Path | None, typer.Option(metavar="DIR", help="For `save` and `load`. Default: bots/saves in --out.")
     ] = None,
     out: Out = DEFAULT_OUT,
     redis: Redis = None,

@@ -27,17 +27,13 @@ app = typer.Typer()
 
 Folder = Annotated[
     Path,
-    typer.Option(
-        "--dir", metavar="DIR", envvar=FOLDER_VARIABLE, help="This machine's keys, logs and Redis data."
-    ),
+    typer.Option("--dir", metavar="DIR", envvar=FOLDER_VARIABLE, help="Holds keys, logs and Redis data."),
 ]
 HeadAddress = Annotated[
-    str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Default: this machine's cluster.")
+    str | None, typer.Option(metavar="HOST[:PORT]", help="Default: this machine's cluster.")
 ]
 JobName = Annotated[str, typer.Argument(metavar="JOB", help="A job or a run, as `status` lists them.")]
-OtherRedis = Annotated[
-    str | None, typer.Option("--redis", metavar="URL", help="A Redis that runs apart from the head.")
-]
+OtherRedis = Annotated[str | None, typer.Option(metavar="URL", help="A Redis that runs apart from the head.")]
 
 
 @app.command()
@@ -156,7 +152,7 @@ def stop(
 
 
 @contextmanager
-def leaving_running(head: "Head", job: str) -> Iterator[None]:
+def leaving_running(head: Head, job: str) -> Iterator[None]:
     """Ctrl-C in the block ends this command, and not the job."""
     try:
         yield
@@ -165,7 +161,7 @@ def leaving_running(head: "Head", job: str) -> Iterator[None]:
         raise typer.Exit(INTERRUPTED) from None
 
 
-def follow(head: "Head", job: str) -> None:
+def follow(head: Head, job: str) -> None:
     """Prints a job's log to its end, and exits as the job did."""
     with leaving_running(head, job):
         for line in head.follow(job):
@@ -178,12 +174,12 @@ def follow(head: "Head", job: str) -> None:
         raise typer.Exit(2 if code == 2 else 1)
 
 
-def job_command(verb: str, head: "Head", job: str) -> str:
+def job_command(verb: str, head: Head, job: str) -> str:
     options = "--address", head.address, "--keys", head.keys.folder
     return printable(command_line("cluster", verb, job, *options))
 
 
-def _print_started(plan: "NodePlan", folder: Path) -> None:
+def _print_started(plan: NodePlan, folder: Path) -> None:
     lines = [f"{'Started' if plan.is_head else 'Joined'} the cluster at {plan.head}. Logs: {folder / 'logs'}"]
     if plan.is_head:
         redis = _for_a_shell(plan.redis_url, folder)

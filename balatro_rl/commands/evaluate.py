@@ -46,39 +46,23 @@ Goal = Annotated[
     typer.Option("--goal", metavar="GOAL", help=f"first_blind, ante:N, run or endless. {_TRAINED} run."),
 ]
 Seeds = Annotated[
-    str,
-    typer.Option(
-        "--seeds",
-        metavar="LIST|FILE|SEEDS",
-        help="evaluation, validation, tuning, training, your own file, or seeds such as A,B.",
-    ),
+    str, typer.Option(metavar="LIST|FILE|SEEDS", help=f"{', '.join(LIST_NAMES)}, a file, or seeds as A,B.")
 ]
 Effort = Annotated[
-    int | None,
-    typer.Option(
-        "--effort", min=0, metavar="N", help="How hard look-ahead works. Default: the agents' highest."
-    ),
+    int | None, typer.Option(min=0, metavar="N", help="Look-ahead's effort. Default: the agents' highest.")
 ]
-Save = Annotated[
-    Path | None, typer.Option("--save", metavar="DIR", help="Keep a replay of every game, won or lost.")
-]
+Save = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep a replay of every game, won or lost.")]
 _AN_AGENT = "An agent's name, a saved policy, a run, or your own as module:Class."
 _SECONDS_BETWEEN_LINES = 10
 
 
 def evaluate(
     agents: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="AGENT...",
-            help=f"{_AN_AGENT} All play the same seeds, and the first is compared with the second.",
-        ),
+        list[str], typer.Argument(metavar="AGENT...", help=f"{_AN_AGENT} All play the same seeds.")
     ],
     games: Annotated[
         int | None,
-        typer.Option(
-            min=1, metavar="N", help="For each deck and stake. Default: 1000, or all of your own seeds."
-        ),
+        typer.Option(min=1, metavar="N", help="For each deck and stake. Default: 1000, or all of yours."),
     ] = None,
     goal: Goal = None,
     deck: Decks = None,
@@ -110,10 +94,7 @@ def compare(
         float, typer.Option(metavar="POINTS", help="Win rates that are closer than this count as equal.")
     ] = 2,
     games: Annotated[
-        int | None,
-        typer.Option(
-            min=1, metavar="N", help="The most for each agent, on all decks and stakes. Default: 20000."
-        ),
+        int | None, typer.Option(min=1, metavar="N", help="The most for each agent. Default: 20000.")
     ] = None,
     goal: Goal = None,
     deck: Decks = None,
@@ -153,19 +134,19 @@ def typed_seeds(seeds: str) -> str | list[str]:
 
 
 def run_and_print(
-    evaluation: "Evaluation",
-    runner: "Runner",
+    evaluation: Evaluation,
+    runner: Runner,
     out: Path,
     redis: str | None,
     as_json: bool,
-    origin: "Origin" = "engine",
+    origin: Origin = "engine",
 ) -> None:
     with redirect_stdout(sys.stderr), progress_bar("playing", evaluation.total_games) as update:
         evaluation.run(runner, Leaderboard.open(out, redis), lambda games: update(games, "playing"), origin)
     _conclude(evaluation, as_json)
 
 
-def _conclude(contest: "Evaluation | Match", as_json: bool) -> None:
+def _conclude(contest: Evaluation | Match, as_json: bool) -> None:
     if as_json:
         print(json.dumps(contest.as_dict(), indent=2))
     else:

@@ -188,7 +188,7 @@ class _PlainWarnings(logging.Handler):
 
 
 @contextmanager
-def _real_games(**options: Any) -> Iterator["GameSettings"]:
+def _real_games(**options: Any) -> Iterator[GameSettings]:
     """Shows the games' warnings, and lets SIGTERM end the command as Ctrl-C does, which stops its games."""
     if options["attach"] and (options.get("gateway") or options.get("count", 1) > 1):
         raise ValueError("--attach is your one own game, so it goes with neither --gateway nor -n")

@@ -45,8 +45,7 @@ def insights(
         typer.Option("--stake", metavar="STAKE", help="One or more. Default: a saved policy's, else gold."),
     ] = None,
     html: Annotated[
-        Path | None,
-        typer.Option("--html", metavar="FILE", help="Write a page with pictures, which works offline."),
+        Path | None, typer.Option(metavar="FILE", help="Write a page with pictures, which works offline.")
     ] = None,
     seeds: Seeds = "tuning",
     effort: Effort = None,
@@ -73,7 +72,7 @@ def insights(
     KeptInsights(out).keep(found)
 
 
-def _print(found: "Insights") -> None:
+def _print(found: Insights) -> None:
     task = task_in_words(found.goal, found.decks, found.stakes)
     say(f"{found.agent} won {found.wins:,} of {found.games:,} games: {task}")
     print("Worth is what an offer added to its chance to win, in points. One that was better refused adds 0.")

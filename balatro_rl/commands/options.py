@@ -23,36 +23,26 @@ def _export_keys(context: typer.Context, folder: Path | None) -> Path | None:
     return folder
 
 
-Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Holds the runs and the SQLite store.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Holds the runs and the SQLite store.")]
 Redis = Annotated[
     str | None,
     typer.Option(
-        "--redis",
-        metavar="URL",
-        envvar=REDIS_VARIABLE,
-        help="Keep the leaderboard in this Redis (a single server, not Redis Cluster), not in SQLite.",
+        metavar="URL", envvar=REDIS_VARIABLE, help="Keep the leaderboard in this Redis, not in SQLite."
     ),
 ]
 KeysFolder = Annotated[
     Path | None,
-    typer.Option(
-        "--keys",
-        metavar="DIR",
-        envvar=KEYS_VARIABLE,
-        callback=_export_keys,
-        help="A folder from `balatro-rl keys`.",
-    ),
+    typer.Option(metavar="DIR", envvar=KEYS_VARIABLE, callback=_export_keys, help="From `balatro-rl keys`."),
 ]
 Deck = Annotated[str, typer.Option("--deck", metavar="DECK", help="A deck's name. Default: red.")]
 Stake = Annotated[
     str, typer.Option("--stake", metavar="STAKE", help="1 to 8, or a stake's name. Default: white.")
 ]
 Processes = Annotated[
-    int | None,
-    typer.Option("--workers", min=1, max=1024, metavar="N", help="Processes. Default: one per core."),
+    int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes. Default: one per core.")
 ]
 ClusterAddress = Annotated[
-    str | None, typer.Option("--address", metavar="HOST[:PORT]", help="Use this cluster, not this machine.")
+    str | None, typer.Option(metavar="HOST[:PORT]", help="Use this cluster, not this machine.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 

@@ -132,11 +132,10 @@ def export(
         ),
     ] = None,
     html: Annotated[
-        Path | None, typer.Option("--html", metavar="OUT", help="The page to write, or a folder for several.")
+        Path | None, typer.Option(metavar="OUT", help="The page to write, or a folder for several.")
     ] = None,
     parquet: Annotated[
-        Path | None,
-        typer.Option("--parquet", metavar="FILE", help="The table to write, with a row for each move."),
+        Path | None, typer.Option(metavar="FILE", help="The table to write, with a row for each move.")
     ] = None,
     goal: GoalFilter = None,
     deck: DeckFilter = None,
@@ -152,9 +151,8 @@ def export(
     paths = [Path(each) for each in files or () if parquet is not None and Path(each).exists()]
     others = [each for each in files if Path(each) not in paths] if files else [None]
     store = partial(_leaderboard, out, redis, address)
-    runs = (
-        (name, run.whole()) for one in others for name, run in _chosen_runs(one, store, goal, deck, stake)
-    )
+    chosen = chain.from_iterable(_chosen_runs(each, store, goal, deck, stake) for each in others)
+    runs = ((name, run.whole()) for name, run in chosen)
     if parquet is not None:
         from balatro_policies.move_table import games_in, write_moves
 
@@ -240,7 +238,7 @@ def _chosen_runs(
     yield from ((entry.file_name, leaderboard.replay(entry)) for entry in chosen)
 
 
-def _leaderboard(out: Path, redis: str | None, address: str | None) -> "Leaderboard":
+def _leaderboard(out: Path, redis: str | None, address: str | None) -> Leaderboard:
     if address is None:
         return Leaderboard.open(out, redis)
     if typed_redis(redis):
@@ -248,6 +246,6 @@ def _leaderboard(out: Path, redis: str | None, address: str | None) -> "Leaderbo
     return Leaderboard(HeadStore(head_at(address)))
 
 
-def _nothing_in(leaderboard: "Leaderboard") -> str:
+def _nothing_in(leaderboard: Leaderboard) -> str:
     location = printable(leaderboard.store.location)
     return f"No wins found in {location}. `train`, `eval` and `solve` put theirs there."

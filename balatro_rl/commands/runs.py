@@ -58,7 +58,7 @@ def pull_runs(
         raise ValueError(f"{names[0]} has made no run; `cluster status` tells why")
 
 
-def print_runs(runs: Sequence["RunSummary"], with_settings: bool) -> None:
+def print_runs(runs: Sequence[RunSummary], with_settings: bool) -> None:
     heading = ["run", "status", "steps", "its best policy won", "differs in"][: 4 + with_settings]
     rows = [
         [run.path, run.status, f"{run.steps:,}", run.best or "-", _as_overrides(run.settings)][: len(heading)]

@@ -162,7 +162,7 @@ def find(
     raise typer.Exit(status or int(not total.hits))
 
 
-def _hit_in_words(hit: "Hit", sweep: "Sweep") -> str:
+def _hit_in_words(hit: Hit, sweep: Sweep) -> str:
     """All but the seed is a comment, so that the output is a list of seeds."""
     lines = [f"{hit.seed}  # {setting_in_words(sweep.deck, sweep.stake)}"]
     if hit.moves is None:
@@ -174,7 +174,7 @@ def _hit_in_words(hit: "Hit", sweep: "Sweep") -> str:
     return "\n".join(lines) + "\n"
 
 
-def _report(sweep: "Sweep", total: "Findings") -> dict[str, Any]:
+def _report(sweep: Sweep, total: Findings) -> dict[str, Any]:
     return {
         "version": 1,
         "deck": sweep.deck,

@@ -57,7 +57,7 @@ def solve(
     schedule, pool = Schedule(puzzles, seconds), Workers(workers, address)
     keeper = SolutionKeeper(save or out / "solved", Leaderboard.open(out, redis))
 
-    def keep(solution: "Solution") -> None:
+    def keep(solution: Solution) -> None:
         kept = keeper.keep(solution)
         del schedule.best[solution.puzzle]
         if not as_json:
@@ -86,7 +86,7 @@ def solve(
     raise typer.Exit(status or int(keeper.store_failure is not None))
 
 
-def _in_words(kept: "Kept") -> str:
+def _in_words(kept: Kept) -> str:
     result = kept.result
     end = f"ante {result.ante}, {number(result.score)} chips in the last round"
     outcome = f"solved in {result.moves} moves: {end}" if result.won else f"not solved; the best line: {end}"
@@ -94,7 +94,7 @@ def _in_words(kept: "Kept") -> str:
     return f"{kept.seed:8}  {kept.cpu_seconds:6.1f} CPU-s  {outcome}{warning}"
 
 
-def _print_summary(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", cut_short: bool) -> None:
+def _print_summary(keeper: SolutionKeeper, puzzles: list[Puzzle], cut_short: bool) -> None:
     wins = [kept for kept in keeper.kept.values() if kept.result.won]
     print(f"\n{'Stopped early. ' if cut_short else ''}Solved {len(wins)} of {len(puzzles)}, with foresight.")
     if len(wins) < len(puzzles) and not cut_short:
@@ -105,7 +105,7 @@ def _print_summary(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", cut_short:
         say(f"  {command_line('replays', 'show', example)}")
 
 
-def _print_json(keeper: "SolutionKeeper", puzzles: "list[Puzzle]", cut_short: bool) -> None:
+def _print_json(keeper: SolutionKeeper, puzzles: list[Puzzle], cut_short: bool) -> None:
     results = {
         kept.seed: kept.result.model_dump()
         | {

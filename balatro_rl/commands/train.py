@@ -79,8 +79,8 @@ def _train(
     resume: Path | None,
     out: Path,
     redis: str | None,
-    site: "Site",
-    job: "JobReport | None" = None,
+    site: Site,
+    job: JobReport | None = None,
 ) -> None:
     if resume is not None:
         opened = resumed_launch(resume, arguments, out, redis, site)
@@ -115,7 +115,7 @@ def _train(
         raise typer.Exit(128 + interruption.signal)
 
 
-def _print_outcome(run: "Run") -> None:
+def _print_outcome(run: Run) -> None:
     state = run.folder.state
     bound = Schedule(run.experiment).ending(state.position)
     where = f"{state.steps:,} steps and {state.seconds:,.0f} s of training"
@@ -132,7 +132,7 @@ def _print_outcome(run: "Run") -> None:
         print(f"There was no time to see whether the latest policy is better: {run.folder.latest_policy}")
 
 
-def _hints(launch: "Launch") -> Iterator[str]:
+def _hints(launch: Launch) -> Iterator[str]:
     for path in launch.unfinished:
         yield command_line("train", "--resume", path)
     if (run := launch.only_run) is None:
@@ -150,14 +150,14 @@ def _hints(launch: "Launch") -> Iterator[str]:
         yield command_line("replays", "show", folder.replays)
 
 
-def _module_path(network: "NetworkSettings") -> str:
+def _module_path(network: NetworkSettings) -> str:
     """Loading a policy does not look beside its experiment: a stranger's run could name any folder."""
     sources = filter(None, map(own_source, filter(None, [network.custom, network.features])))
     folders = dict.fromkeys(str(source.parent) for source in sources if source.parent != Path.cwd())
     return f"PYTHONPATH={shlex.quote(os.pathsep.join(folders))} " if folders else ""
 
 
-def _tensorboard(launch: "Launch") -> str:
+def _tensorboard(launch: Launch) -> str:
     # Under ./run the virtual environment is not on the PATH.
     beside = Path(sys.executable).with_name("tensorboard")
     program = "tensorboard" if shutil.which("tensorboard") == str(beside) or not beside.exists() else beside

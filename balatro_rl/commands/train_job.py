@@ -15,7 +15,7 @@ AS_JOB = "--as-job"
 
 
 def submit_job(
-    head: "Head", arguments: list[str], resume: Path | None, out: Path, redis: str | None, detach: bool
+    head: Head, arguments: list[str], resume: Path | None, out: Path, redis: str | None, detach: bool
 ) -> None:
     """The job is `train` again, with `AS_JOB`."""
     (program,) = shlex.split(command_line())
@@ -31,12 +31,12 @@ def submit_job(
         follow(head, job)
 
 
-def pull_hint(sent: "Submission", launch: "Launch") -> str:
+def pull_hint(sent: Submission, launch: Launch) -> str:
     pull = sent.command_line("runs", "pull", _all_runs(sent, launch), "--follow")
     return f"{pull}\n  and beside that: tensorboard --logdir {DEFAULT_OUT}"
 
 
-def job_hints(sent: "Submission", launch: "Launch") -> Iterator[str]:
+def job_hints(sent: Submission, launch: Launch) -> Iterator[str]:
     for path in launch.unfinished:
         yield sent.command_line("train", "--resume", _name(sent, path))
     yield sent.command_line("runs", "pull", _all_runs(sent, launch))
@@ -46,12 +46,12 @@ def job_hints(sent: "Submission", launch: "Launch") -> Iterator[str]:
         yield sent.command_line("eval", _name(sent, run.folder.path), "greedy")
 
 
-def _all_runs(sent: "Submission", launch: "Launch") -> str:
+def _all_runs(sent: Submission, launch: Launch) -> str:
     if launch.search is None and len(launch.runs) > 1:
         return sent.job
     return _name(sent, (launch.search or launch.runs[0].folder).path)
 
 
-def _name(sent: "Submission", folder: Path) -> str:
+def _name(sent: Submission, folder: Path) -> str:
     folder = folder.absolute()
     return folder.name if folder.parent == sent.home / DEFAULT_OUT else str(folder)

@@ -23,6 +23,5 @@ def web(
     keys: KeysFolder = None,
 ) -> None:
 
-    serve(
-        host, port, token, out, redis, lambda url: say(f"Serving {url}" + "?token=YOUR_TOKEN" * bool(token))
-    )
+    query = "?token=YOUR_TOKEN" if token else ""
+    serve(host, port, token, out, redis, lambda url: say(f"Serving {url}{query}"))

@@ -43,9 +43,8 @@ def create_app(ports: Mapping[int, Port]) -> Starlette:
             port.seat.leave()
 
     handlers = {HTTPException: refuse, SessionError: refuse}
-    return Starlette(
-        routes=[Route("/", call, methods=["POST"])], exception_handlers=handlers, lifespan=lifespan
-    )
+    routes = [Route("/", call, methods=["POST"])]
+    return Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)
 
 
 def _reply(body: bytes, status: int = 200) -> Response:
@@ -62,9 +61,8 @@ def serve(
             listener, url = listen("127.0.0.1", number)
             listeners.append(stack.enter_context(listener))
             urls.append(url)
-            ports[listener.getsockname()[1]] = Port(
-                Seat(out, "a balatrobot client", leaderboard), Saves(saves)
-            )
+            seat = Seat(out, "a balatrobot client", leaderboard)
+            ports[listener.getsockname()[1]] = Port(seat, Saves(saves))
         for url in urls:
             ready(url)
         config = uvicorn.Config(create_app(ports), log_level="warning", timeout_graceful_shutdown=3)

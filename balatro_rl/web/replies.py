@@ -85,7 +85,6 @@ def _refusal(error: Exception) -> SessionError:
                 return SessionError(Code.BAD_REQUEST, _NOT_JSON)
             return SessionError(Code.BAD_REQUEST, f"`{'.'.join(map(str, first['loc'])):.60}`: {first['msg']}")
         case OSError():
-            return SessionError(
-                "not_found" if isinstance(error, FileNotFoundError) else Code.UNAVAILABLE, str(error)
-            )
+            code = "not_found" if isinstance(error, FileNotFoundError) else Code.UNAVAILABLE
+            return SessionError(code, str(error))
     return SessionError(Code.BAD_REQUEST, str(error))

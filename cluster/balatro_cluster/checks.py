@@ -28,9 +28,8 @@ def check_training() -> Iterator[Finding]:
         try:
             yield Finding(package, True, metadata.version(package))
         except metadata.PackageNotFoundError:
-            yield Finding(
-                package, False, "not installed", "Reinstall balatro-rl (in a checkout, ./run does)."
-            )
+            remedy = "Reinstall balatro-rl (in a checkout, ./run does)."
+            yield Finding(package, False, "not installed", remedy)
     yield Finding(
         "engine",
         COMPILED,
@@ -62,14 +61,9 @@ def check_storage(runs: Path, redis: str | None) -> Iterator[Finding]:
     out = runs.absolute()
     existing = next(folder for folder in (out, *out.parents) if folder.exists())
     writable = existing.is_dir() and os.access(existing, os.W_OK)
-    yield Finding(
-        "runs folder",
-        writable,
-        f"{out} ({shutil.disk_usage(existing).free / 1e9:.0f} GB free)"
-        if writable
-        else f"cannot write to {out}",
-        "Choose another folder with --out.",
-    )
+    free = shutil.disk_usage(existing).free / 1e9
+    detail = f"{out} ({free:.0f} GB free)" if writable else f"cannot write to {out}"
+    yield Finding("runs folder", writable, detail, "Choose another folder with --out.")
     store = open_store(runs, redis)
     try:
         store.boards()
@@ -80,10 +74,6 @@ def check_storage(runs: Path, redis: str | None) -> Iterator[Finding]:
     except StoreError as error:
         yield Finding("leaderboard", False, str(error), "Check --redis, BALATRO_RL_REDIS and --out.")
     server = shutil.which("redis-server")
-    yield Finding(
-        "redis-server",
-        server is not None,
-        server or "not found; clusters need it, a local run does not",
-        "Install it with `apt install redis-server` or `brew install redis`.",
-        required=False,
-    )
+    detail = server or "not found; clusters need it, a local run does not"
+    remedy = "Install it with `apt install redis-server` or `brew install redis`."
+    yield Finding("redis-server", server is not None, detail, remedy, required=False)

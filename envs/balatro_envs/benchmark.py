@@ -38,7 +38,6 @@ def measure(seconds: float) -> dict[str, float]:
         env.finished_episodes()
         spent += time.thread_time() - started
         steps += GAMES
-        selections += int(
-            ((actions >= layout.FIRST_HAND_ACTION) & (actions < layout.FIRST_ITEM_ACTION)).sum()
-        )
+        of_hand = (actions >= layout.FIRST_HAND_ACTION) & (actions < layout.FIRST_ITEM_ACTION)
+        selections += int(of_hand.sum())
     return {"env_steps_per_s": steps / spent, "env_moves_per_s": (steps - selections) / spent}

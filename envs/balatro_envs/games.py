@@ -11,10 +11,12 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from balatro_engine import ENGINE_VERSION, Action, Game
-from balatro_engine.core.state import BLIND_NAMES, GAME_OVER, ROUND_EVAL, SELECTING_HAND
+from balatro_engine.core.state import GAME_OVER, ROUND_EVAL, SELECTING_HAND
 from balatro_engine.episodes.batch import Batch
 from balatro_engine.episodes.ledger import Ledger, Terms
+from balatro_engine.episodes.playthrough import Playthrough
 from balatro_engine.game import state_of
+from balatro_engine.rules.antes import blind_kind
 from balatro_envs.batched import Episode, Observation
 from balatro_envs.curriculum import Curriculum
 from balatro_envs.custom_reward import CustomReward
@@ -132,27 +134,17 @@ class Games:
 
     def _summary(self, index: int, ledger: Ledger) -> Episode:
         goal, restart = self._dealer.playing(index)
-        state, moves = state_of(ledger.game), ledger.spelled_moves()
-        kinds = [move["type"] for move in moves]
-        return Episode(
+        return episode_of(
+            ledger,
             env_index=index,
             goal=goal,
-            won=ledger.won,
             truncation=ledger.truncation or None,
-            ante=ledger.ante,
-            score=ledger.score,
             steps=ledger.steps,
             illegal_actions=ledger.illegal_actions,
             hand_types=ledger.hand_types(),
             rewards=ledger.rewards() | ({"custom": self._custom.paid[index]} if self._custom else {}),
             config=self._table_config or ledger.game.config(),
-            moves=moves,
             restart=restart,
-            blind=_last_blind(ledger),
-            money=state.money,
-            rerolls=kinds.count("reroll"),
-            skips=kinds.count("skip_blind"),
-            jokers=[joker.kind.key for joker in state.jokers],
         )
 
     def snapshot(self) -> bytes:
@@ -168,9 +160,8 @@ class Games:
 
     def restore(self, snapshot: bytes) -> None:
         try:
-            saved = json.loads(
-                zlib.decompressobj().decompress(snapshot, self._count * _MAX_SNAPSHOT_BYTES_A_GAME)
-            )
+            most = self._count * _MAX_SNAPSHOT_BYTES_A_GAME
+            saved = json.loads(zlib.decompressobj().decompress(snapshot, most))
             differing = [key for key, value in self._identity().items() if saved["identity"][key] != value]
         except (zlib.error, ValueError, LookupError, TypeError):
             raise ValueError("the snapshot is damaged, or is not of a batch of this size") from None
@@ -236,10 +227,21 @@ def _restored(
     return games
 
 
-def _last_blind(ledger: Ledger) -> str:
-    state = state_of(ledger.game)
-    played_out = state.phase == GAME_OVER and bool(ledger.moves) and ledger.moves[-1].type != "restart_run"
-    if not played_out and state.phase not in (SELECTING_HAND, ROUND_EVAL):
-        return ""
-    name = BLIND_NAMES[state.blind]
-    return state.boss.key if name == "Boss" else f"bl_{name.lower()}"
+def episode_of(played: Playthrough, **accounts: Any) -> Episode:
+    """`accounts` are the fields that the game and its moves do not tell."""
+    state, moves = state_of(played.game), [move.to_dict() for move in played.moves]
+    kinds = [move["type"] for move in moves]
+    played_out = state.phase == GAME_OVER and kinds[-1:] not in ([], ["restart_run"])
+    in_round = played_out or state.phase in (SELECTING_HAND, ROUND_EVAL)
+    return Episode(
+        won=played.won,
+        ante=played.ante,
+        score=played.score,
+        moves=moves,
+        blind=blind_kind(state, state.blind).key if in_round else "",
+        money=state.money,
+        rerolls=kinds.count("reroll"),
+        skips=kinds.count("skip_blind"),
+        jokers=[joker.kind.key for joker in state.jokers],
+        **accounts,
+    )

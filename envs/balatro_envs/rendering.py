@@ -40,9 +40,8 @@ def draw_view(view: dict[str, Any]) -> NDArray[np.uint8]:
             for sign, (suit, ink) in _SUITS.items():
                 if sign in words:
                     words, colour = words.replace(sign, f" of {suit}"), ink
-            draw.rounded_rectangle(
-                (left, top + _LINE, left + _CARD_WIDTH - 4, top + height - 4), 6, "ivory", "gray"
-            )
+            tile = left, top + _LINE, left + _CARD_WIDTH - 4, top + height - 4
+            draw.rounded_rectangle(tile, 6, "ivory", "gray")
             draw.text((left + 5, top + _LINE + 4), textwrap.fill(words, 15), colour, _font(13))
         top += height
     return np.array(image)
@@ -67,10 +66,7 @@ def _status(view: dict[str, Any]) -> list[str]:
 
 
 def _rows(view: dict[str, Any]) -> dict[str, list[str]]:
-    return {
-        row.replace("_", " "): [
-            card_in_words(c) + (f" ${c['cost']}" if row in _ON_SALE else "") for c in view[row]
-        ]
-        for row in _ROWS
-        if view.get(row)
-    }
+    def words(card: dict[str, Any], row: str) -> str:
+        return card_in_words(card) + (f" ${card['cost']}" if row in _ON_SALE else "")
+
+    return {row.replace("_", " "): [words(card, row) for card in view[row]] for row in _ROWS if view.get(row)}

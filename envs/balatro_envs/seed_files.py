@@ -22,9 +22,7 @@ _COMMENT = re.compile(r"(?:^|\s)#(?!(?:#* *|N/\w|NV|[^\s,;|]{1,12}[!?])[,;\t|]|\
 _UNMISTAKABLE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d]{7}")  # A seed that is short of one character.
 _RULE = re.compile(r"[\s|:+=,;\"-]*")
 _TOTALS = ("total", "totals", "sum", "mean", "average")
-_SETTINGS = {key.removeprefix("b_") for key in catalogue.keys("deck")} | {
-    name.lower() for name in STAKE_NAMES
-}
+_SETTINGS = {name.removeprefix("b_").lower() for name in (*catalogue.keys("deck"), *STAKE_NAMES)}
 _ADVICE = "put one seed on each line, or head their column `seed`"
 
 

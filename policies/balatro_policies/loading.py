@@ -12,19 +12,15 @@ from balatro_envs.plugins import is_class_name, load_class
 from balatro_policies.agent import Agent, check_methods, checked_agent
 
 SEARCH_SUFFIX = "+search"
+_SHIPPED = "balatro_policies.trained:named"
 # Name -> "module:callable", imported on use so that only networks need torch.
 AGENTS: dict[str, str] = {
     "random": "balatro_policies.random_agent:RandomAgent",
     "greedy": "balatro_policies.baselines:GreedyAgent",
     "search": "balatro_policies.baselines:SearchAgent",
-    "trained": "balatro_policies.trained:trained",
-    "trained-v0": "balatro_policies.trained:trained_v0",
-    "trained-v1": "balatro_policies.trained:trained_v1",
-    "trained-v2": "balatro_policies.trained:trained_v2",
-    "trained-endless": "balatro_policies.trained:trained_endless",
+    **dict.fromkeys(("trained", "trained-v0", "trained-v1", "trained-v2", "trained-endless"), _SHIPPED),
     "trained+search": "balatro_policies.trained:TrainedSearch",
-    "trained-v1+search": "balatro_policies.trained:trained_v1_search",
-    "trained-v2+search": "balatro_policies.trained:trained_v2_search",
+    **dict.fromkeys(("trained-v1+search", "trained-v2+search"), _SHIPPED),
 }
 
 
@@ -44,7 +40,8 @@ def load(name_or_path: str | PathLike[str], effort: int | None = None) -> Agent:
         return cast(Agent, agent.with_search())
     if isinstance(name_or_path, str) and text in AGENTS:
         maker = pkgutil.resolve_name(AGENTS[text])
-        return cast(Agent, maker(**_options(maker, text, effort)))
+        arguments = [text] if AGENTS[text] == _SHIPPED else []
+        return cast(Agent, maker(*arguments, **_options(maker, text, effort)))
     if isinstance(name_or_path, str) and names_a_class(text):
         return agent_of_class(load_class(text, object), text, effort)
     if (code := re.fullmatch(r"(.+)\.py(?::(\w+))?", text)) and not Path(text).is_dir():

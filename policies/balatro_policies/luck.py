@@ -28,7 +28,7 @@ from balatro_engine.lookahead.frozen.weights import shipped_weights
 from balatro_engine.rules.antes import draw_ante_voucher
 from balatro_policies.calibration import sigmoid
 from balatro_policies.search import Context, search
-from balatro_policies.trained import trained_v1
+from balatro_policies.trained import shipped
 
 _OTHER_OUTCOMES = 10
 _ROLLOUTS = 12  # For each other draw. The true one gets as many as all of them.
@@ -124,15 +124,14 @@ def _chance_to_clear(game: Game, rollouts: int, seed: int) -> float:
     if game.phase != "selecting_hand":
         return float(game.won or not game.over)
     fair, stats = fair_copy(state_of(game)), RolloutStats()
-    BuildingRollouts(fair, Outlook(fair, shipped_weights("v1")), seed).run(
-        stats, fair.hand, 0, False, rollouts
-    )
+    player = BuildingRollouts(fair, Outlook(fair, shipped_weights("v1")), seed)
+    player.run(stats, fair.hand, 0, False, rollouts)
     return stats.mean(stats.cleared)
 
 
 def _judged(games: list[Game]) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
     """Each game's chance to win, and were it to move on, to beat the next blind and to win if it does."""
-    evaluator = _judge().evaluator
+    evaluator = _judge("trained-v1").evaluator
     result = search(evaluator, games, [Context(evaluator, 0, 0)] * len(games))
     values, first = result.values, result.afterstates.starts[:-1]
     best = first + np.array([decision.choice for decision in result.decisions], np.int64)
@@ -140,11 +139,8 @@ def _judged(games: list[Game]) -> tuple[NDArray[np.float64], NDArray[np.float64]
     clear = ((sigmoid(values.value[first]) - lost) / (values.if_cleared[first] - lost + 1e-9)).clip(1e-6, 1)
     if_cleared = (sigmoid(values.win[first]) / clear).clip(1e-6, 1 - 1e-6)
     chances = evaluator.calibration.chances
-    return (
-        chances(values.win[best] + values.visit_gain[best]),
-        clear,
-        chances(np.log(if_cleared / (1 - if_cleared))),
-    )
+    win = chances(values.win[best] + values.visit_gain[best])
+    return win, clear, chances(np.log(if_cleared / (1 - if_cleared)))
 
 
-_judge = cache(trained_v1)
+_judge = cache(shipped)

@@ -62,9 +62,8 @@ class Network(BaseNetwork):
     def __init__(self, encoding: Encoding, settings: NetworkSettings) -> None:
         super().__init__(encoding, settings)
         self._actions = int(encoding.action_space.n)
-        self._plain_actions = min(
-            (t.first_action for t in encoding.tables if t.actions_per_row), default=self._actions
-        )
+        firsts = (table.first_action for table in encoding.tables if table.actions_per_row)
+        self._plain_actions = min(firsts, default=self._actions)
         self.tower = _Tower(encoding, settings)
         self.scorers = nn.ModuleList(_Scorer(t, settings) for t in encoding.tables if t.actions_per_row)
         self.head = _quiet(nn.Linear(settings.width, self._plain_actions))

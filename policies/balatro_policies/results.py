@@ -133,6 +133,5 @@ def _sign_test(ahead: int, behind: int) -> float:
     count = ahead + behind
     log_scale = math.lgamma(count + 1) - count * math.log(2)
     tail = range(min(ahead, behind) + 1)
-    return min(
-        1.0, 2 * sum(math.exp(log_scale - math.lgamma(k + 1) - math.lgamma(count - k + 1)) for k in tail)
-    )
+    chances = (math.exp(log_scale - math.lgamma(k + 1) - math.lgamma(count - k + 1)) for k in tail)
+    return min(1.0, 2 * sum(chances))

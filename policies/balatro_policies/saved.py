@@ -206,6 +206,5 @@ def _layout(encoding: Encoding) -> str:
     """A digest of the encoding's shapes, which catches an encoding that changed but kept its name."""
     arrays = sorted((key, space.shape, str(space.dtype)) for key, space in encoding.observation_space.items())
     tables = [(table.key, int(table.first_action), int(table.actions_per_row)) for table in encoding.tables]
-    return hashlib.sha256(json.dumps([arrays, tables, int(encoding.action_space.n)]).encode()).hexdigest()[
-        :16
-    ]
+    layout = json.dumps([arrays, tables, int(encoding.action_space.n)])
+    return hashlib.sha256(layout.encode()).hexdigest()[:16]

@@ -280,9 +280,8 @@ def _finish_visits(evaluator: Evaluator, waiting: list[_Simulation]) -> int:
     while waiting:
         batch, waiting = waiting[:_POSITIONS_AT_ONCE], waiting[_POSITIONS_AT_ONCE:]
         positions += len(batch)
-        found = evaluator.features.afterstates(
-            [each.game for each in batch], [each.lookahead for each in batch]
-        )
+        games, lookaheads = [each.game for each in batch], [each.lookahead for each in batch]
+        found = evaluator.features.afterstates(games, lookaheads)
         values = evaluator(found)
         choices = _best_of_each(_rerolls_last(_scores(evaluator, found, values), found), found)
         rows = found.starts[:-1] + np.where([each.moves_on for each in batch], 0, choices)

@@ -11,32 +11,19 @@ WEIGHTS = Path(__file__).with_name("weights")
 _STRONGEST = "trained-v2"
 
 
-def trained(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
-    return _afterstate_policy(_STRONGEST, "trained", effort)
+def shipped(name: str, effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
+    """Any but `trained-v0`, which values no afterstates."""
+    policy = load_policy(WEIGHTS / f"{_STRONGEST if name == 'trained' else name}.safetensors", effort)
+    assert isinstance(policy, AfterstatePolicy)
+    # It plays every stake, so `eval` gives it the default one, as it does the other built-in agents.
+    return AfterstatePolicy(name, policy.evaluator, policy.settings.model_copy(update={"stake": 1}))
 
 
-def trained_v0(effort: int = SEARCH_EFFORT) -> SavedPolicy | AfterstatePolicy:
-    return load_policy(WEIGHTS / "trained-v0.safetensors", effort)
-
-
-def trained_v1(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
-    return _afterstate_policy("trained-v1", "trained-v1", effort)
-
-
-def trained_v1_search(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
-    return trained_v1(effort).with_search()
-
-
-def trained_v2(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
-    return _afterstate_policy("trained-v2", "trained-v2", effort)
-
-
-def trained_v2_search(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
-    return trained_v2(effort).with_search()
-
-
-def trained_endless(effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
-    return _afterstate_policy("trained-endless", "trained-endless", effort)
+def named(name: str, effort: int = SEARCH_EFFORT) -> SavedPolicy | AfterstatePolicy:
+    if name == "trained-v0":
+        return load_policy(WEIGHTS / f"{name}.safetensors", effort)
+    plain = shipped(name.removesuffix("+search"), effort)
+    return plain if plain.name == name else plain.with_search()
 
 
 class TrainedSearch(AfterstatePolicy):
@@ -45,12 +32,5 @@ class TrainedSearch(AfterstatePolicy):
     def __init__(
         self, effort: int = SEARCH_EFFORT, seconds: float = math.inf, simulations: int = SIMULATIONS_A_MOVE
     ) -> None:
-        plain = trained(effort)
+        plain = shipped("trained", effort)
         super().__init__("trained+search", plain.evaluator, plain.settings, simulations, seconds)
-
-
-def _afterstate_policy(file: str, name: str, effort: int) -> AfterstatePolicy:
-    policy = load_policy(WEIGHTS / f"{file}.safetensors", effort)
-    assert isinstance(policy, AfterstatePolicy)
-    # It plays every stake, so `eval` gives it the default one, as it does the other built-in agents.
-    return AfterstatePolicy(name, policy.evaluator, policy.settings.model_copy(update={"stake": 1}))

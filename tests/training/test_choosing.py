@@ -26,7 +26,7 @@ from balatro_envs import encoding_named
 from balatro_policies.evaluator import build_value_network
 from balatro_policies.network import build_network
 from balatro_policies.saved import policy_bytes
-from balatro_policies.trained import trained_v0
+from balatro_policies.trained import named
 
 
 def test_a_start_that_is_the_best_only_for_want_of_a_test_gives_way_to_the_latest(tmp_path):
@@ -37,7 +37,7 @@ def test_a_start_that_is_the_best_only_for_want_of_a_test_gives_way_to_the_lates
     for weight in untrained.parameters():
         torch.nn.init.zeros_(weight)
     folder = RunFolder.create(tmp_path, "run")
-    for file, network in (folder.best_policy, untrained), (folder.latest_policy, trained_v0().network):
+    for file, network in (folder.best_policy, untrained), (folder.latest_policy, named("trained-v0").network):
         file.write_bytes(policy_bytes(network, experiment.env, experiment="run", steps=0))
     folder.state.steps = 1
     folder.state.best = Strength(steps=0, games=100, win_rate=0, mean_return=0, validated=True)

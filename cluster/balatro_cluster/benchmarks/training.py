@@ -20,7 +20,7 @@ from balatro_cluster.training.runs.recorder import Progress
 from balatro_cluster.training.runs.run import Run
 from balatro_cluster.training.train import train
 from balatro_policies.network import BaseNetwork, build_network, entropy, torch_threads
-from balatro_policies.trained import trained_v1
+from balatro_policies.trained import shipped
 
 # The first iteration includes start-up, and the second a checkpoint.
 _WARM_UP_ITERATIONS = 2
@@ -94,7 +94,7 @@ def _gold_games_per_cpu_s(seconds: float) -> float:
     The learning rate is too small to change how long the games last.
     """
     experiment = load_experiment(shipped_experiments()["full-run"], [*_GOLD_GAMES, "ppo.lr=1e-12"])
-    network = trained_v1().network
+    network = shipped("trained-v1").network
     assert isinstance(network, BaseNetwork)
     loop, games = _BareLoop(experiment, network), 0
     with torch_threads(1):

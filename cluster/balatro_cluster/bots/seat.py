@@ -104,9 +104,8 @@ def _replay(stretches: list[Stretch], agent: str, foresight: bool) -> Run:
     """An edit shows as a part of the move before it."""
     start = stretches[0][0].game_after()
     config, edited = start.config(), any(header.start for header, _ in stretches)
-    run = record(
-        config, [] if edited else stretches[0][1], goal=goal_of(config), agent=agent, foresight=foresight
-    )
+    replayable = [] if edited else stretches[0][1]
+    run = record(config, replayable, goal=goal_of(config), agent=agent, foresight=foresight)
     if edited:
         playthrough = Goal.parse(goal_of(config)).follow(start)
         for header, moves in stretches:

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from safetensors import SafetensorError, safe_open
 
 from balatro_cluster.sessions.protocol import Json
 from balatro_cluster.training.runs.summary import as_text
-from balatro_engine import Game, IllegalAction
+from balatro_engine import Game
 from balatro_envs.replays.scenes import advice
-from balatro_envs.replays.words import move_in_words, moves_in_words
+from balatro_envs.replays.words import moves_in_words, plan_in_words
 from balatro_policies import load
 from balatro_policies.agent import Agent, fair_move, notes_of
 from balatro_policies.loading import AGENTS, SEARCH_SUFFIX
@@ -49,10 +48,10 @@ class Hints:
             raise ValueError("the game is over, so there is no move to make")
         with self._thinking:
             loaded = load(agents[agent])
-            plan, weighed = (
-                _coached(loaded, game) if hasattr(loaded, "with_search") else _own(loaded, game, seed)
-            )
-        return {"agent": agent, "plan": _spelled_out(plan, game), **weighed}
+            coaches = hasattr(loaded, "with_search")
+            plan, weighed = _coached(loaded, game) if coaches else _own(loaded, game, seed)
+        told = zip(plan, plan_in_words(plan, game.redeal(0)), strict=True)
+        return {"agent": agent, "plan": [{"action": move, "words": words} for move, words in told], **weighed}
 
 
 def _can_search(policy: Path) -> bool:
@@ -85,12 +84,3 @@ def _coached(agent: Agent, game: Game) -> tuple[list[Json], Json]:
             del shown["furthest_ante"]
         listed.append({name: value for name, value in shown.items() if value is not None})
     return advised.options[0].moves, {"options": listed}
-
-
-def _spelled_out(moves: list[Json], game: Game) -> list[Json]:
-    trial, steps = game.redeal(0), []
-    for move in moves:
-        steps.append({"action": move, "words": move_in_words(move, trial.view())})
-        with suppress(IllegalAction):  # Luck can spoil a plan in this copy, and not in the game.
-            trial.step(move)
-    return steps

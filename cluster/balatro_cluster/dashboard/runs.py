@@ -83,11 +83,9 @@ def _progress(metrics: Path, *_version: int) -> Json:
 def _pools(newest_first: Iterable[_Iteration], least_games: float) -> Iterator[Json]:
     steps, games, wins = 0, 0, 0.0
     for each in newest_first:
-        steps, games, wins = (
-            max(steps, each.steps),
-            games + each.games,
-            wins + each.games * (each.win_rate or 0),
-        )
+        steps = max(steps, each.steps)
+        games += each.games
+        wins += each.games * (each.win_rate or 0)
         if games >= least_games:
             yield {"steps": steps, "games": games, "win_rate": wins / games}
             steps, games, wins = 0, 0, 0.0

@@ -55,9 +55,8 @@ class Entrant:
     def played_effort(self) -> int | None:
         if self.effort is not None:
             return self.effort
-        shown = (
-            getattr(each, "effort", None) for each in (getattr(self.agent, "settings", None), self.agent)
-        )
+        holders = getattr(self.agent, "settings", None), self.agent
+        shown = (getattr(each, "effort", None) for each in holders)
         default = None if self.is_made else getattr(self._effort_parameter, "default", None)
         return next((each for each in (*shown, default) if isinstance(each, int)), None)
 

@@ -180,13 +180,10 @@ def _selfplay_defaults(entries: Entries) -> dict[Key, Entry]:
 
 def _plugins(experiment: Experiment) -> dict[Key, str]:
     """The keys that may name a user's class, with its base. A base is imported only if it is needed."""
-    sets = experiment.network.kind == "sets"
+    network = "networks.value:ValueNetwork" if experiment.network.kind == "sets" else "network:BaseNetwork"
     plugins: dict[Key, str] = {
         ("env", "custom_reward"): "balatro_envs:RewardTerm",
-        (
-            "network",
-            "custom",
-        ): f"balatro_policies.{'networks.value:ValueNetwork' if sets else 'network:BaseNetwork'}",
+        ("network", "custom"): f"balatro_policies.{network}",
         ("network", "features"): "balatro_policies.features:Features",
     }
     for name in experiment.stages:

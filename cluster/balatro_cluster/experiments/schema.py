@@ -372,11 +372,8 @@ class Experiment(Section):
 
     @model_validator(mode="after")
     def _parts_combine(self) -> Self:
-        if (
-            (self.asynchronous or self.stages)
-            and self.real_games.games
-            and self.real_games.role != "evaluate"
-        ):
+        trains_on_real = self.real_games.games and self.real_games.role != "evaluate"
+        if trains_on_real and (self.asynchronous or self.stages):
             raise ValueError(
                 "stages, APPO and IMPALA do not train on real games: set real_games.role to evaluate"
             )

@@ -124,9 +124,8 @@ class Head:
         try:
             with requests.Session() as session:
                 session.trust_env = False  # The token is not for a proxy.
-                reply = method(
-                    session, self.address.jobs_url + path, headers=self._headers, timeout=self._seconds
-                )
+                url = self.address.jobs_url + path
+                reply = method(session, url, headers=self._headers, timeout=self._seconds)
             if reply.status_code in (401, 403):
                 raise PermissionError(f"the cluster at {self.address} has other keys than {self.keys.folder}")
             reply.raise_for_status()

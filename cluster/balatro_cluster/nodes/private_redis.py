@@ -20,9 +20,8 @@ def private_redis() -> Iterator[str]:
         port = probe.getsockname()[1]
     password = secrets.token_hex(16)
     with tempfile.TemporaryDirectory() as folder, janitor() as (_, on_launch):
-        server = Running(
-            redis_service(Path(folder), "127.0.0.1", port, password), Path(folder), None, on_launch
-        )
+        service = redis_service(Path(folder), "127.0.0.1", port, password)
+        server = Running(service, Path(folder), None, on_launch)
         try:
             server.wait_until_ready(threading.Event())
             yield f"redis://:{password}@127.0.0.1:{port}/0"

@@ -146,11 +146,8 @@ class _Copy:
         """Returns whether this was the first time. The state comes last, so it never names a missing file."""
         for _ in range(_ATTEMPTS):
             listing = self._head.ask("files", name=self._run)
-            path, state, files = (
-                _inside(self.folder, listing["state_file"]),
-                listing["state"],
-                listing["files"],
-            )
+            path = _inside(self.folder, listing["state_file"])
+            state, files = listing["state"], listing["files"]
             self._require_same_run(path, state)
             if self._fetch_changes(files, state.get("checkpoint")):
                 break

@@ -110,9 +110,8 @@ def user_module(top: str) -> Path | None:
     if source is None:
         return None
     imported = find_spec(top)
-    return (
-        source if imported is None or (_source_of(imported) or Path()).resolve() == source.resolve() else None
-    )
+    hidden = imported is not None and (_source_of(imported) or Path()).resolve() != source.resolve()
+    return None if hidden else source
 
 
 def module_digest(top: str) -> str | None:

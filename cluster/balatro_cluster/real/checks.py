@@ -22,27 +22,17 @@ def check_real_game() -> Iterator[Finding]:
     if game is None:
         return
     lovely = steam.lovely_file(game)
-    yield _optional(
-        "Lovely injector",
-        lovely.is_file(),
-        str(lovely) if lovely.is_file() else "not installed",
-        f"Put the library from github.com/ethangreen-dev/lovely-injector in {game}.",
-    )
+    detail = str(lovely) if lovely.is_file() else "not installed"
+    remedy = f"Put the library from github.com/ethangreen-dev/lovely-injector in {game}."
+    yield _optional("Lovely injector", lovely.is_file(), detail, remedy)
     yield _mod()
     if platform.system() == "Linux" and not steam.is_on_windows(game):
         proton = steam.proton()
-        yield _optional(
-            "Proton",
-            proton is not None and proton.is_file(),
-            str(proton or "not found; `game launch` needs it"),
-            "Install Proton with Steam, or name its folder in BALATRO_RL_PROTON.",
-        )
-        yield _optional(
-            "display",
-            has_display(),
-            "found" if has_display() else "none; the game needs one even when it draws nothing",
-            "Run the `game` commands under `xvfb-run`.",
-        )
+        detail = str(proton or "not found; `game launch` needs it")
+        remedy = "Install Proton with Steam, or name its folder in BALATRO_RL_PROTON."
+        yield _optional("Proton", proton is not None and proton.is_file(), detail, remedy)
+        detail = "found" if has_display() else "none; the game needs one even when it draws nothing"
+        yield _optional("display", has_display(), detail, "Run the `game` commands under `xvfb-run`.")
 
 
 def _mod() -> Finding:
@@ -50,7 +40,6 @@ def _mod() -> Finding:
     if mods is None:
         return _optional("RLBridge", False, "the game has no Mods folder yet", "Start it once from Steam.")
     current = install.is_current(mods)
-    state = (
-        "installed" if current else "out of date" if (mods / install.MOD_NAME).exists() else "not installed"
-    )
+    present = "out of date" if (mods / install.MOD_NAME).exists() else "not installed"
+    state = "installed" if current else present
     return _optional("RLBridge", current, f"{state} in {mods}", "Run `balatro-rl game install`.")

@@ -141,11 +141,8 @@ class GameDriver:
             raise GameUnavailable(f"real game {self.name} has not settled: {message}")
         if code == "timeout" and self._instance:
             self._instance.restart(message)
-        raise (
-            _RunLost(message)
-            if code in ("timeout", "stale", "unknown_session")
-            else SessionError(code, message)
-        )
+        lost = code in ("timeout", "stale", "unknown_session")
+        raise _RunLost(message) if lost else SessionError(code, message)
 
     def _persist(self, attempt: Callable[[bool], _Result]) -> _Result:
         """`attempt` is told whether the game has lost the run."""

@@ -66,12 +66,10 @@ def install_mod(mods: Path, *, link: bool = False) -> Path:
 def is_current(mods: Path) -> bool:
     """Whether the installed mod is the one that this release ships."""
     source = shipped_folder("RLBridge")
-    return all(
-        (copy := mods / MOD_NAME / file.relative_to(source)).is_file()
-        and copy.read_bytes() == file.read_bytes()
-        for file in source.rglob("*")
-        if file.is_file()
-    )
+    copies = {
+        file: mods / MOD_NAME / file.relative_to(source) for file in source.rglob("*") if file.is_file()
+    }
+    return all(copy.is_file() and copy.read_bytes() == file.read_bytes() for file, copy in copies.items())
 
 
 def read_settings(mods: Path) -> ModSettings:
@@ -93,10 +91,8 @@ def configure(mods: Path, connect: TransportName | None, record: Path | None) ->
     settings = ModSettings()
     if connect == "zmq":
         # A game that is already running keeps working.
-        settings.connect, settings.password = (
-            ATTACH_ADDRESS,
-            read_settings(mods).password or secrets.token_hex(),
-        )
+        settings.connect = ATTACH_ADDRESS
+        settings.password = read_settings(mods).password or secrets.token_hex()
     elif connect == "files":
         (mods.parent / MAILBOX_NAME).mkdir(mode=0o700, exist_ok=True)
         settings.connect = _as_the_game_spells(mods.parent / MAILBOX_NAME, mods)
@@ -113,9 +109,8 @@ def attachment(mods: Path) -> tuple[str, str]:
         raise ValueError(
             f"the mod in {mods} is not set to connect: run `balatro-rl game install --connect zmq`"
         )
-    return settings.connect if "://" in settings.connect else str(
-        mods.parent / MAILBOX_NAME
-    ), settings.password
+    address = settings.connect if "://" in settings.connect else str(mods.parent / MAILBOX_NAME)
+    return address, settings.password
 
 
 def _as_the_game_spells(path: Path, mods: Path) -> str:

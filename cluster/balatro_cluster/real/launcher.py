@@ -134,9 +134,8 @@ class Instance:
                 shutil.rmtree(leftover)
         install_mod(mods)
         if self._settings.steamodded:
-            shutil.copytree(
-                self._settings.steamodded.expanduser(), mods / "smods", ignore=shutil.ignore_patterns(".git")
-            )
+            source = self._settings.steamodded.expanduser()
+            shutil.copytree(source, mods / "smods", ignore=shutil.ignore_patterns(".git"))
         if self.log.exists():
             self.log.replace(self.folder / "previous.log")
         with self.log.open("wb") as log:
@@ -202,11 +201,8 @@ class Instance:
 
     def _environment(self, mods: Path) -> dict[str, str]:
         address, settings = self._link.address, self._settings
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("RLBRIDGE_", "WINEPREFIX"))
-        }
+        ours = ("RLBRIDGE_", "WINEPREFIX")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         return inherited | {
             _PREFIX: str(self._prefix),
             "STEAM_COMPAT_CLIENT_INSTALL_PATH": str(self._programs.steam_root or self.folder),

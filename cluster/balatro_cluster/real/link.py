@@ -132,11 +132,8 @@ class Link:
             return self.on_problem(game, f"{source} is half-written or is not JSON ({error})")
         if not isinstance(message, dict) or message.get("v") != PROTOCOL:
             version = message.get("v") if isinstance(message, dict) else None
-            return self.on_problem(
-                game,
-                f"its mod speaks protocol {version!r:.20}, and this release speaks {PROTOCOL}; "
-                "run `balatro-rl game install` and restart the game",
-            )
+            problem = f"its mod speaks protocol {version!r:.20}, and this release speaks {PROTOCOL}"
+            return self.on_problem(game, f"{problem}; run `balatro-rl game install` and restart the game")
         presence = self.presence(game)
         with self._changed:
             presence.heard_at = time.monotonic()
@@ -174,9 +171,8 @@ class Link:
     def _unavailable(self, game: str, seconds: float) -> GameUnavailable:
         presence = self.presence(game)
         if self._is_hopeless(presence):
-            return GameUnavailable(
-                f"real game {game}: {'it is closed' if self._closed else presence.problem}"
-            )
+            problem = "it is closed" if self._closed else presence.problem
+            return GameUnavailable(f"real game {game}: {problem}")
         if presence.problem:
             cause = presence.problem
         elif presence.hello is None:

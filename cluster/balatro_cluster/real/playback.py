@@ -40,9 +40,8 @@ def _visible_differences(recorded: dict[str, Any], seen: dict[str, Any]) -> Iter
         if recorded.get(field, seen[field]) != seen[field]:
             yield f"{field} is {recorded[field]} in the file but {seen[field]} in the real game"
     for row in _ROWS if seen["phase"] != "game_over" else ():
-        filed, shown = (
-            [card.get("key") for card in cards] for cards in (recorded.get(row, seen[row]), seen[row])
-        )
+        filed = [card.get("key") for card in recorded.get(row, seen[row])]
+        shown = [card.get("key") for card in seen[row]]
         # A face-down card or a Stone has no key.
         if len(filed) != len(shown) or any(a and b and a != b for a, b in zip(filed, shown, strict=True)):
             yield f"{row} is {filed} in the file but {shown} in the real game"

@@ -24,17 +24,8 @@ FIRST_BOSSES = {
 ACTIONS = (
     *("select_blind", "skip_blind", "reroll_boss", "play", "discard", "cash_out", "reroll", "next_round"),
     *("buy shop", "buy shop and use", "buy voucher", "buy pack", "sell joker", "sell consumable"),
-    *(
-        "use",
-        "use on cards",
-        "pick",
-        "pick on cards",
-        "skip_pack",
-        "move hand",
-        "move joker",
-        "move consumable",
-        "sort",
-    ),
+    *("use", "use on cards", "pick", "pick on cards", "skip_pack"),
+    *("move hand", "move joker", "move consumable", "sort"),
 )
 _MOST_MOVES = 2000
 
@@ -86,11 +77,8 @@ class SelfTest:
 
     def _connect(self) -> Iterator[Check]:
         self.report.game = hello = self._driver.hello()
-        mods = (
-            f"Steamodded {hello.steamodded}, which changes some seeds"
-            if hello.steamodded
-            else "no Steamodded"
-        )
+        steamodded = hello.steamodded
+        mods = f"Steamodded {steamodded}, which changes some seeds" if steamodded else "no Steamodded"
         versions = f"Balatro {hello.game}, {hello.lua}, Lovely {hello.lovely}"
         detail = f"{versions}, {mods}, {len(hello.locked)} items locked"
         yield Check(name="connect", ok=True, detail=detail)
@@ -105,9 +93,8 @@ class SelfTest:
                     wrong.append(f"{seed} has {self._driver.state['boss']}, not {boss}")
         finally:  # A state that could not be read is the best reason to look for what is missing.
             self._probe("blind_select", jokers=True)
-        yield Check(
-            name="first bosses", ok=not wrong, detail="; ".join(wrong) or f"{len(FIRST_BOSSES)} seeds agree"
-        )
+        detail = "; ".join(wrong) or f"{len(FIRST_BOSSES)} seeds agree"
+        yield Check(name="first bosses", ok=not wrong, detail=detail)
 
     def _refusal(self) -> Iterator[Check]:
         self._driver.begin({"seed": self._seed, "deck": "b_blue", "stake": 5, "hand_sort": "suit"})
@@ -115,10 +102,8 @@ class SelfTest:
         difference = self._driver.shadow and self._driver.shadow.difference
         state = self._driver.state
         chosen = (state["deck"], state["stake"]) == ("b_blue", 5)
-        detail = (
-            difference or f"restarted mid-run with {state['deck']} at stake {state['stake']}, sorted by suit"
-        )
-        yield Check(name="deck and stake", ok=chosen and not difference, detail=detail)
+        restarted = f"restarted mid-run with {state['deck']} at stake {state['stake']}, sorted by suit"
+        yield Check(name="deck and stake", ok=chosen and not difference, detail=difference or restarted)
         discard = {"type": "discard", "cards": [0]}
         for _ in range(state["discards_left"]):
             self._driver.step(discard)

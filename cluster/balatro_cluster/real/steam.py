@@ -91,14 +91,10 @@ def proton(chosen: Path | None = None) -> Path | None:
     """The `proton` script; unless one is named, the most recently installed or updated."""
     if path := _named(chosen, "BALATRO_RL_PROTON"):
         return path / "proton" if path.is_dir() else path
-    scripts = [
-        script
-        for library in libraries()
-        for script in (
-            *library.apps.glob("common/Proton*/proton"),
-            *library.root.glob("compatibilitytools.d/*/proton"),
-        )
-    ]
+    scripts: list[Path] = []
+    for library in libraries():
+        scripts += library.apps.glob("common/Proton*/proton")
+        scripts += library.root.glob("compatibilitytools.d/*/proton")
     return max(scripts, key=lambda script: script.stat().st_mtime, default=None)
 
 

@@ -115,10 +115,8 @@ class ZmqTransport:
         accepted = hmac.compare_digest(password, self._password)
         self._doorman.send_multipart([version, sequence, b"200" if accepted else b"400", b"", b"", b""])
         if not accepted and re.fullmatch(GAME_NAME.encode(), name):
-            self._receiver.on_problem(
-                name.decode(),
-                "it gave the wrong password; restart it after `balatro-rl game install --connect`",
-            )
+            remedy = "restart it after `balatro-rl game install --connect`"
+            self._receiver.on_problem(name.decode(), f"it gave the wrong password; {remedy}")
 
 
 class FileTransport(FileSystemEventHandler):

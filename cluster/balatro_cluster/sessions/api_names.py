@@ -71,9 +71,8 @@ def _is_joker(key: object) -> bool:
 def _slot(action: Json, name: str, slots: int) -> int:
     slot = action.get(name)
     if type(slot) is not int or not 0 <= slot < slots:
-        allowed = (
-            f"must be 0 to {slots - 1}, not {slot!r:.20}" if slots else "names a joker, and there is none"
-        )
+        wrong = f"must be 0 to {slots - 1}, not {slot!r:.20}"
+        allowed = wrong if slots else "names a joker, and there is none"
         raise IllegalAction(f"`{name}` of {action['type']} {allowed}")
     return slot
 

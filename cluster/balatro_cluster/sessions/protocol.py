@@ -152,9 +152,8 @@ def encode(reply: Json, request: Json | None = None) -> bytes:
 
 
 def unknown_session(name: str) -> SessionError:
-    return SessionError(
-        Code.UNKNOWN_SESSION, f"there is no session {name!r}; it may have expired or been destroyed"
-    )
+    problem = f"there is no session {name!r}; it may have expired or been destroyed"
+    return SessionError(Code.UNKNOWN_SESSION, problem)
 
 
 def stale(sent: int | None, at: int) -> SessionError:

@@ -253,14 +253,12 @@ class SessionService:
     def _written(self, name: str, session: Session) -> Session:
         if self._disk and session.header.kept:
             try:
-                self._disk.keep(
-                    KeptGame(session=name, header=session.header, moves=self._moves(name, session))
-                )
+                moves = self._moves(name, session)
+                self._disk.keep(KeptGame(session=name, header=session.header, moves=moves))
                 session.warning = ""
             except OSError as error:
-                session.warning = (
-                    f"this game will not outlive the server, since it cannot be saved: {error.strerror}"
-                )
+                cause = error.strerror
+                session.warning = f"this game will not outlive the server, since it cannot be saved: {cause}"
         return session
 
     def _moves(self, name: str, session: Session) -> list[Json]:

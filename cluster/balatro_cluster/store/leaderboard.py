@@ -28,9 +28,8 @@ class Board(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.goal}/{self.deck}/{self.stake}/{self.origin}" + (
-            "/foresight" if self.foresight else ""
-        )
+        label = "/foresight" if self.foresight else ""
+        return f"{self.goal}/{self.deck}/{self.stake}/{self.origin}{label}"
 
     @staticmethod
     def named(name: str) -> "Board":

@@ -38,9 +38,8 @@ class SqliteStore(Store):
                 database.execute(f"PRAGMA user_version = {STORE_VERSION}")
             written = database.execute(_KEEP_IF_BETTER, (board, *item)).rowcount > 0
             dropped = [seed for (seed,) in database.execute(_BEYOND, (board, size))]
-            database.executemany(
-                "DELETE FROM items WHERE board = ? AND seed = ?", [(board, s) for s in dropped]
-            )
+            for seed in dropped:
+                database.execute("DELETE FROM items WHERE board = ? AND seed = ?", (board, seed))
             database.execute("COMMIT")
         return written and item.seed not in dropped
 
@@ -48,9 +47,8 @@ class SqliteStore(Store):
         return [board for (board,) in self._read("SELECT DISTINCT board FROM items ORDER BY board")]
 
     def summaries(self, board: str) -> list[str]:
-        return [
-            text for (text,) in self._read("SELECT summary FROM items WHERE board = ? ORDER BY rank", board)
-        ]
+        query = "SELECT summary FROM items WHERE board = ? ORDER BY rank"
+        return [text for (text,) in self._read(query, board)]
 
     def items(self, board: str) -> list[Item]:
         query = "SELECT seed, rank, summary, replay FROM items WHERE board = ? ORDER BY rank"

@@ -21,10 +21,7 @@ class TrainingResult:
     @property
     def best(self) -> RunSummary:
         """The run whose best policy did best. Those measured on validation seeds come before the others."""
-        return max(
-            self.runs,
-            key=lambda run: (run.best.validated, *run.best.rank) if run.best else (),
-        )
+        return max(self.runs, key=lambda run: (run.best.validated, *run.best.rank) if run.best else ())
 
 
 def train(
@@ -45,12 +42,8 @@ def train(
     if isinstance(overrides, Mapping):
         overrides = [f"{key}={_spelled(value)}" for key, value in flattened(dict(overrides)).items()]
     site = ThisMachine()
-    rest = (
-        [overrides] if isinstance(overrides, str) else overrides,
-        Path(out).expanduser(),
-        redis or environ.get(REDIS_VARIABLE),
-        site,
-    )
+    listed = [overrides] if isinstance(overrides, str) else overrides
+    rest = listed, Path(out).expanduser(), redis or environ.get(REDIS_VARIABLE), site
     if experiment is not None and resume is None:
         opened = new_launch(fspath(experiment), *rest)
     elif resume is not None and experiment is None:

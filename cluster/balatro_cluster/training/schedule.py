@@ -16,12 +16,9 @@ class RunPosition:
     stage_seconds: float = 0.0
 
     def after(self, steps: int, seconds: float) -> "RunPosition":
-        return RunPosition(
-            self.steps + steps,
-            self.seconds + seconds,
-            self.stage,
-            self.stage_steps + steps,
-            self.stage_seconds + seconds,
+        in_run = replace(self, steps=self.steps + steps, seconds=self.seconds + seconds)
+        return replace(
+            in_run, stage_steps=self.stage_steps + steps, stage_seconds=self.stage_seconds + seconds
         )
 
 
@@ -69,11 +66,9 @@ class Schedule:
         """The key of the bound that has ended the run, if one has."""
         if bound := self._experiment.stop.reached(position.steps, position.seconds):
             return f"stop.{bound}"
-        if self.number(position) == len(self._names) and (
-            bound := self.stage(position).reached(position.stage_steps, position.stage_seconds)
-        ):
-            return f"stages.{position.stage}.{bound}"
-        return None
+        bound = self.stage(position).reached(position.stage_steps, position.stage_seconds)
+        is_last = self.number(position) == len(self._names)
+        return f"stages.{position.stage}.{bound}" if bound and is_last else None
 
     def validates(self, before: RunPosition, after: RunPosition) -> bool:
         """Whether validation follows the iteration between these two."""
@@ -87,9 +82,8 @@ class Schedule:
         if validation.steps:
             due = before.steps // validation.steps < after.steps // validation.steps
         else:  # Each time that the steps double, lest an early policy stay the best for want of a test.
-            lasting = self._experiment.start_from or not (
-                self.stage(after).ends or self._experiment.stop.ends
-            )
+            ends = self.stage(after).ends or self._experiment.stop.ends
+            lasting = self._experiment.start_from or not ends
             due = bool(lasting) and before.steps.bit_length() < after.steps.bit_length()
         return bool(due or self.stage_over(after) or self.ending(after))
 

@@ -75,32 +75,23 @@ def train(
     try:
         with ExitStack() as stack:
             real_games = stack.enter_context(served(template.real_games, launch.out))
-            scratch, workers = stack.enter_context(
-                site.running([template, *(run.experiment for run in launch.runs)])
-            )
+            experiments = [template, *(run.experiment for run in launch.runs)]
+            scratch, workers = stack.enter_context(site.running(experiments))
 
             def for_trial(experiment: Experiment) -> Experiment:
-                own = experiment.workers.model_copy(
-                    update={"addresses": experiment.workers.addresses or workers}
-                )
+                addresses = experiment.workers.addresses or workers
+                own = experiment.workers.model_copy(update={"addresses": addresses})
                 # Tune writes the plan into its files, where a password must not be.
                 return experiment.model_copy(update={"redis": None, "workers": own, "real_games": real_games})
 
-            starts = {
-                run.folder.name: Start(
-                    for_trial(run.experiment), run.params, run.folder.latest_checkpoint(), run.first_stream
+            starts = {}
+            for run in launch.runs:
+                saved = run.folder.latest_checkpoint()
+                starts[run.folder.name] = Start(
+                    for_trial(run.experiment), run.params, saved, run.first_stream
                 )
-                for run in launch.runs
-            }
-            plan = Plan(
-                starts,
-                for_trial(template),
-                for_rllib,
-                site.one_machine,
-                *_gpus(launch, site),
-                launch.out.absolute(),
-                ray.get_runtime_context().get_node_id(),
-            )
+            home = launch.out.absolute(), ray.get_runtime_context().get_node_id()
+            plan = Plan(starts, for_trial(template), for_rllib, site.one_machine, *_gpus(launch, site), *home)
             events = TrialEvents(launch, site.start_seconds, on_progress, interruption)
             if interruption.signal is None:
                 _tune(launch, plan, scratch, events, [*(each() for each in for_tune), *trackers(template)])
@@ -121,10 +112,8 @@ def train(
 def _settle(launch: Launch, hurry: Callable[[], bool]) -> None:
     """Every run gets its figure on the same validation games, unless Ctrl-C leaves no time for them."""
     ended = [(folder, load_experiment(folder.config)) for folder in launch.ended]
-    for folder, experiment in [
-        *ended,
-        *((run.folder, run.experiment) for run in launch.runs if not run.error),
-    ]:
+    trained = [(run.folder, run.experiment) for run in launch.runs if not run.error]
+    for folder, experiment in ended + trained:
         games = experiment.validation.games or (_RANKING_GAMES if launch.space else DEFAULT_GAMES)
         settle_best(folder, experiment, games, hurry)
 
@@ -165,19 +154,15 @@ def _tune(launch: Launch, plan: Plan, scratch: Storage, events: TrialEvents, cal
 def _gpus(launch: Launch, site: Site) -> tuple[list[dict[str, float]], int]:
     """The nodes whose GPUs can be used, and how many runs will share them."""
     template = launch.template
-    nodes, trouble = (
-        nodes_with_gpus() if template.learner.gpu or "learner.gpu" in launch.space else ([], None)
-    )
+    wanted = template.learner.gpu or "learner.gpu" in launch.space
+    nodes, trouble = nodes_with_gpus() if wanted else ([], None)
     if trouble:
         warn(f"learning on the CPU, since torch cannot use the GPU: {trouble}")
     elif 0 < (gpus := sum(node["GPU"] for node in nodes)) < template.learner.count:
         warn(f"learning on the CPU, since each learner needs a GPU of its own, and Ray has {gpus:g}")
-    fitting = ray.cluster_resources()["CPU"] // (
-        template.reserved_runners + learner_cpus(template, site.one_machine)
-    )
-    return nodes, max(
-        1, min(int(fitting), template.search.samples or 0 if launch.search else len(launch.runs))
-    )
+    cpus_a_run = template.reserved_runners + learner_cpus(template, site.one_machine)
+    runs = template.search.samples or 0 if launch.search else len(launch.runs)
+    return nodes, max(1, min(int(ray.cluster_resources()["CPU"] // cpus_a_run), runs))
 
 
 class Trial(tune.Trainable):
@@ -254,13 +239,11 @@ class Trial(tune.Trainable):
         from balatro_cluster.training.selfplay.algorithm import selfplay_config
 
         experiment, plan = self._start.experiment, self.plan
-        self._is_selfplay = self._plays_itself(
-            read_checkpoint(checkpoint)[1] if checkpoint else RunPosition()
-        )
+        position = read_checkpoint(checkpoint)[1] if checkpoint else RunPosition()
+        self._is_selfplay = self._plays_itself(position)
         if self._is_selfplay:
-            config = selfplay_config(
-                experiment, plan.resources(experiment), plan.place(self.trial_name), plan.callbacks
-            )
+            place = plan.place(self.trial_name)
+            config = selfplay_config(experiment, plan.resources(experiment), place, plan.callbacks)
         else:
             config = algorithm_config(experiment, plan.resources(experiment), plan.callbacks)
         algorithm: StagedAlgorithm = config.algo_class(config, storage=self._tune_storage)

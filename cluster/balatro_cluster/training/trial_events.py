@@ -34,9 +34,8 @@ class TrialEvents(tune.Callback, tune.Stopper):  # type: ignore[misc]
     def name_trial(self, trial: Any) -> str:
         """Gives a new trial its run, and that run's name."""
         launch = self._launch
-        waiting = (
-            run for run in launch.runs if run.params == trial.config and run not in self._runs.values()
-        )
+        unstarted = (run for run in launch.runs if run not in self._runs.values())
+        waiting = (run for run in unstarted if run.params == trial.config)
         if (run := next(waiting, None)) is None:
             run = launch.add_run(trial.config)
             run.begin(launch.overrides, launch.leaderboard)

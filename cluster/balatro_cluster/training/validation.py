@@ -74,9 +74,8 @@ def validate(
     result = Validated()
     result.stats.count([episode for episode, _ in games])
     for game, logits in games:
-        result.outcomes[game.config["seed"]] = Outcome(
-            game.won, game.ante if env.endless else game.won, logits
-        )
+        merit = game.ante if env.endless else game.won
+        result.outcomes[game.config["seed"]] = Outcome(game.won, merit, logits)
     return result
 
 

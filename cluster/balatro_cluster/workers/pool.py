@@ -63,11 +63,9 @@ class Pool:
         well = [address for address in addresses if self._failed_at.get(address, -math.inf) < horizon]
         if (own := addresses[place % len(addresses)]) in well:
             return own
-        return (
-            well[place // len(addresses) % len(well)]
-            if well
-            else min(addresses, key=self._failed_at.__getitem__)
-        )
+        if well:
+            return well[place // len(addresses) % len(well)]
+        return min(addresses, key=self._failed_at.__getitem__)
 
     def failed(self, address: str) -> None:
         self._failed_at[address] = time.monotonic()

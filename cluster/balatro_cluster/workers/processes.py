@@ -1,12 +1,13 @@
 """Engine workers as children of this process, for a run on one machine and for benchmarks."""
 
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import NamedTuple
 
 from balatro_cluster.keys import Keys
@@ -27,20 +28,9 @@ def child_workers(
     command = [sys.executable, "-P", "-m", __name__, *([str(keys.folder)] if keys else [])]
     environment = os.environ | {REDIS_VARIABLE: redis_url or "", "OMP_NUM_THREADS": "1"}
     with ExitStack() as stack:
-        processes = [
-            stack.enter_context(
-                # Out of our process group, they outlive a Ctrl-C for long enough to checkpoint.
-                subprocess.Popen(
-                    command,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    text=True,
-                    env=environment,
-                    start_new_session=True,
-                )
-            )
-            for _ in range(count)
-        ]
+        # Out of our process group, they outlive a Ctrl-C for long enough to checkpoint.
+        start = partial(Popen, command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
+        processes = [stack.enter_context(start(text=True)) for _ in range(count)]
         children = [Child(next(each.stdout or iter(()), "").strip(), each.pid) for each in processes]
         if not all(child.address for child in children):
             raise ChildProcessError("an engine worker ended as it started")

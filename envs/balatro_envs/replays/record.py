@@ -44,12 +44,8 @@ def record(
 
 
 def result_of(playthrough: Playthrough) -> Result:
-    return Result(
-        won=playthrough.won,
-        ante=playthrough.ante,
-        score=spelled(playthrough.score),
-        moves=len(playthrough.moves),
-    )
+    score, moves = spelled(playthrough.score), len(playthrough.moves)
+    return Result(won=playthrough.won, ante=playthrough.ante, score=score, moves=moves)
 
 
 def spelled(score: float) -> Score:

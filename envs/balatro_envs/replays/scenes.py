@@ -13,7 +13,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 from pydantic_core import to_json
 
 from balatro_engine import Action, Game
@@ -41,89 +41,42 @@ _ABOUT = {"goal", "agent", "origin", "foresight", "rewound", "edited", "depends_
 PLAIN_SCENES = 2000  # A story holds any later ones compressed.
 
 
-class _Card(BaseModel):
-    key: str | None = None
-    face_down: bool | None = None
-    enhancement: str | None = None
-    edition: str | None = None
-    seal: str | None = None
-    bonus_chips: Score | None = None
-    played_this_ante: bool | None = None
-    debuff: bool | None = None
-    eternal: bool | None = None
-    rental: bool | None = None
-    perishable: int | None = None
-    counters: dict[str, Score] | None = None
-    target: str | None = None
-    cost: int | None = None
-    sell: int | None = None
+def _optional(kind: Any, *names: str, default: Any = None) -> dict[str, Any]:
+    """Fields of one type. A recording may lack any of them."""
+    return dict.fromkeys(names, (kind | None if default is None else kind, default))
 
 
-class _Hand(BaseModel):
-    type: str
-    score: Score
-
-
-class _DrawnView(BaseModel):
-    """The fields of a view that are drawn. A recording may lack any of them."""
-
-    phase: str | None = None
-    won: bool | None = None
-    ante: int | None = None
-    round: int | None = None
-    money: int | None = None
-    blind: str | None = None
-    boss: str | None = None
-    boss_disabled: bool | None = None
-    boss_rerolled: bool | None = None
-    orbital_hands: list[str | None] = []
-    skip_tags: list[str | None] = []
-    chips: Score | None = None
-    target: Score | None = None
-    payout: int | None = None
-    hands_left: int | None = None
-    discards_left: int | None = None
-    last_hand: _Hand | None = None
-    forced_card: int | None = None
-    joker_slots: int | None = None
-    consumable_slots: int | None = None
-    draw_pile_count: int | None = None
-    hand_sort: str | None = None
-    hand: list[_Card] = []
-    unseen: list[_Card] | None = None
-    jokers: list[_Card] = []
-    consumables: list[_Card] = []
-    shop: list[_Card] = []
-    vouchers: list[_Card] = []
-    packs: list[_Card] = []
-    pack_cards: list[_Card] = []
-    pack: str | None = None
-    picks_left: int | None = None
-    reroll_cost: int | None = None
-    tags: list[str] = []
-    owned_vouchers: list[str] = []
-    hand_levels: dict[str, Score] = {}
-    hand_plays: dict[str, int] = {}
-    round_hands: list[str] = []
-    ox_hand: str | None = None
-    discard_pile: list[_Card] = []
-    unseen_jokers: list[_Card] = []
-    ante_voucher: str | None = None
-    hands_per_round: int | None = None
-    discards_per_round: int | None = None
-    hand_size: int | None = None
-    hands_used: int | None = None
-    discards_used: int | None = None
-    free_rerolls: int | None = None
-    skips: int | None = None
-    unused_discards: int | None = None
-    tarots_used: int | None = None
-    planets_used: list[str] | None = None
-    last_consumable: str | None = None
-    ectoplasms_used: int | None = None
-    starting_deck_size: int | None = None
-    gros_michel_extinct: bool | None = None
-    bosses_drawn: list[str] | None = None
+_Card: Any = create_model(
+    "_Card",
+    **_optional(str, "key", "enhancement", "edition", "seal", "target"),
+    **_optional(bool, "face_down", "played_this_ante", "debuff", "eternal", "rental"),
+    **_optional(int, "perishable", "cost", "sell"),
+    **_optional(Score, "bonus_chips"),
+    **_optional(dict[str, Score], "counters"),
+)
+# The fields of a view that are drawn.
+_DrawnView = create_model(
+    "_DrawnView",
+    **_optional(
+        str, "phase", "blind", "boss", "hand_sort", "pack", "ox_hand", "ante_voucher", "last_consumable"
+    ),
+    **_optional(bool, "won", "boss_disabled", "boss_rerolled", "gros_michel_extinct"),
+    **_optional(int, "ante", "round", "money", "payout", "picks_left", "reroll_cost", "free_rerolls"),
+    **_optional(int, "hands_left", "discards_left", "hands_used", "discards_used", "forced_card"),
+    **_optional(int, "hands_per_round", "discards_per_round", "hand_size", "joker_slots", "consumable_slots"),
+    **_optional(int, "draw_pile_count", "starting_deck_size"),
+    **_optional(int, "skips", "unused_discards", "tarots_used", "ectoplasms_used"),
+    **_optional(Score, "chips", "target"),
+    **_optional(create_model("_Hand", type=str, score=Score), "last_hand"),
+    **_optional(list[str], "planets_used", "bosses_drawn"),
+    **_optional(list[str], "tags", "owned_vouchers", "round_hands", default=[]),
+    **_optional(list[str | None], "orbital_hands", "skip_tags", default=[]),
+    **_optional(list[_Card], "unseen"),
+    **_optional(list[_Card], "hand", "discard_pile", "jokers", "unseen_jokers", "consumables", default=[]),
+    **_optional(list[_Card], "shop", "vouchers", "packs", "pack_cards", default=[]),
+    **_optional(dict[str, Score], "hand_levels", default={}),
+    **_optional(dict[str, int], "hand_plays", default={}),
+)
 
 
 class _Option(BaseModel):
@@ -213,9 +166,8 @@ def story(run: Run, name: str) -> Json:
         about |= header.model_dump(include=_ABOUT) | {"result": follower.result(header)}
         if len(run.steps) <= header.result.moves:
             line = run.line_of(len(run.steps) - 1)
-            follower.difference = (
-                f"the file is cut off after line {line}; it should have {header.result.moves} moves"
-            )
+            moves = header.result.moves
+            follower.difference = f"the file is cut off after line {line}; it should have {moves} moves"
     return {
         "about": about,
         "scenes": first,
@@ -293,9 +245,8 @@ def _packed(scenes: Iterator[Json]) -> str:
     with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=6, mtime=0) as file:
         for shown in scenes:
             state = shown["state"]
-            changes = {
-                name: state.get(name) for name in before | state if state.get(name) != before.get(name)
-            }
+            changed = (name for name in before | state if state.get(name) != before.get(name))
+            changes = {name: state.get(name) for name in changed}
             file.write(to_json(shown | {"state": changes}, inf_nan_mode="strings") + b"\n")
             before = state
     return base64.b64encode(packed.getvalue()).decode()

@@ -40,10 +40,8 @@ def tell(run: AnyRun) -> Iterator[str]:
     yield f"Seed {header.seed}, {setting_in_words(header.deck, header.stake)}"
     if isinstance(header, ReplayHeader):
         result, outcome = header.result, "won" if is_won(header.goal, last) else "not won"
-        yield (
-            f"Goal {header.goal}, played by {header.agent}: {outcome}, "
-            f"ante {result.ante}, {number(result.score)} chips in the last round"
-        )
+        end = f"ante {result.ante}, {number(result.score)} chips in the last round"
+        yield f"Goal {header.goal}, played by {header.agent}: {outcome}, {end}"
         if header.foresight:
             yield "Found with foresight: the moves were chosen knowing every draw and shop to come."
         if getattr(header, "edited", False):
@@ -67,9 +65,8 @@ def _moves(run: AnyRun) -> tuple[list[str], State]:
                 held = _listed(_holdings(before, [field for field in _OWNED if field in before]))
                 lines += ["", f"Ante {ante}" + (f", with {held}" if held else "")]
             words = move_in_words(action, before)
-            results = "; ".join(
-                filter(None, (_outcome(action, before, step.after), *_changes(action, before, step.after)))
-            )
+            facts = _outcome(action, before, step.after), *_changes(action, before, step.after)
+            results = "; ".join(filter(None, facts))
             lines.append(f"{index:>4}. {words}" + (f"  -> {results}" if results else ""))
         except _ImpossibleFigure as field:
             raise ValueError(f"line {run.line_of(index)}: `{field}` is not a possible score") from None

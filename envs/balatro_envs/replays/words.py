@@ -1,10 +1,11 @@
 """Moves, cards and figures in words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
-from balatro_engine import Action
+from balatro_engine import Action, Game, IllegalAction
 from balatro_engine.catalogue import name_of
 from balatro_engine.core.kinds import BY_KEY, ConsumableKind
 from balatro_engine.core.settings import STAKE_NAMES
@@ -84,6 +85,14 @@ def moves_in_words(moves: Sequence[dict[str, Any]], before: State) -> str:
             field = ROWS[move["area"]]
             state[field] = [card for index, card in enumerate(state[field]) if index != move["index"]]
     return ", then ".join(told)
+
+
+def plan_in_words(moves: Iterable[Action | dict[str, Any]], game: Game) -> Iterator[str]:
+    """Each move, in the position that those before it leave. It makes them in `game`."""
+    for move in moves:
+        yield move_in_words(move, game.view())
+        with suppress(IllegalAction):  # Luck can spoil a plan in a copy, and not in the game.
+            game.step(move)
 
 
 def card_in_words(card: dict[str, Any], stickers: bool = False) -> str:

@@ -78,10 +78,8 @@ def modifiers_of(card: Card) -> list[str]:
 def hand_values(name: str, level: int) -> tuple[float, float]:
     """The chips and mult that a hand type starts from."""
     hand = HAND_NAMES.index(name)
-    return (
-        poker.BASE_CHIPS[hand] + poker.LEVEL_CHIPS[hand] * (level - 1),
-        poker.BASE_MULT[hand] + poker.LEVEL_MULT[hand] * (level - 1),
-    )
+    chips = poker.BASE_CHIPS[hand] + poker.LEVEL_CHIPS[hand] * (level - 1)
+    return chips, poker.BASE_MULT[hand] + poker.LEVEL_MULT[hand] * (level - 1)
 
 
 def skip_tag(view: State, blind: int) -> Card:
@@ -90,8 +88,5 @@ def skip_tag(view: State, blind: int) -> Card:
 
 def whole_deck(view: State) -> list[Card]:
     """`unseen` has the face-down cards of the hand."""
-    return [
-        *(card for card in view["hand"] if not card.get("face_down")),
-        *view["unseen"],
-        *view["discard_pile"],
-    ]
+    seen = [card for card in view["hand"] if not card.get("face_down")]
+    return [*seen, *view["unseen"], *view["discard_pile"]]

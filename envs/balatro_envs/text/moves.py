@@ -123,11 +123,9 @@ def _find(words: str, view: State, rows: Sequence[str], taken: Sequence[int | No
     cards = {(row, index): card for row in rows for index, card in enumerate(view[row])}
     names = {spot: _plain(card_in_words(card, stickers=True)) for spot, card in cards.items()}
     free = [spot for spot in cards if spot[1] not in taken and place in ("", str(spot[1] + 1))]
-    found = [spot for spot in free if name in ("", names[spot])] or [
-        spot
-        for spot in free
-        if name.removeprefix("the ") == names[spot].partition(" (")[0].removeprefix("the ")
-    ]
+    bare = {spot: names[spot].partition(" (")[0].removeprefix("the ") for spot in free}
+    found = [spot for spot in free if name in ("", names[spot])]
+    found = found or [spot for spot in free if name.removeprefix("the ") == bare[spot]]
     if found and all(spot[0] == found[0][0] and cards[spot] == cards[found[0]] for spot in found):
         return found[0]
     listed = ", ".join(f"{card_in_words(cards[spot], True)} #{spot[1] + 1}" for spot in found or cards)

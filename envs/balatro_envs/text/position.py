@@ -141,9 +141,8 @@ def _row(title: str, cards: list[Card], view: State) -> Iterator[str]:
 
 
 def _item(card: Card, view: State, place: str = "") -> str:
-    price = (
-        f", ${card['cost']}" if "cost" in card else f", sells for ${card['sell']}" if "sell" in card else ""
-    )
+    sale = f", sells for ${card['sell']}" if "sell" in card else ""
+    price = f", ${card['cost']}" if "cost" in card else sale
     has_rule = card.get("key") and name_of(card["key"]) != card["key"]
     return f"{_card(card)}{place}{price}" + (f": {rule_of(card, view)}" if has_rule else "")
 

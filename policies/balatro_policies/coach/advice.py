@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from balatro_engine import Action, Game, IllegalAction
+from balatro_engine import Action, Game
 from balatro_engine.actions import SELECT_BLIND
-from balatro_envs.replays.words import move_in_words
+from balatro_envs.replays.words import plan_in_words
 from balatro_policies.coach.expert import (
     DEFAULT_AGENT,
     LEAST_WORTH,
@@ -129,9 +128,4 @@ def _risks_the_win(position: Game, price: Price) -> bool:
 
 def in_words(position: Game, moves: Sequence[Action]) -> str:
     """Spells out each reordering too, so that a player can follow it."""
-    game, told = position.clone(), []
-    for move in moves:
-        told.append(move_in_words(move, game.view()))
-        with suppress(IllegalAction):  # Luck can spoil a plan in this copy, and not in the game.
-            game.step(move)
-    return "; then ".join(told)
+    return "; then ".join(plan_in_words(moves, position.clone()))

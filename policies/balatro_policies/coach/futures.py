@@ -105,10 +105,8 @@ class Futures:
             if time.thread_time() > deadline:
                 return False
             batch, waiting = waiting[:at_once], waiting[at_once:]
-            contexts = [
-                each.context if each.game.phase == "selecting_hand" else self._shared_context
-                for each in batch
-            ]
+            shared = self._shared_context
+            contexts = [each.context if each.game.phase == "selecting_hand" else shared for each in batch]
             result = searched(self._agent, [each.game for each in batch], contexts)
             for playout, decision in zip(batch, result.decisions, strict=True):
                 if self._has_arrived(playout, decision):

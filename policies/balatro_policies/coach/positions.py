@@ -50,9 +50,8 @@ def _guesses(run: Run) -> Iterator[dict[str, Any]]:
     yield {}
     if _is_recording(run):
         shown = json.dumps([step.after for step in run.steps])
-        yield {
-            "profile": [kind.key for kind in GROUPS[JOKER] if kind.locked and f'"{kind.key}"' not in shown]
-        }
+        unseen = [kind.key for kind in GROUPS[JOKER] if kind.locked and f'"{kind.key}"' not in shown]
+        yield {"profile": unseen}
         yield from ({"hand_order": parse_hand_order(first)} for first in HAND_NAMES)
 
 

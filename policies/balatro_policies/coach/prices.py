@@ -52,11 +52,10 @@ class Price:
 
     def lead_over(self, other: "Price", figure: Figure) -> tuple[float, float]:
         """On the futures that both met: the mean lead, and the most that their luck could explain."""
-        leads = [
-            getattr(outcome, figure) - getattr(other.outcomes[number], figure)
-            for number, outcome in self.outcomes.items()
-            if number in other.outcomes
+        both = [
+            (outcome, other.outcomes[at]) for at, outcome in self.outcomes.items() if at in other.outcomes
         ]
+        leads = [getattr(ours, figure) - getattr(theirs, figure) for ours, theirs in both]
         return fmean(leads or [0.0]), _ERRORS * _standard_error(leads)
 
     def is_compared_with(self, other: "Price") -> bool:

@@ -66,9 +66,8 @@ def _scores(state: State, after: Afterstate) -> Iterator[str]:
     changes = abs(after.now) >= _LEAST_CHANGE
     if not (changes or after.item is None or isinstance(after.item, JokerKind) or code == SKIP_BLIND):
         return
-    before = (
-        f", {'up' if after.now > 0 else 'down'} from {_about(forecast.now - after.now)}" if changes else ""
-    )
+    direction = "up" if after.now > 0 else "down"
+    before = f", {direction} from {_about(forecast.now - after.now)}" if changes else ""
     blind = state.blind + (code == SKIP_BLIND)
     needs = ""
     if blind != BOSS and code in (NEXT_ROUND, SELECT_BLIND, SKIP_BLIND):

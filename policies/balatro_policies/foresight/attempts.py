@@ -100,9 +100,8 @@ class Attempt:
     @staticmethod
     def within(puzzle: Puzzle, number: int, seconds: float) -> "Attempt":
         antes = _USUAL_ENDLESS_ANTES if puzzle.endless else Goal.parse(puzzle.goal).last_ante
-        return Attempt(
-            puzzle, number, min(seconds, _PRUNING_SECONDS + _SECONDS_AN_ANTE * antes * _width(number))
-        )
+        enough = _PRUNING_SECONDS + _SECONDS_AN_ANTE * antes * _width(number)
+        return Attempt(puzzle, number, min(seconds, enough))
 
 
 def _width(number: int) -> int:
@@ -115,11 +114,8 @@ def run_attempt(attempt: Attempt) -> Solution:
     deadline = began + max(attempt.seconds - _PRUNING_SECONDS, 0.75 * attempt.seconds)
 
     def rank(line: Line) -> tuple[bool, int, float]:
-        return (
-            line.state.phase == ROUND_EVAL if goal.first_blind else line.state.won,
-            line.ante,
-            line.state.chips,
-        )
+        won = line.state.phase == ROUND_EVAL if goal.first_blind else line.state.won
+        return won, line.ante, line.state.chips
 
     best = start = Line(state_of(puzzle.game()), [])
     for line in beam_search(start, _width(attempt.number), weights, attempt.number, deadline):
@@ -129,6 +125,5 @@ def run_attempt(attempt: Attempt) -> Solution:
                 break
     if rank(best)[0]:
         best = pruned(start, best, puzzle.endless)
-    return Solution(
-        puzzle, *rank(best), [move.to_dict() for move in best.moves()], time.process_time() - began
-    )
+    moves = [move.to_dict() for move in best.moves()]
+    return Solution(puzzle, *rank(best), moves, time.process_time() - began)

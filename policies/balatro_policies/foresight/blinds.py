@@ -27,9 +27,8 @@ def leave_shop(line: Line) -> Line:
     jokers = line.state.jokers
     if has_perkeo(line.state) and any(map(is_copier, jokers)):
         places = [0 if j.rules.copies(1) == 2 else 1 if isinstance(j.rules, Perkeo) else 2 for j in jokers]
-        line = line.then(
-            Action(MOVE, JOKERS, order=tuple(sorted(range(len(jokers)), key=places.__getitem__)))
-        )
+        order = tuple(sorted(range(len(jokers)), key=places.__getitem__))
+        line = line.then(Action(MOVE, JOKERS, order=order))
     return line.then(Action(NEXT_ROUND))
 
 

@@ -8,11 +8,8 @@ from balatro_envs.replays.words import row_of
 from balatro_policies.agent import Agent, fair_move, win_chance_of
 
 View = Mapping[str, Any]
-GROUPS = {
-    key: group
-    for group in ("joker", "tarot", "planet", "spectral", "voucher", "tag")
-    for key in catalogue.keys(group)
-}
+_OFFERED = ("joker", "tarot", "planet", "spectral", "voucher", "tag")
+GROUPS = {key: group for group in _OFFERED for key in catalogue.keys(group)}
 _MOVING_ON = {"shop": "next_round", "pack": "skip_pack", "blind_select": "select_blind"}
 _MOST_WAYS = 6  # To take one offer, such as a Tarot's targets or the joker to sell for it.
 

@@ -52,12 +52,8 @@ def study(played: PlayedGame, agent: Agent) -> GameStudy:
             view = game.view()
             ante = view["ante"]
             # What tells one offer of an item from the next. A voucher stays on sale for its whole ante.
-            times = {
-                "shop": shelves,
-                "pack_cards": packs,
-                "vouchers": ante,
-                "skip_tags": (ante, view["blind"]),
-            }
+            times: dict[str, object] = {"shop": shelves, "pack_cards": packs, "vouchers": ante}
+            times["skip_tags"] = ante, view["blind"]
             new = {offer for offer in offers_in(view) if (offer, times[offer.row]) not in valued}
             if new and (chances := chances_in(game, agent)):
                 for offer in (within_reach := sorted(new & chances.taking.keys())):
@@ -79,14 +75,9 @@ def study(played: PlayedGame, agent: Agent) -> GameStudy:
 
 def _growth(view: View) -> dict[str, int]:
     cards = view["unseen"] + view["discard_pile"]
-    return {
-        "money": view["money"],
-        "best_level": max(view["hand_levels"].values()),
-        "deck_size": len(cards),
-        "improved_cards": sum(
-            not card.keys().isdisjoint(("enhancement", "edition", "seal")) for card in cards
-        ),
-    }
+    improved = sum(not card.keys().isdisjoint(("enhancement", "edition", "seal")) for card in cards)
+    level = max(view["hand_levels"].values())
+    return {"money": view["money"], "best_level": level, "deck_size": len(cards), "improved_cards": improved}
 
 
 def _pairings(view: View, offers: list[Offer], agent: Agent) -> Iterator[Pairing]:

@@ -137,15 +137,11 @@ def growth_of(games: Sequence[GameStudy]) -> list[Growth]:
     for game in games:
         for ante, facts in game.growth.items():
             reached[game.won, ante].append(facts)
-    return [
-        Growth(
-            won=won,
-            ante=ante,
-            games=len(rows),
-            **{name: fmean(row[name] for row in rows) for name in rows[0]},
-        )
-        for (won, ante), rows in sorted(reached.items())
-    ]
+    growth = []
+    for (won, ante), rows in sorted(reached.items()):
+        means = {name: fmean(row[name] for row in rows) for name in rows[0]}
+        growth.append(Growth(won=won, ante=ante, games=len(rows), **means))
+    return growth
 
 
 def endings_of(games: Sequence[GameStudy]) -> list[Ending]:

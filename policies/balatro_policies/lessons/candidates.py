@@ -49,9 +49,8 @@ def _effects(moves: Sequence[Action]) -> tuple[list[_Effect], list[int]]:
             cards = [_first_position(card, earlier[HAND]) for card in move.cards]
             if move.code not in (USE, PICK):  # Death tells left from right.
                 cards.sort()
-            effects.append(
-                (move.code, place, _first_position(move.index, earlier[place]), (*cards,), move.use)
-            )
+            item = _first_position(move.index, earlier[place])
+            effects.append((move.code, place, item, (*cards,), move.use))
             covered.append(count)
         if not is_preparation(move):
             break

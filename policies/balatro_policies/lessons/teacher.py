@@ -44,13 +44,10 @@ class _Advice:
     def still_open(self, ledger: Ledger) -> list[_Option]:
         """What is left of the options that the game has followed since."""
         since = ledger.moves[self.made :]
-        return [
-            _Option(option.moves[len(since) :], option.weight)
-            for option in self.options
-            if ledger is self.ledger
-            and len(option.moves) > len(since)
-            and option.moves[: len(since)] == since
-        ]
+        if ledger is not self.ledger:
+            return []
+        followed = (option for option in self.options if option.moves[: len(since)] == since)
+        return [_Option(rest, option.weight) for option in followed if (rest := option.moves[len(since) :])]
 
 
 class Teacher:
@@ -173,7 +170,6 @@ def _network_for(env: BatchedEnv, agent: Agent) -> Any:
 
     if type(agent) is not SavedPolicy or agent.network.encoding.name != env.encoding.name:
         return None
-    own, given = (
-        settings.model_dump(exclude=_UNSEEN_SETTINGS) for settings in (agent.settings, env.settings)
-    )
+    own = agent.settings.model_dump(exclude=_UNSEEN_SETTINGS)
+    given = env.settings.model_dump(exclude=_UNSEEN_SETTINGS)
     return agent.network if own == given else None

@@ -62,9 +62,8 @@ class Encoder:
             raise ValueError(
                 f"the stored game on seed {game.seed} breaks this engine's rules: {error}"
             ) from None
-        return draft.examples(
-            self.dtype, ending(playthrough.game, playthrough.won, game.moves), game.goal == "endless"
-        )
+        last_round = ending(playthrough.game, playthrough.won, game.moves)
+        return draft.examples(self.dtype, last_round, game.goal == "endless")
 
     def draft(
         self, positions: Iterator[Game], moves: list[Action], targets: Sequence[Target] = ()
@@ -76,9 +75,8 @@ class Encoder:
             target, starts_round = by_move.get(number), moves[number].code == SELECT_BLIND
             if target is None and not starts_round:
                 continue
-            lookahead = lookahead or self.features.lookahead(
-                self.effort, lookahead_seed(position), self.endless
-            )
+            if lookahead is None:
+                lookahead = self.features.lookahead(self.effort, lookahead_seed(position), self.endless)
             found = self.features.afterstates([position], [lookahead])
             listed = [candidate.moves for candidate in found.candidates[0]]
             if starts_round:

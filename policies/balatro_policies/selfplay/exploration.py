@@ -35,13 +35,19 @@ class Exploration:
         favoured = generator.random(count) < self._settings.optimism
         self._items[seat, _MAY_BE_FAVOURED] += favoured * generator.exponential(_MEAN_FAVOUR, count)
 
+    def has_gifts(self) -> bool:
+        return self._generator.random() < self._settings.gifts
+
+    def budgets(self, games: int) -> list[int]:
+        """The simulations for each game's next move."""
+        searched = self._generator.random(games) < self._settings.search_share
+        return [self._settings.simulations * each for each in searched.tolist()]
+
     def biases(self, seats: Indices, found: Afterstates) -> Floats:
         """In logits, for the candidates of the games in these seats."""
         seats = seats[found.owners]
-        gained, lost, left_open = (
-            self._items[seats, found.fact(name).astype(np.int64)]
-            for name in ("gained_id", "lost_id", "open_id")
-        )
+        ids = (found.fact(name).astype(np.int64) for name in ("gained_id", "lost_id", "open_id"))
+        gained, lost, left_open = (self._items[seats, each] for each in ids)
         noise = self._settings.exploration * _GUMBEL_NOISE * self._generator.gumbel(size=len(seats))
         bias: Floats = gained - lost + 0.5 * left_open + self._savings[seats] * found.fact("savings")
         return bias + noise.astype(np.float32)

@@ -1,7 +1,7 @@
 """Plays many games at once with the search, and records them to be learned from."""
 
 import random
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,13 +9,12 @@ from functools import partial
 import numpy as np
 
 from balatro_engine import HAND_NAMES, Game
-from balatro_engine.actions import REROLL
 from balatro_engine.episodes.playthrough import Playthrough
 from balatro_engine.game import state_of
-from balatro_engine.rules.antes import blind_kind
 from balatro_envs import Curriculum, Episode
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.dealer import Dealer
+from balatro_envs.games import episode_of
 from balatro_envs.goals import Goal
 from balatro_policies.evaluator import Evaluator
 from balatro_policies.search import (
@@ -74,7 +73,7 @@ class Player:
         student: Encoder | None = None,
         seed: int | None = None,
     ) -> None:
-        self.evaluator, self._effort, self._settings = evaluator, env.effort, settings
+        self.evaluator, self._effort = evaluator, env.effort
         self._own_encoder = Encoder(evaluator.features, env.effort, evaluator.endless)
         self.encoder = student or self._own_encoder
         self._seeds, self._curriculum, self._dealer = seeds, curriculum or Curriculum(), Dealer(env, 0)
@@ -107,7 +106,7 @@ class Player:
         games = [seat.playthrough.game for seat in seats]
         result = self._search(numbers, games, [seat.context for seat in seats])
         teaching = self.encoder is not self._own_encoder
-        encoder = None if teaching or self._settings is None else self.encoder
+        encoder = None if teaching or self._exploration is None else self.encoder
         recordings = [(seat.recording, seat.playthrough) for seat in seats]
         record(result, recordings, self._generator, encoder, teaching)
         for seat, decision in zip(seats, result.decisions, strict=True):
@@ -122,11 +121,10 @@ class Player:
                 self._note_shop(seat)
 
     def _search(self, numbers: Indices, games: list[Game], contexts: list[Context]) -> SearchResult:
-        if (settings := self._settings) is None or self._exploration is None:
+        if (exploration := self._exploration) is None:
             return search(self.evaluator, games, contexts)
-        budgets = settings.simulations * (self._generator.random(len(games)) < settings.search_share)
-        biases = partial(self._exploration.biases, numbers)
-        return search(self.evaluator, games, contexts, budgets.tolist(), exploration=biases)
+        budgets, biases = exploration.budgets(len(games)), partial(exploration.biases, numbers)
+        return search(self.evaluator, games, contexts, budgets, exploration=biases)
 
     def _deal(self, number: int) -> _Seat | None:
         if (seed := next(self._seeds, None)) is None:
@@ -139,12 +137,12 @@ class Player:
         else:
             deal = self._dealer.fresh(seed)
             goal, game = deal.goal, deal.game
-            if self._settings is not None and generator.random() < self._settings.gifts:
+            if self._exploration is not None and self._exploration.has_gifts():
                 give_gifts(game, random.Random(seed))
                 start = game.to_bytes()
         if self._exploration is not None:
             self._exploration.renew(number)
-        samples = 0 if self._settings is None else lookahead_seed(game)
+        samples = 0 if self._exploration is None else lookahead_seed(game)
         context = Context(self.evaluator, self._effort, int(generator.integers(2**63)), samples)
         if self.encoder is not self._own_encoder:
             context.lookahead.samples.count = max(context.lookahead.samples.count, _TEACHER_SAMPLES)
@@ -175,7 +173,7 @@ class Player:
         )
         if self.encoder is not self._own_encoder:
             stored.examples = self.encoder.stored(stored)
-        elif self._settings is not None:
+        elif self._exploration is not None:
             last_round = ending(playthrough.game, playthrough.won, playthrough.moves)
             stored.examples = recording.draft.examples(self.encoder.dtype, last_round, config["endless"])
         return Finished(stored, _episode(number, seat), recording.win_logits)
@@ -183,23 +181,15 @@ class Player:
 
 def _episode(number: int, seat: _Seat) -> Episode:
     playthrough, state = seat.playthrough, state_of(seat.playthrough.game)
-    return Episode(
+    return episode_of(
+        playthrough,
         env_index=number,
         goal=seat.goal,
-        won=playthrough.won,
         truncation=None if playthrough.done else f"no end after {_MOST_MOVES:,} moves",
-        ante=playthrough.ante,
-        score=playthrough.score,
         steps=len(seat.recording.win_logits),
         illegal_actions=0,
         hand_types={name: state.plays[hand] for hand, name in enumerate(HAND_NAMES) if state.plays[hand]},
         rewards={"win": float(playthrough.won)},
         config=playthrough.game.config(),
-        moves=[move.to_dict() for move in playthrough.moves],
         restart=seat.start is not None,
-        blind=blind_kind(state, state.blind).key,
-        money=state.money,
-        rerolls=Counter(move.code for move in playthrough.moves)[REROLL],
-        skips=state.skips,
-        jokers=[joker.kind.key for joker in state.jokers],
     )

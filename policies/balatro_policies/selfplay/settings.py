@@ -14,9 +14,7 @@ class SelfPlay(BaseModel):
         default=0.01, ge=0, le=1, description="The share of moves in shops and packs that are searched."
     )
     exploration: float = Field(
-        default=0.04,
-        ge=0,
-        description="The size, in logits, of a game's random biases for items.",
+        default=0.04, ge=0, description="The size, in logits, of a game's random biases."
     )
     optimism: float = Field(
         default=0, ge=0, le=1, description="The chance that a game strongly favours a joker or a voucher."

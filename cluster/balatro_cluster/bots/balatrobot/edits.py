@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from balatro_cluster.bots.balatrobot.gamestate import PACK_SLOTS, api_name
 from balatro_cluster.bots.balatrobot.notes import Notes
-from balatro_cluster.bots.balatrobot.rpc import Fault, Refusal, require
+from balatro_cluster.bots.balatrobot.rpc import Refusal, require, require_allowed, require_state
 from balatro_cluster.sessions.protocol import Json
 from balatro_engine.catalogue import MAX_ANTE, make_settings, spell_settings
 from balatro_engine.core import cards
@@ -48,7 +48,7 @@ def set_numbers(state: State, numbers: dict[str, int]) -> None:
 
 
 def restock(state: State) -> None:
-    require(state.phase == SHOP, "Can re-stock shop only in SHOP state", Fault.NOT_ALLOWED)
+    require_allowed(state.phase == SHOP, "Can re-stock shop only in SHOP state")
     for item in state.shop:
         release(state, item)
     state.shop = state.vouchers = state.shop[:0]
@@ -65,24 +65,18 @@ def add_card(state: State, notes: Notes, key: str, traits: Json) -> None:
         )
     if group == "playing cards":
         only = "Playing cards can only be added in SELECTING_HAND state"
-        require(state.phase == SELECTING_HAND, only, Fault.INVALID_STATE)
+        require_state(state.phase == SELECTING_HAND, only)
     elif group in ("vouchers", "packs"):
-        require(
-            state.phase == SHOP, f"{group.capitalize()} can only be added in SHOP state", Fault.INVALID_STATE
-        )
+        require_state(state.phase == SHOP, f"{group.capitalize()} can only be added in SHOP state")
     _check_traits(group, traits)
     seal, edition, enhancement = (_choice(name, traits, *choices) for name, choices in _CHOICES.items())
     if group == "playing cards":
         room = len(state.hand) < cards.MAX_HAND and len(state.deck) < MAX_DECK
-        require(
-            room, f"A hand holds at most {cards.MAX_HAND} cards, and a deck {MAX_DECK:,}", Fault.NOT_ALLOWED
-        )
+        require_allowed(room, f"A hand holds at most {cards.MAX_HAND} cards, and a deck {MAX_DECK:,}")
         rank, suit = cards.parse_face(key)
         add_to_hand(state, cards.Card(state.new_id(), rank, suit, suit, enhancement, edition, seal))
         return
-    require(
-        len(getattr(state, group)) < MAX_ROW, f"There can be at most {MAX_ROW} {group}", Fault.NOT_ALLOWED
-    )
+    require_allowed(len(getattr(state, group)) < MAX_ROW, f"There can be at most {MAX_ROW} {group}")
     pack = re.fullmatch("(p_.*)_([1-4])", key)
     match kind := BY_KEY.get(pack[1] if pack else key):
         case JokerKind():
@@ -97,11 +91,7 @@ def add_card(state: State, notes: Notes, key: str, traits: Json) -> None:
         case VoucherKind():
             state.vouchers = items_with(state.vouchers, Item(kind, state.new_id()))
         case PackKind():
-            require(
-                len(state.packs) < PACK_SLOTS,
-                "Cannot add pack, shop booster slots are full",
-                Fault.NOT_ALLOWED,
-            )
+            require_allowed(len(state.packs) < PACK_SLOTS, "Cannot add pack, shop booster slots are full")
             item = Item(kind, state.new_id())
             state.packs = items_with(state.packs, item)
             notes.artwork[item.id] = pack[2] if pack else "1"

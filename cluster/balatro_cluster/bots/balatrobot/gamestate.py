@@ -20,6 +20,7 @@ from balatro_envs.text.items import hand_values, modifiers_of, rule_of, skip_tag
 IN_PACK = "SMODS_BOOSTER_OPENED"
 MENU: Json = {"state": "MENU", "round_num": 0, "ante_num": 0, "money": 0, "won": False}
 PACK_SLOTS = 2
+_FLAGS = {"debuff": "debuff", "hidden": "face_down"}
 # One for each hand type, from the worst. The cards in lower case do not score.
 _EXAMPLES = (
     "HK s9 c7 d4 s2", "S8 D8 hk c6 h3", "HQ CQ S5 D5 c9", "S7 H7 C7 dj h2",
@@ -45,6 +46,7 @@ class Gamestate:
 
     def whole(self) -> Json:
         view = self._view
+        of_round = "hands_left", "discards_left", "discards_used", "reroll_cost", "chips"
         return {
             "state": state_name(self._game),
             "round_num": view["round"],
@@ -55,13 +57,7 @@ class Gamestate:
             "stake": STAKE_NAMES[view["stake"] - 1].upper(),
             "seed": self._game.config()["seed"],
             "used_vouchers": _table({key: describe(key) for key in view["owned_vouchers"]}),
-            "round": {
-                "hands_played": view["hands_used"],
-                **{
-                    key: view[key]
-                    for key in ("hands_left", "discards_left", "discards_used", "reroll_cost", "chips")
-                },
-            },
+            "round": {"hands_played": view["hands_used"]} | {key: view[key] for key in of_round},
             "hands": {name: self._hand(hand, name) for hand, name in reversed([*enumerate(HAND_NAMES)])},
             "blinds": {name.lower(): self._blind(blind) for blind, name in enumerate(BLIND_NAMES)},
             **self._areas(),
@@ -143,13 +139,10 @@ class Gamestate:
         if carried:
             rules = (f"{name_of(each)}: {describe(each)}" for each in carried)
             value["effect"] = " ".join((value["effect"], *rules)).strip()
-            modifier = {
-                name: api_name(shown[name]) for name in ("seal", "edition", "enhancement") if name in shown
-            }
+            looks = ("seal", "edition", "enhancement")
+            modifier = {name: api_name(shown[name]) for name in looks if name in shown}
             modifier |= {name: shown[name] for name in ("eternal", "perishable", "rental") if shown.get(name)}
-        flags = {
-            name: True for name, ours in (("debuff", "debuff"), ("hidden", "face_down")) if ours in shown
-        }
+        flags = {name: True for name, ours in _FLAGS.items() if ours in shown}
         return {
             "id": item.id,
             "key": key,

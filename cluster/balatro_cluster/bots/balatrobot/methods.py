@@ -6,7 +6,15 @@ from typing import TypeVar, cast
 from balatro_cluster.bots.balatrobot import edits
 from balatro_cluster.bots.balatrobot.gamestate import IN_PACK, MENU, Gamestate, api_name, state_name
 from balatro_cluster.bots.balatrobot.notes import Notes, Saves
-from balatro_cluster.bots.balatrobot.rpc import Fault, Method, Refusal, openrpc, require
+from balatro_cluster.bots.balatrobot.rpc import (
+    Fault,
+    Method,
+    Refusal,
+    openrpc,
+    require,
+    require_allowed,
+    require_state,
+)
 from balatro_cluster.bots.seat import Seat
 from balatro_cluster.sessions.protocol import Code, Json, SessionError
 from balatro_cluster.sessions.session import Header, new_game
@@ -45,21 +53,14 @@ class Port:
         require(name in _METHODS, f"Unknown method: {name:.60}")
         method = _METHODS[name]
         arguments = method.arguments(params)
-        allowed = (
-            not method.states
-            or (state_name(self.seat.game) if self.seat.occupied else "MENU") in method.states
-        )
-        require(
-            allowed,
-            f"Method '{name}' requires one of these states: {', '.join(method.states)}",
-            Fault.INVALID_STATE,
-        )
+        state = state_name(self.seat.game) if self.seat.occupied else "MENU"
+        needs = f"Method '{name}' requires one of these states: {', '.join(method.states)}"
+        require_state(not method.states or state in method.states, needs)
         try:
             result = method.function(self, **arguments)
         except SessionError as error:
-            raise Refusal(
-                str(error), Fault.BAD_REQUEST if error.code == Code.INVALID_CONFIG else Fault.NOT_ALLOWED
-            ) from None
+            fault = Fault.BAD_REQUEST if error.code == Code.INVALID_CONFIG else Fault.NOT_ALLOWED
+            raise Refusal(str(error), fault) from None
         return result or (Gamestate(self.seat.game, self.notes).whole() if self.seat.occupied else MENU)
 
     def move(self, kind: str, **arguments: object) -> None:
@@ -135,7 +136,7 @@ def select(port: Port) -> None:
 @_method("BLIND_SELECT")
 def skip(port: Port) -> None:
     """Skips the next blind, for its tag."""
-    require(port.state.blind != BOSS, "Cannot skip Boss blind", Fault.NOT_ALLOWED)
+    require_allowed(port.state.blind != BOSS, "Cannot skip Boss blind")
     port.move("skip_blind")
 
 
@@ -202,7 +203,7 @@ def _full(state: State, row: str) -> str:
 def reroll(port: Port) -> None:
     """Pays for new cards on the shelf."""
     state = port.state
-    require(affordable(state, state.reroll_cost), "Not enough dollars to reroll", Fault.NOT_ALLOWED)
+    require_allowed(affordable(state, state.reroll_cost), "Not enough dollars to reroll")
     port.move("reroll")
 
 
@@ -228,9 +229,7 @@ def pack(port: Port, card: int | None = None, skip: bool = False, targets: list[
     item, chosen = state.pack_cards[card], []
     kind = item.kind
     if isinstance(item, Joker):
-        require(
-            not room_refusal(state, item), f"Cannot select joker, {_full(state, 'joker')}", Fault.NOT_ALLOWED
-        )
+        require_allowed(not room_refusal(state, item), f"Cannot select joker, {_full(state, 'joker')}")
     elif isinstance(kind, ConsumableKind) and kind.targets:
         chosen, size = targets or [], len(state.hand)
         count = f"exactly {kind.targets}" if kind.min_targets == kind.targets else f"1-{kind.targets}"
@@ -238,7 +237,7 @@ def pack(port: Port, card: int | None = None, skip: bool = False, targets: list[
         require(kind.min_targets <= len(chosen) <= kind.targets, wanted)
         _check_indices(chosen, size, f"Target card index out of range. Index: {{}}, Hand size: {size}")
     elif kind.key == "c_ankh":
-        require(len(state.jokers), "Card 'c_ankh' requires at least 1 joker. Current: 0", Fault.NOT_ALLOWED)
+        require_allowed(len(state.jokers), "Card 'c_ankh' requires at least 1 joker. Current: 0")
     return port.move("pick", index=card, cards=chosen)
 
 
@@ -250,7 +249,7 @@ def sell(port: Port, joker: int | None = None, consumable: int | None = None) ->
         joker=joker, consumable=consumable,
     )  # fmt: skip
     index, size = joker or consumable or 0, len(getattr(port.state, f"{area}s"))
-    require(size, f"No {area}s available to sell", Fault.NOT_ALLOWED)
+    require_allowed(size, f"No {area}s available to sell")
     _check_indices([index], size, f"Index out of range for {area}: {{}}")
     port.move("sell", area=area, index=index)
 
@@ -264,7 +263,7 @@ def use(port: Port, consumable: int, cards: list[int] | None = None) -> None:
     named, chosen = f"Consumable '{kind.name}'", (cards or []) if kind.targets else []
     if kind.targets:
         needs = f"{named} requires card selection"
-        require(len(state.hand), f"{needs} and can only be used in {HAND} state", Fault.INVALID_STATE)
+        require_state(len(state.hand), f"{needs} and can only be used in {HAND} state")
         require(chosen, needs)
         _check_indices(chosen, len(state.hand), "Card index out of range: {}")
         count = f"{'exactly' if kind.min_targets == kind.targets else 'at most'} {kind.targets}"
@@ -290,13 +289,9 @@ def rearrange(
     )  # fmt: skip
     order, size = hand or jokers or consumables or [], len(getattr(port.state, row))
     if row == "hand":
-        require(
-            port.seat.game.phase != "shop",
-            "Can only rearrange hand during hand selection",
-            Fault.INVALID_STATE,
-        )
+        require_state(port.seat.game.phase != "shop", "Can only rearrange hand during hand selection")
         no_hand = "No cards to rearrange. You can only rearrange hand in Arcana and Spectral packs."
-        require(size, no_hand, Fault.NOT_ALLOWED)
+        require_allowed(size, no_hand)
     require(len(order) == size, f"Must provide exactly {size} indices for {row}")
     _check_indices(order, size, f"Index out of range for {row}: {{}}", row)
     if order:
@@ -315,7 +310,7 @@ def set_values(
     shop: bool = False,
 ) -> None:
     """Overwrites numbers, or stocks the shop again. The game then enters no leaderboard."""
-    require(port.seat.occupied, "Can only set during an active run", Fault.INVALID_STATE)
+    require_state(port.seat.occupied, "Can only set during an active run")
     numbers = _given(money=money, chips=chips, ante=ante, round=round, hands=hands, discards=discards)
     require(numbers or shop, "Must provide at least one field to set")
     game = port.seat.game

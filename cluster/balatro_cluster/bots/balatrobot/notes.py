@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from balatro_cluster.bots.balatrobot.rpc import Fault, Refusal, require
+from balatro_cluster.bots.balatrobot.rpc import Fault, Refusal, require, require_allowed
 from balatro_cluster.real.saves import read_save
 from balatro_cluster.sessions.protocol import Json
 from balatro_engine import Game
@@ -77,5 +77,5 @@ class Saves:
         require("\0" not in path, "A path cannot hold a null character")
         file = (self._folder / path).resolve()
         outside = f"{path!r:.200} is not inside {self._folder}; give a relative path, or see --saves"
-        require(self._folder in file.parents, outside, Fault.NOT_ALLOWED)
+        require_allowed(self._folder in file.parents, outside)
         return file

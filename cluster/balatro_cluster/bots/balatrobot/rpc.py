@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from types import UnionType
 from typing import Any, get_args
 
@@ -40,6 +41,10 @@ def require(holds: object, message: str, fault: Fault = Fault.BAD_REQUEST) -> No
         raise Refusal(message, fault)
 
 
+require_allowed = partial(require, fault=Fault.NOT_ALLOWED)
+require_state = partial(require, fault=Fault.INVALID_STATE)
+
+
 @dataclass
 class Method:
     function: Callable[..., Json | None]
@@ -47,14 +52,10 @@ class Method:
     """Those in which it may be called. None are listed if it may in all."""
 
     def __post_init__(self) -> None:
-        self._parameters = [
-            (
-                p.name,
-                get_args(p.annotation)[0] if isinstance(p.annotation, UnionType) else p.annotation,
-                p.default is p.empty,
-            )
-            for p in list(inspect.signature(self.function).parameters.values())[1:]
-        ]
+        self._parameters = []
+        for each in list(inspect.signature(self.function).parameters.values())[1:]:
+            kind = get_args(each.annotation)[0] if isinstance(each.annotation, UnionType) else each.annotation
+            self._parameters.append((each.name, kind, each.default is each.empty))
 
     def arguments(self, params: Json) -> Json:
         """Unknown parameters are ignored, and a null counts as absent."""

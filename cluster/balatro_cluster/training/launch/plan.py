@@ -103,9 +103,8 @@ class Plan:
         resources, count = self.resources(experiment), experiment.learner.count
         anything: dict[str, float] = {"memory": 1}  # Ray drops an empty bundle.
         learner = anything | {"CPU": resources.cpus, "GPU": resources.gpus}
-        main = (learner if count == 1 else anything) | (
-            {HEAD_RESOURCE: 0.001} if experiment.learner_on_head else {}
-        )
+        on_head = {HEAD_RESOURCE: 0.001} if experiment.learner_on_head else {}
+        main = (learner if count == 1 else anything) | on_head
         return [main, *[{"CPU": 1.0}] * experiment.reserved_runners, *[learner] * (count if count > 1 else 0)]
 
 

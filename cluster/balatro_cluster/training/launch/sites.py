@@ -137,9 +137,8 @@ def _check_memory(experiment: Experiment, memory: float, place: str) -> None:
         # A teacher's games hold its value of every candidate.
         taught = min(window, (stage.steps or math.inf) / _STEPS_A_ROUND) if stage.teacher else 0
         # Several learners may be on as many machines.
-        if (
-            needed := (_BYTES_A_ROUND * window + _BYTES_A_TAUGHT_ROUND * taught) / experiment.learner.count
-        ) > memory:
+        needed = (_BYTES_A_ROUND * window + _BYTES_A_TAUGHT_ROUND * taught) / experiment.learner.count
+        if needed > memory:
             key = f"stages.{name}.{'td.replay' if stage.kind == 'td' else 'selfplay.window'}"
             raise ValueError(f"{key} needs {needed / 1e9:,.1f} GB, but {place} has {memory / 1e9:,.1f} GB")
     if experiment.only_selfplay:

@@ -62,13 +62,9 @@ def with_sources(experiment: Experiment, position: RunPosition) -> Experiment:
         warn(f"start_from {experiment.start_from} learned another task, with {', '.join(changed)}")
     # Without a baseline, fine-tuning could keep as its best a policy that is worse than its start.
     games = experiment.validation.games or DEFAULT_GAMES
-    return experiment.model_copy(
-        update={
-            "start_from": _agent(experiment.start_from, experiment),
-            "network": policy.network.settings,
-            "validation": experiment.validation.model_copy(update={"games": games}),
-        }
-    )
+    validation = experiment.validation.model_copy(update={"games": games})
+    start = {"start_from": _agent(experiment.start_from, experiment), "network": policy.network.settings}
+    return experiment.model_copy(update=start | {"validation": validation})
 
 
 def starting_policy(experiment: Experiment) -> "SavedPolicy | AfterstatePolicy":
@@ -80,10 +76,9 @@ def starting_policy(experiment: Experiment) -> "SavedPolicy | AfterstatePolicy":
     assert experiment.start_from is not None
     name = _of_env(experiment.start_from, experiment)
     shipped = WEIGHTS / f"{name}.safetensors"
+    is_shipped = name in AGENTS and shipped.exists()
     try:
-        policy = balatro_policies.load(
-            shipped if name in AGENTS and shipped.exists() else located_agent(name)
-        )
+        policy = balatro_policies.load(shipped if is_shipped else located_agent(name))
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from error
     if not isinstance(policy, SavedPolicy | AfterstatePolicy):

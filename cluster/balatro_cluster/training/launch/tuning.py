@@ -35,9 +35,8 @@ class Objective:
         """It is NaN until the curve has a point."""
         points = self._points
         if self._metric in figures:
-            points.append(
-                (figures[self._metric], figures["episodes/count"] if self._pooled else JUDGED_GAMES)
-            )
+            weight = figures["episodes/count"] if self._pooled else JUDGED_GAMES
+            points.append((figures[self._metric], weight))
             while sum(games for _, games in points) - points[0][1] >= JUDGED_GAMES:
                 points.popleft()
         return fmean(*zip(*points, strict=True)) if points else math.nan
@@ -61,9 +60,8 @@ class Population(PopulationBasedTraining):  # type: ignore[misc]
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
         if arrived := result["steps"] >= self._meeting_steps:
             self._steps[trial] = result["steps"]
-        decision: str = super().on_trial_result(
-            tune_controller, trial, result | {_MEETING: self._meetings + arrived}
-        )
+        clocked = result | {_MEETING: self._meetings + arrived}
+        decision: str = super().on_trial_result(tune_controller, trial, clocked)
         if arrived and self._steps.keys() >= set(tune_controller.get_live_trials()):
             self._meetings += 1
             self._plan_meeting(max(self._steps.values()))
@@ -87,10 +85,8 @@ def tuning_of(launch: Launch) -> tuple[dict[str, Any], dict[str, Any]]:
     search, space = launch.template.search, _domains(launch.space)
     unfinished = [run.params for run in launch.runs]
     seed = launch.template.seed_for("search", len(launch.search.state.runs))
-    options = {
-        "num_samples": max((search.samples or 0) - len(launch.ended), len(unfinished)),
-        "scheduler": _scheduler(launch),
-    }
+    samples = max((search.samples or 0) - len(launch.ended), len(unfinished))
+    options = {"num_samples": samples, "scheduler": _scheduler(launch)}
     if search.searcher == "random":
         return space, options | {"search_alg": BasicVariantGenerator(unfinished, random_state=seed)}
     from optuna import logging as optuna_logging

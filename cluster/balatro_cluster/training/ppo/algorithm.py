@@ -115,9 +115,8 @@ class Staged(StagedAlgorithm):
     def _run_rllib(self, stage: str | None) -> tuple[list[SampleReport], Figures]:
         """Calls RLlib's `step` until it has learned from a batch. The figures are those of a user's code."""
         experiment, deadline = self.experiment, time.monotonic() + _SAMPLE_SECONDS
-        wanted = (
-            _fragments_per_learner(experiment) * experiment.learner.count if experiment.asynchronous else 1
-        )
+        fragments = _fragments_per_learner(experiment) * experiment.learner.count
+        wanted = fragments if experiment.asynchronous else 1
         samples: list[SampleReport] = []
         figures: Figures = {}
         while len(samples) < wanted:

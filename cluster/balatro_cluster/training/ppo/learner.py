@@ -13,6 +13,7 @@ from ray.rllib.connectors.connector_v2 import ConnectorV2
 from ray.rllib.core import COMPONENT_RL_MODULE, DEFAULT_MODULE_ID, Columns
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
 
 from balatro_cluster.runtime.ray_internals import WEIGHTS_AFTER_UPDATE
 from balatro_cluster.training.checkpoint import learner_bytes, load_parts, restore_adam
@@ -23,6 +24,7 @@ from balatro_cluster.training.reports import RunFailure
 from balatro_cluster.training.schedule import Hyperparameters
 from balatro_cluster.training.staged import RunLearner
 from balatro_cluster.training.stats import Figures
+from balatro_policies.evaluator import tensors
 from balatro_policies.network import entropy
 
 _CLONE = "clone"
@@ -77,10 +79,8 @@ class FragmentConnector(ConnectorV2):
         if not size:
             return {}
         rows = joined(fragments)[: int(size)]
-        batch: Batch = {key: torch.as_tensor(array, device=device) for key, array in rows.columns.items()}
-        batch[Columns.OBS] = {
-            key: torch.as_tensor(array, device=device) for key, array in rows.observations.items()
-        }
+        batch: Batch = tensors(rows.columns, device)
+        batch[Columns.OBS] = tensors(rows.observations, device)
         module.stage.prepare(batch, module.network, module.frozen.get(_CLONE))
         return {DEFAULT_MODULE_ID: batch}
 
@@ -100,9 +100,8 @@ class StagedLearner(RunLearner):
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         weights = self.get_parameters(self.module[module_id])
-        self.register_optimizer(
-            module_id=module_id, optimizer=torch.optim.AdamW(weights, fused=True), params=weights
-        )
+        adam = torch.optim.AdamW(weights, fused=True)
+        self.register_optimizer(module_id=module_id, optimizer=adam, params=weights)
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
         super().start_from(weights)
@@ -164,9 +163,7 @@ class StagedLearner(RunLearner):
                 weight.grad = None
         weights, most = self.get_optimizer().param_groups[0]["params"], self._now.ppo.max_grad_norm
         towers = [w for w in weights if w in policy], [w for w in weights if w not in policy]
-        norms = [
-            float(torch.nn.utils.clip_grad_norm_(tower, most, foreach=True)) for tower in towers if tower
-        ]
+        norms = [float(clip_grad_norm_(tower, most, foreach=True)) for tower in towers if tower]
         self._figures[-1]["learner/grad_norm"] = torch.tensor(math.hypot(*norms))
         return gradients_dict
 
@@ -220,9 +217,8 @@ class _VTraceLearner(StagedLearner):
     def update(self, *, return_state: bool = False, **options: Any) -> Any:
         results = super().update(**options)
         if return_state:
-            results[WEIGHTS_AFTER_UPDATE] = self.get_state(
-                components=COMPONENT_RL_MODULE, inference_only=True
-            )
+            state = self.get_state(components=COMPONENT_RL_MODULE, inference_only=True)
+            results[WEIGHTS_AFTER_UPDATE] = state
         return results
 
     def compute_loss_for_module(self, *, batch: Batch, fwd_out: Tensors, **options: Any) -> Tensor:
@@ -232,9 +228,8 @@ class _VTraceLearner(StagedLearner):
                 Columns.EMBEDDINGS: fwd_out["values"],
             }
             loss = super(StagedLearner, self).compute_loss_for_module(batch=batch, fwd_out=theirs, **options)
-            policy, value = (
-                torch.as_tensor(self.metrics.peek((DEFAULT_MODULE_ID, key))) for key in self._loss_keys
-            )
+            logged = (self.metrics.peek((DEFAULT_MODULE_ID, key)) for key in self._loss_keys)
+            policy, value = map(torch.as_tensor, logged)
             fwd_out = fwd_out | {LOSS: loss, "loss/policy": policy, "loss/value": 2 * value}
         return super().compute_loss_for_module(batch=batch, fwd_out=fwd_out)
 

@@ -30,9 +30,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
 
     def setup(self) -> None:
         encodings = map(balatro_envs.encoding_named, DESIGNS)
-        encoding = next(
-            (each for each in encodings if each.observation_space == self.observation_space), None
-        )
+        fitting = (each for each in encodings if each.observation_space == self.observation_space)
+        encoding = next(fitting, None)
         if encoding is None:
             raise ValueError(f"MaskedModule needs the unchanged observations of one of {', '.join(DESIGNS)}")
         self.network = build_network(encoding, NetworkSettings(**self.model_config.get("network", {})))
@@ -42,9 +41,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
     def save_policy(self, path: str | PathLike[str], **env_settings: Any) -> None:
         """Writes a policy file for `eval`. Give the settings of the env that it was trained in."""
         settings = balatro_envs.settings_class(self.network.encoding.name).of(env_settings)
-        write_atomically(
-            Path(path), policy_bytes(self.network, settings, experiment=Path(path).stem, steps=0)
-        )
+        policy = policy_bytes(self.network, settings, experiment=Path(path).stem, steps=0)
+        write_atomically(Path(path), policy)
 
     def freeze(self, name: str) -> BaseNetwork:
         self.frozen[name] = copy.deepcopy(self.network).requires_grad_(False)

@@ -52,11 +52,9 @@ class Fragment:
         return len(next(iter(self.observations.values()), ()))
 
     def __getitem__(self, rows: slice) -> "Fragment":
-        return replace(
-            self,
-            observations={key: array[rows] for key, array in self.observations.items()},
-            columns={key: array[rows] for key, array in self.columns.items()},
-        )
+        observations = {key: array[rows] for key, array in self.observations.items()}
+        columns = {key: array[rows] for key, array in self.columns.items()}
+        return replace(self, observations=observations, columns=columns)
 
     # RLlib calls these two of an episode.
     env_steps = __len__
@@ -197,6 +195,5 @@ def joined(fragments: Sequence[Fragment]) -> Fragment:
                 whole[key][place] = array
         return whole
 
-    return Fragment(
-        join([each.observations for each in fragments]), join([each.columns for each in fragments])
-    )
+    observations = join([each.observations for each in fragments])
+    return Fragment(observations, join([each.columns for each in fragments]))

@@ -95,10 +95,8 @@ class BatchedRunner(SingleAgentEnvRunner):
             if self._collector is None:
                 self._collector = Collector(self.env, self.module.network, experiment, self._stream(orders))
             fragments.append(stage.sample(self._collector, experiment.rollout.steps))
-            report.steps, report.stats = (
-                self.num_envs * experiment.rollout.steps,
-                self._collector.take_stats(),
-            )
+            report.steps = self.num_envs * experiment.rollout.steps
+            report.stats = self._collector.take_stats()
         if experiment.real_games.games:
             self._real = self._real or RealFeed(experiment, self.module.network, (self.worker_index or 1) - 1)
             played, report.real = self._real.gather()
@@ -120,8 +118,6 @@ class BatchedRunner(SingleAgentEnvRunner):
     def _stream(self, orders: Orders) -> int | None:
         replacement = self.worker_index and ray.get_runtime_context().was_current_actor_reconstructed
         # A runner that replaces a dead one must not play that one's games again.
-        return (
-            None
-            if orders.first_stream is None or replacement
-            else orders.first_stream + (self.worker_index or 0)
-        )
+        if orders.first_stream is None or replacement:
+            return None
+        return orders.first_stream + (self.worker_index or 0)

@@ -1,5 +1,6 @@
 """The kinds of stage. Each says how a runner plays, which rows that makes, and what the learner minimises."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,11 +64,9 @@ class StageKind:
         """What the loss needs beside the observations, as arrays of [time, game, ...]."""
         columns, ppo = dict(rollout.choices), self.ppo
         values = np.vstack([columns.pop("values"), collector.values(rollout.observations[-1])])
-        advantages = surplus = estimate_advantages(
-            rollout.rewards, values, rollout.ended, ppo.gamma, ppo.gae_lambda
-        )
-        if ppo.value_lambda is not None:
-            surplus = estimate_advantages(rollout.rewards, values, rollout.ended, ppo.gamma, ppo.value_lambda)
+        estimate = partial(estimate_advantages, rollout.rewards, values, rollout.ended, ppo.gamma)
+        advantages = estimate(ppo.gae_lambda)
+        surplus = advantages if ppo.value_lambda is None else estimate(ppo.value_lambda)
         return columns | {"advantages": advantages, "value_targets": surplus + values[:-1]}
 
     # In a learner.
@@ -76,9 +75,8 @@ class StageKind:
         """May change an iteration's whole batch before it is cut into minibatches."""
         if clone is not None:
             size, seen = self.ppo.minibatch, batch["obs"]
-            parts = (
-                {key: seen[key][at : at + size] for key in seen} for at in range(0, len(seen[MASK]), size)
-            )
+            starts = range(0, len(seen[MASK]), size)
+            parts = ({key: seen[key][at : at + size] for key in seen} for at in starts)
             batch[CLONE] = torch.cat([clone(part)[0] for part in parts])
 
     def minibatch_rows(self) -> int:
@@ -119,9 +117,8 @@ class Imitate(StageKind):
             return super().sample(collector, steps)
         if self._replays is None:
             env, seed = collector.env, int(collector.generator.integers(2**32))
-            self._replays = ReplayLessons(
-                located(self.settings.replays), env.encoding.name, env.settings, seed
-            )
+            folder = located(self.settings.replays)
+            self._replays = ReplayLessons(folder, env.encoding.name, env.settings, seed)
         observations, targets = self._replays.take(collector.env.num_envs * steps)
         rows = collector.generator.permutation(len(targets))[None]
         return Fragment(*arrange([observations], {TARGETS: targets[None]}, rows))
@@ -177,21 +174,18 @@ class Reinforce(StageKind):
     def prepare(self, batch: Batch, network: BaseNetwork, clone: BaseNetwork | None) -> None:
         super().prepare(batch, network, clone)
         advantages = batch["advantages"].double()
-        sums = torch.stack(
-            [advantages.new_tensor(len(advantages)), advantages.sum(), advantages.square().sum()]
-        )
+        count = advantages.new_tensor(len(advantages))
+        sums = torch.stack([count, advantages.sum(), advantages.square().sum()])
         if self.experiment.learner.count > 1:
             torch.distributed.all_reduce(sums)
         mean, mean_square = sums[1:] / sums[0]
-        batch["advantages"] = (
-            (advantages - mean) / ((mean_square - mean**2).clamp(min=0).sqrt() + 1e-8)
-        ).float()
+        deviation = (mean_square - mean**2).clamp(min=0).sqrt()
+        batch["advantages"] = ((advantages - mean) / (deviation + 1e-8)).float()
 
     def loss(self, batch: Batch, outputs: Tensors, now: Hyperparameters) -> Tensors:
         figures, clip = super().loss(batch, outputs, now), now.ppo.clip
-        change = (
-            outputs["log_probabilities"].gather(1, batch["actions"][:, None])[:, 0] - batch["action_logp"]
-        )
+        logp = outputs["log_probabilities"].gather(1, batch["actions"][:, None])[:, 0]
+        change = logp - batch["action_logp"]
         ratio, advantages = change.exp(), batch["advantages"]
         surrogate = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean()
         loss = figures[LOSS] + surrogate - now.ppo.entropy * figures["learner/entropy"]
@@ -235,9 +229,8 @@ class VTrace(StageKind):
         return max(super().minibatch_rows() // steps, 1) * (steps + 1)
 
     def loss(self, batch: Batch, outputs: Tensors, now: Hyperparameters) -> Tensors:
-        figures = self._about_policy(batch, outputs) | {
-            name: outputs[name] for name in ("loss/policy", "loss/value")
-        }
+        figures = self._about_policy(batch, outputs)
+        figures |= {name: outputs[name] for name in ("loss/policy", "loss/value")}
         return figures | {LOSS: _pulled(outputs[LOSS], figures, now)}
 
 

@@ -33,18 +33,13 @@ def contents(folder: Path) -> tuple[str, Json, dict[str, Source]]:
     files: dict[str, Source] = {}
     kept = []
     if state.get("checkpoint"):
-        for location, path in [
-            *state.get("older_checkpoints", ()),
-            (state.get("storage"), state["checkpoint"]),
-        ]:
+        listed = [*state.get("older_checkpoints", ()), (state.get("storage"), state["checkpoint"])]
+        for location, path in listed:
             kept.append(f"checkpoints/{path}" if location else path)
             if location:
                 files |= {f"{kept[-1]}/{name}": Storage(location, f"{path}/{name}") for name in FILES}
-        state |= {
-            "storage": None,
-            "checkpoint": kept[-1],
-            "older_checkpoints": [[None, p] for p in kept[:-1]],
-        }
+        older = [[None, path] for path in kept[:-1]]
+        state |= {"storage": None, "checkpoint": kept[-1], "older_checkpoints": older}
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for file in (Path(parent, name) for name in names if not name.startswith(".")):

@@ -45,9 +45,8 @@ class Curves:
         plain = {
             key: value if isinstance(value, int | float) else str(value) for key, value in settings.items()
         }
-        self._write(
-            step=steps, summary=hparams_pb(plain, trial_id=self._run.encode(errors="replace").decode())
-        )
+        name = self._run.encode(errors="replace").decode()
+        self._write(step=steps, summary=hparams_pb(plain, trial_id=name))
 
     def add(self, steps: int, figures: Figures) -> None:
         _append(self._lines, json.dumps({"steps": steps, **figures}).encode() + b"\n")

@@ -60,9 +60,8 @@ class Strength(BaseModel):
         return self.mean_ante or 0, self.win_rate, self.mean_return
 
     def __str__(self) -> str:
-        games = (
-            f"{self.win_rate:.1%} of {self.games:,} {'validation' if self.validated else 'training'} games"
-        )
+        kind = "validation" if self.validated else "training"
+        games = f"{self.win_rate:.1%} of {self.games:,} {kind} games"
         return games if self.mean_ante is None else f"{games} (mean ante {self.mean_ante:.1f})"
 
 
@@ -225,9 +224,8 @@ class RunFolder(_Folder[RunState]):
         """Only a checkpoint that `run.json` names is known to be whole. Older ones go after it does."""
         state = self.state
         # Runs from other folders and clusters may share a storage, and have the same name.
-        path = (
-            f"{self.name if rule.storage else 'checkpoints'}/step-{position.steps:012}-{secrets.token_hex(4)}"
-        )
+        parent = self.name if rule.storage else "checkpoints"
+        path = f"{parent}/step-{position.steps:012}-{secrets.token_hex(4)}"
         self._stored(rule.storage, path).put(source)
         if state.checkpoint is not None:
             state.older_checkpoints.append((state.storage, state.checkpoint))

@@ -71,9 +71,8 @@ class Recorder:
         state.measured = None
         figures = figures_among(result)
         if self._meter is not None:
-            figures["throughput/cpu_seconds"] = state.cpu_seconds = (
-                state.cpu_seconds or 0
-            ) + self._meter.lap()
+            state.cpu_seconds = (state.cpu_seconds or 0) + self._meter.lap()
+            figures["throughput/cpu_seconds"] = state.cpu_seconds
         if report.games:
             window = self._experiment.selfplay_in(self._schedule.stage(position)).window
             self._games.add(report.games, self._experiment.games.megabytes, window)
@@ -120,11 +119,8 @@ class Recorder:
     def _offer(self, strength: Strength, policy: bytes, stage: str | None) -> None:
         state, stages = self._folder.state, self._experiment.stages
         validating, best = self._experiment.validation.games is not None, state.best
-        if (
-            best
-            and not validating
-            and (best.validated or _task(stages, state.best_stage) != _task(stages, stage))
-        ):
+        other_task = _task(stages, state.best_stage) != _task(stages, stage)
+        if best and not validating and (best.validated or other_task):
             best = None  # Its win rate is of other games than these.
         if _replaces(strength, best, validating):
             write_atomically(self._folder.best_policy, policy)

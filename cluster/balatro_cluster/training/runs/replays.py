@@ -61,10 +61,8 @@ class WinKeeper:
 
     def _files(self) -> dict[Path, bytes]:
         items = (item for board in self._own.store.boards() for item in self._own.store.items(board))
-        return {
-            self._folder.replays / Entry.model_validate_json(item.summary).file_name: item.replay
-            for item in items
-        }
+        named = {Entry.model_validate_json(item.summary).file_name: item.replay for item in items}
+        return {self._folder.replays / name: replay for name, replay in named.items()}
 
 
 def keep_loss(folder: RunFolder, loss: Episode) -> None:

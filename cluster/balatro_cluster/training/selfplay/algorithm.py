@@ -138,9 +138,8 @@ class SelfPlay(StagedAlgorithm):
         means = self._mean_of_learners(lambda learner: learner.learn(updates, ppo.lr))
         self._seconds_an_update = (time.monotonic() - began) / updates
         means |= {"learner/lr": ppo.lr, "throughput/learning_seconds": updates * self._seconds_an_update}
-        totals = {
-            name: self._figures.get(name, 0) + means[name] for name in means if name.endswith("_seconds")
-        }
+        times = (name for name in means if name.endswith("_seconds"))
+        totals = {name: self._figures.get(name, 0) + means[name] for name in times}
         self._figures |= means | totals
         self._draws += updates * ppo.minibatch
 

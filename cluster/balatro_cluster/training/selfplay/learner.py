@@ -41,9 +41,8 @@ class SelfPlayLearner(RunLearner):
         super().build()
         experiment = self.experiment
         self.rank = torch.distributed.get_rank() if experiment.learner.count > 1 else 0
-        self.window = Window(
-            encoder_for(self.network, experiment), 0, experiment.seed_for("draws", self.rank)
-        )
+        seed = experiment.seed_for("draws", self.rank)
+        self.window = Window(encoder_for(self.network, experiment), 0, seed)
 
     def configure_optimizers(self) -> None:
         """Each stage's trainer has its own."""
@@ -83,9 +82,8 @@ class SelfPlayLearner(RunLearner):
     def add(self, games: Sequence[bytes | Examples]) -> tuple[int, int]:
         """Files of games, or single ones. Returns the rounds in them, and those in its window."""
         window = self.window
-        added = sum(
-            window.add(window.examples_in(each) if isinstance(each, bytes) else [each]) for each in games
-        )
+        examples = (window.examples_in(each) if isinstance(each, bytes) else [each] for each in games)
+        added = sum(map(window.add, examples))
         return added, window.rounds
 
     def learn(self, updates: int, lr: float) -> Figures:

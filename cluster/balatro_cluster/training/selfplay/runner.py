@@ -108,9 +108,8 @@ class SelfPlayRunner(EnvRunner):
 
     def _new_source(self, orders: Orders) -> Source:
         experiment, network, stream = self.experiment, self.module.network, orders.stream
-        seed = (
-            secrets.randbits(63) if stream is None else experiment.seed_for(f"games {orders.stage}", stream)
-        )
+        purpose = f"games {orders.stage}"
+        seed = secrets.randbits(63) if stream is None else experiment.seed_for(purpose, stream)
         if orders.files:
             read = partial(self.config.env_config["place"].on_driver, Path.read_bytes)
             return ReadGames(orders.files, read, self.encoder, seed)

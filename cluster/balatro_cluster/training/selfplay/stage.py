@@ -43,9 +43,8 @@ class SelfPlayStage(nn.Module):
             return evaluator, None
         teacher = selfplay_teacher(name)
         if teacher.simulations:
-            self.settings = self.settings.model_copy(
-                update={"simulations": teacher.simulations, "search_share": 1}
-            )
+            searching = {"simulations": teacher.simulations, "search_share": 1}
+            self.settings = self.settings.model_copy(update=searching)
         teacher.evaluator.endless = evaluator.endless
         return teacher.evaluator, evaluator.features
 
