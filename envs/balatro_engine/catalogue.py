@@ -72,9 +72,8 @@ def describe(key: str) -> str:
 
 def unknown(what: str, text: str, known: Sequence[str]) -> InvalidGame:
     nearest = difflib.get_close_matches(text[:60], known, n=1)
-    hint = (
-        f"; did you mean {nearest[0]}?" if nearest else f"; use {', '.join(known)}" if len(known) < 20 else ""
-    )
+    listed = f"; use {', '.join(known)}" if len(known) < 20 else ""
+    hint = f"; did you mean {nearest[0]}?" if nearest else listed
     return InvalidGame(f"unknown {what} {text[:60]!r}{hint}")
 
 

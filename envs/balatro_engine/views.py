@@ -146,9 +146,8 @@ def _by_hand(counts: vec[i64]) -> Json:
 def _round_hands(state: State) -> list[str]:
     """The first one played, then the rest from worst to best."""
     hands = [hand for hand in range(HAND_TYPES) if state.round_hands >> hand & 1 and hand != state.first_hand]
-    return [
-        HAND_NAMES[hand] for hand in ([] if state.first_hand == NO_HAND else [int(state.first_hand), *hands])
-    ]
+    played = [] if state.first_hand == NO_HAND else [int(state.first_hand), *hands]
+    return [HAND_NAMES[hand] for hand in played]
 
 
 def _orbital_hands(state: State) -> list[str | None]:

@@ -276,9 +276,8 @@ class AmberAcorn(BlindKind):
         if len(state.jokers) >= 2:
             jokers = sorted(state.jokers, key=lambda joker: joker.id)
             for _ in range(3):
-                state.jokers = vec[Joker](
-                    [jokers[slot] for slot in shuffled_order(state, len(jokers), _ACORN)]
-                )
+                order = shuffled_order(state, len(jokers), _ACORN)
+                state.jokers = vec[Joker]([jokers[slot] for slot in order])
             refresh_row(state)
 
 

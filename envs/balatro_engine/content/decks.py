@@ -80,9 +80,8 @@ define(AbandonedDeck(9, "b_abandoned", "Abandoned Deck"), "Has no Jacks, Queens 
 
 
 def _checkered(cards: vec[Card]) -> vec[Card]:
-    return vec[Card](
-        [card.changed(suit=SPADES if card.suit in (SPADES, CLUBS) else HEARTS) for card in cards]
-    )
+    changed = [card.changed(suit=SPADES if card.suit in (SPADES, CLUBS) else HEARTS) for card in cards]
+    return vec[Card](changed)
 
 
 class CheckeredDeck(DeckKind):

@@ -241,9 +241,8 @@ define(
 class Perkeo(JokerKind):
     def shop_left(self, state: State) -> None:
         if len(state.consumables):
-            original = sorted(state.consumables, key=lambda item: item.id)[
-                state.pick(_PERKEO, len(state.consumables))
-            ]
+            oldest_first = sorted(state.consumables, key=lambda item: item.id)
+            original = oldest_first[state.pick(_PERKEO, len(state.consumables))]
             twin = new_consumable(state, original.kind)
             twin.extra_sell = original.extra_sell
             twin.edition = NEGATIVE

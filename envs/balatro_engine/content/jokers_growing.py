@@ -285,9 +285,7 @@ class Madness(Stored):
     def selected(self, joker: Joker, state: State, selection: Selection) -> None:
         if state.blind != BOSS:
             joker.value += self.step
-            victims = [
-                other for other in state.jokers if not (other is joker or other.eternal or other.doomed)
-            ]
+            victims = [each for each in state.jokers if not (each is joker or each.eternal or each.doomed)]
             if victims:
                 pick_joker(state, victims, _MADNESS).doomed = True
 

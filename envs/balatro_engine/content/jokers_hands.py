@@ -264,9 +264,8 @@ define(
 
 class Misprint(JokerKind):
     def main(self, joker: Joker, play: Play) -> None:
-        play.mult += (
-            self.mult / 2.0 if play.preview else float(play.state.pick(_MISPRINT, int(self.mult) + 1))
-        )
+        most = self.mult
+        play.mult += most / 2.0 if play.preview else float(play.state.pick(_MISPRINT, int(most) + 1))
 
 
 define(Misprint(27, "j_misprint", "Misprint", COMMON, 4, mult=23.0), "Adds from 0 to 23 Mult, at random.")

@@ -194,9 +194,8 @@ class Card:
         face: i64 = 64
         if self.enhancement != STONE:
             face = self.suit * 16 + ACE - self.rank
-        return (
-            (((face * 16 + self.enhancement) * 8 + self.edition) * 8 + self.seal) << 32
-        ) + self.bonus_chips
+        looks = ((face * 16 + self.enhancement) * 8 + self.edition) * 8 + self.seal
+        return (looks << 32) + self.bonus_chips
 
 
 def face_key(rank: i64, suit: i64) -> str:

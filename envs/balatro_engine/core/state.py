@@ -153,9 +153,8 @@ class State:
         self.pack_cards = vec[Item]()
         self.picks_left: i64 = 0
         self.after_pack: i64 = SHOP
-        self.excluded = vec[
-            u8
-        ]()  # A flag for each item that pools pass over because one exists; empty if none is set.
+        # A flag for each item that pools pass over because one exists; empty if none is set.
+        self.excluded = vec[u8]()
 
         # History.
         self.plays = NO_PLAYS

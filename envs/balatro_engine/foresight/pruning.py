@@ -37,9 +37,8 @@ def _looks_in(state: State, place: i64) -> vec[i64]:
         return vec[i64]([card.appearance() for card in state.hand])
     if place == JOKERS:
         return vec[i64]([_looks_of(joker) for joker in state.jokers])
-    return vec[i64](
-        [_looks_of(item) for item in (state.consumables if place == CONSUMABLES else offers_in(state, place))]
-    )
+    items = state.consumables if place == CONSUMABLES else offers_in(state, place)
+    return vec[i64]([_looks_of(item) for item in items])
 
 
 def _looks_for(state: State, move: Action) -> vec[i64]:

@@ -139,11 +139,8 @@ class RoundSearch:
             profit = previewer.growth + self.judge.dollar * play.earned
             # A win should leave cards in hand, where some pay. Any other play should draw new ones.
             cards = 1e-4 * float(count_bits(played))
-            merit = (
-                1e3 + profit - cards
-                if points >= needed
-                else math.log(min(1e300, points) + 1.0) + profit + cards
-            )
+            progress = 1e3 if points >= needed else math.log(min(1e300, points) + 1.0)
+            merit = progress + profit + (-cards if points >= needed else cards)
             if merit > merits[play.hand]:
                 masks[play.hand], merits[play.hand] = played, merit
             if points < needed and profit - 1e-4 * points / needed > stall_profit:

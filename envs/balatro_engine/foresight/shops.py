@@ -80,9 +80,8 @@ class ShopSearch:
         kept: set[str] = set()
         while index < len(line.state.consumables):
             item = line.state.consumables[index]
-            used = (
-                [] if item.kind.key in kept else best_lines(self._takings(line, USE, NO_AREA, index, item), 1)
-            )
+            is_kept = item.kind.key in kept
+            used = [] if is_kept else best_lines(self._takings(line, USE, NO_AREA, index, item), 1)
             if used and used[0].value > line.value:
                 line = used[0]
             else:

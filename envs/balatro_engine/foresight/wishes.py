@@ -36,11 +36,8 @@ class Wish:
         self.ante = ante
 
     def fits(self, item: Item) -> bool:
-        return (
-            item.kind is self.kind
-            and (self.edition == 0 or item.edition == self.edition)
-            and self.stickers & ~_stickers_on(item) == 0
-        )
+        has_edition = self.edition == 0 or item.edition == self.edition
+        return item.kind is self.kind and has_edition and self.stickers & ~_stickers_on(item) == 0
 
     def is_met(self, state: State, move: Action, taken: Item | None, was_met: bool) -> bool:
         """After `move`, which bought or picked `taken`.

@@ -64,9 +64,8 @@ def blind_kind(state: State, blind: i64) -> BlindKind:
 
 def blind_target(state: State, blind: i64) -> float:
     settings = state.settings
-    return (
-        base_target(state.ante, settings.stake) * blind_kind(state, blind).size * settings.deck.target_scale
-    )
+    base = base_target(state.ante, settings.stake)
+    return base * blind_kind(state, blind).size * settings.deck.target_scale
 
 
 def draw_boss(state: State) -> None:

@@ -137,9 +137,8 @@ def use_refusal(state: State, item: Item, mask: i64, origin: i64) -> str:
         return kind.obstacle(state, 0, origin)  # As in the game, it ignores whatever cards are selected.
     if not len(state.hand):
         return "it needs a dealt hand"
-    return selection_refusal(state, mask, kind.min_targets, kind.targets) or kind.obstacle(
-        state, mask, origin
-    )
+    wrong_cards = selection_refusal(state, mask, kind.min_targets, kind.targets)
+    return wrong_cards or kind.obstacle(state, mask, origin)
 
 
 def room_refusal(state: State, item: Item) -> str:
@@ -204,11 +203,9 @@ def selections(size: i64, most: i64) -> list[i64]:
 
 def target_options(state: State, item: Item) -> list[i64]:
     kind = item.kind
-    return (
-        selections(len(state.hand), kind.targets)
-        if isinstance(kind, ConsumableKind) and kind.targets
-        else [0]
-    )
+    if isinstance(kind, ConsumableKind) and kind.targets:
+        return selections(len(state.hand), kind.targets)
+    return [0]
 
 
 def legal_actions(state: State) -> list[Action]:

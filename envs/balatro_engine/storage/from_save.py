@@ -69,9 +69,8 @@ def _renumber_cards(save: Save) -> int:
 
 def _restore_hidden_draws(state: State, save: Save) -> None:
     run, current = save.run, save.run.current_round
-    state.idol_rank, state.mail_rank = (
-        2 + RANK_NAMES.index(name) for name in (current.idol_rank, current.mail_rank)
-    )
+    state.idol_rank = 2 + RANK_NAMES.index(current.idol_rank)
+    state.mail_rank = 2 + RANK_NAMES.index(current.mail_rank)
     state.idol_suit = SUIT_NAMES.index(current.idol_suit)
     state.ancient_suit = SUIT_NAMES.index(current.ancient_suit)
     state.castle_suit = SUIT_NAMES.index(current.castle_suit)
@@ -89,9 +88,8 @@ def _restore_hidden_draws(state: State, save: Save) -> None:
 
 @cache
 def _streams_by_name() -> dict[str, tuple[Stream, int]]:
-    return {
-        stream.name(ante, 0): (stream, ante) for stream in STREAMS for ante in range(MIN_ANTE, MAX_ANTE + 2)
-    }
+    antes = range(MIN_ANTE, MAX_ANTE + 2)
+    return {stream.name(ante, 0): (stream, ante) for stream in STREAMS for ante in antes}
 
 
 def _restore_streams(state: State, save: Save) -> None:

@@ -111,9 +111,8 @@ def state_from_view(given: object, seed: str) -> State:
 def _phase_of(view: View) -> int:
     if view.phase is None:
         on_sale = view.shop or view.vouchers or view.packs
-        return (
-            IN_PACK if view.pack_cards else SELECTING_HAND if view.hand else SHOP if on_sale else BLIND_SELECT
-        )
+        between_rounds = SHOP if on_sale else BLIND_SELECT
+        return IN_PACK if view.pack_cards else SELECTING_HAND if view.hand else between_rounds
     if view.hand and view.phase in ("blind_select", "round_eval", "shop"):
         raise InvalidGame(f"view: hand: no cards are held in the phase {view.phase}")
     return PHASE_NAMES.index(view.phase)
@@ -160,9 +159,8 @@ def _set_ante(state: State, view: View) -> None:
     if view.blind is not None:
         state.blind = BLIND_NAMES.index(view.blind)
     else:  # A recording shows only the target.
-        state.blind = next(
-            (blind for blind in range(BOSS + 1) if blind_target(state, blind) == view.target), 0
-        )
+        fitting = (blind for blind in range(BOSS + 1) if blind_target(state, blind) == view.target)
+        state.blind = next(fitting, 0)
 
     if view.skip_tags is None:
         draw_skip_tags(state)
@@ -199,11 +197,8 @@ def _set_offers(state: State, view: View) -> None:
         ("vouchers", (VOUCHER,)),
         ("packs", (PACK,)),
     ):
-        setattr(
-            state,
-            field,
-            vec[Item]([build_item(state, given, field, *groups) for given in getattr(view, field)]),
-        )
+        items = [build_item(state, given, field, *groups) for given in getattr(view, field)]
+        setattr(state, field, vec[Item](items))
 
 
 def _set_allowances(state: State, view: View) -> None:

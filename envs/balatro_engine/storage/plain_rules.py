@@ -89,9 +89,8 @@ def _changes(table: LuaTable, save: Save, state: State) -> Iterator[str]:
         for name in plain | modifiers:
             if (found := modifiers.get(name) or None) != (wanted := plain.get(name) or None):
                 yield f"modifiers.{name!s:.60} is {found or 'unset'!s:.60}, not {wanted or 'unset'}"
-    yield from _differences(
-        "the hand's ", table["cardAreas"]["hand"], {"config.highlighted_limit": MAX_PLAYED}
-    )
+    limit: Numbers = {"config.highlighted_limit": MAX_PLAYED}
+    yield from _differences("the hand's ", table["cardAreas"]["hand"], limit)
     if isinstance(blind := BY_KEY.get(save.blind.config_blind), BlindKind):
         yield from _differences(f"{blind.name}'s ", table["BLIND"], {"mult": blind.size})
     for hand, name in enumerate(poker.HAND_NAMES):
@@ -194,13 +193,7 @@ def _joker_numbers(joker: JokerKind) -> Numbers:
         numbers |= {"h_size": joker.hand_size, "d_size": joker.discards}
     # Where `extra` is a number, it is the one that the joker has. Seltzer's counts its hands.
     factors = [factor for factor in (joker.odds, joker.xmult) if factor != 1]
-    amounts: list[float | i64] = [
-        joker.step,
-        joker.chips,
-        joker.mult,
-        joker.dollars,
-        joker.credit,
-        joker.interest,
-    ]
+    amounts: list[float | i64] = [joker.step, joker.chips, joker.mult]
+    amounts += [joker.dollars, joker.credit, joker.interest]
     own = [*factors, *filter(None, [*amounts, joker.held_repeats, joker.free_rerolls])]
     return numbers | ({"extra": own[0]} if own and joker.key != "j_selzer" else {})

@@ -20,7 +20,6 @@ def locked_keys(data: bytes) -> list[str]:
     unlocked, discovered = meta.get("unlocked"), meta.get("discovered")
     if not isinstance(unlocked, dict) or not isinstance(discovered, dict):
         raise InvalidGame("this Balatro file lists no unlocks")
-    items = [
-        kind.key for kind in GROUPS[JOKER] + GROUPS[VOUCHER] if kind.locked and not unlocked.get(kind.key)
-    ]
+    kinds = GROUPS[JOKER] + GROUPS[VOUCHER]
+    items = [kind.key for kind in kinds if kind.locked and not unlocked.get(kind.key)]
     return items + [tag for tag, item in _AWAITED.items() if not discovered.get(item)]

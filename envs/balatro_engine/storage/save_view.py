@@ -56,9 +56,8 @@ def view_of_save(save: Save) -> Json:
         "consumable_slots": areas.consumeables.limit,
         "tags": [tag.key for tag in save.tags],
     }
-    return (
-        view | _ante(save, phase) | _round(save, phase) | _cards(save) | _shop(save, phase) | _history(save)
-    )
+    view |= _ante(save, phase) | _round(save, phase) | _cards(save)
+    return view | _shop(save, phase) | _history(save)
 
 
 def _ante(save: Save, phase: str) -> Json:
@@ -147,9 +146,8 @@ def _shop(save: Save, phase: str) -> Json:
 
 def _history(save: Save) -> Json:
     run = save.run
-    bosses = [
-        key for key in run.bosses_used if key in BY_KEY
-    ]  # Another mod's boss matters only once it is met.
+    # Another mod's boss matters only once it is met.
+    bosses = [key for key in run.bosses_used if key in BY_KEY]
     return {
         "hand_levels": {name: hand.level for name, hand in run.hands.items()},
         "hand_plays": {name: hand.played for name, hand in run.hands.items()},

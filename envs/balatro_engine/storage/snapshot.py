@@ -87,9 +87,8 @@ def dump_state(state: State) -> bytes:
     fields |= {name: list(getattr(state, name)) for name in _COUNTS}
     fields |= {name: [_dump_item(item) for item in getattr(state, name)] for name in (*_ITEM_LISTS, "jokers")}
     fields |= {name: getattr(getattr(state, name), "key", None) for name in _KINDS}
-    fields |= {
-        name: [kind.key for kind in getattr(state, name)] for name in ("tags", "skip_tags", "bosses_drawn")
-    }
+    for name in "tags", "skip_tags", "bosses_drawn":
+        fields[name] = [kind.key for kind in getattr(state, name)]
     fields["seed"] = streams.seed
     fields["settings"] = spell_settings(state.settings)
     fields["deck"] = [_dump_card(card) for card in state.deck]
