@@ -287,3 +287,24 @@ def test_bench_reports_training_beside_the_bare_loop():
     assert report["bare_torch_steps_per_s"] > 0
     assert report["train_games_per_cpu_s"] > 0
     assert report["machine"]["cpus"] >= 1
+
+
+COUNTS_OBJECTS = """
+import sys
+import balatro_cluster
+import ray.tune
+
+class CountsObjects(ray.tune.Callback):
+    def on_trial_result(self, **_):
+        print(len(ray._private.worker.global_worker.core_worker.get_all_reference_counts()))
+
+balatro_cluster.train("first-blind", sys.argv[2:], out=sys.argv[1], callbacks=[CountsObjects])
+"""
+
+
+def test_the_results_of_past_iterations_leave_rays_object_store(tmp_path):
+    """Each holds a policy and its games, so they would fill the memory and then the disk."""
+    command = [sys.executable, "-c", COUNTS_OBJECTS, tmp_path, *SMALL, f"stop.steps={STEPS}"]
+    held = list(map(int, subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()))
+    assert len(held) == STEPS // BATCH
+    assert max(held) <= held[0] + 2

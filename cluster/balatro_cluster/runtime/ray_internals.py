@@ -30,6 +30,20 @@ def without_tracker_imports() -> AbstractContextManager[object]:
     return patch("ray.air._internal.usage.tag_callbacks")
 
 
+def forgetting_results() -> AbstractContextManager[object]:
+    """Around `Tuner.fit`, which would keep all of a trial's results in the object store until it ends."""
+    from ray.air.execution._internal.actor_manager import RayActorManager
+
+    advance = RayActorManager.next
+
+    def advance_and_forget(manager: Any, timeout: float | None = None) -> bool:
+        for futures in manager._tracked_actors_to_task_futures.values():
+            futures &= manager._actor_task_events.get_futures()
+        return bool(advance(manager, timeout))
+
+    return patch.object(RayActorManager, "next", advance_and_forget)
+
+
 def raise_wandb_error(logger: Any, trial: Any) -> None:
     """Ray's W&B logger never reads how a trial's logging actor has ended, so data would be lost unnoticed."""
     import ray
