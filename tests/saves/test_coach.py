@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 import torch
 
-from balatro_cluster.dashboard.hints import _spelled_out
 from balatro_engine import Action, Game, IllegalAction
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_envs.assisted import AssistedSettings
 from balatro_envs.replays.format import read_run
 from balatro_envs.replays.record import record
+from balatro_envs.replays.words import plan_in_words
 from balatro_policies import load
 from balatro_policies.afterstate_policy import AfterstatePolicy
 from balatro_policies.coach import advise, review, review_run, totals, worst_moves
@@ -382,6 +382,6 @@ def test_a_spoiled_plan_is_told_whole_and_priced_in_every_future():
     plan = [{"type": "sell", "area": "joker", "index": 0}, {"type": "buy", "area": "shop", "index": 0}]
     price = Price([Action.from_dict(move) for move in plan])
     assert in_words(Game.from_view(view), price.moves).endswith("buy Cavendish")
-    assert [step["action"] for step in _spelled_out(plan, Game.from_view(view))] == plan
+    assert [*plan_in_words(plan, Game.from_view(view))] == ["sell Invisible Joker", "buy Cavendish"]
     next(Futures(load("trained", 0), Game.from_view(view), 60, False).batches([price]))
     assert len(price.outcomes) == price.futures
