@@ -103,8 +103,8 @@ def _print_cell(cell: Cell) -> None:
 
 def _row(summary: Summary) -> list[object]:
     low, high = summary.interval
-    counts = [summary.games, summary.wins, f"{summary.win_rate:.1%}", f"{low:.1%} to {high:.1%}"]
-    return [*_who(summary), *counts, f"{summary.mean_ante:.2f}", f"{summary.cpu_seconds_per_game:.3g}"]
+    wins = [summary.games, summary.wins, f"{summary.win_rate:.1%}", f"{low:.1%} to {high:.1%}"]
+    return [*_who(summary), *wins, f"{summary.mean_ante:.2f}", f"{summary.cpu_seconds_per_game:.3g}"]
 
 
 def _commonest(counts: Mapping[str, int]) -> str:

@@ -24,7 +24,7 @@ BENCHMARKS: dict[str, str] = {
 
 def bench(
     only: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help=f"Any of {', '.join(BENCHMARKS)}.")
+        list[str] | None, typer.Option(metavar="NAME", help=f"Any of {', '.join(BENCHMARKS)}, with commas.")
     ] = None,
     seconds: Annotated[float, typer.Option(min=0.01, max=3600, help="Time to spend on each figure.")] = 3.0,
     as_json: Json = False,

@@ -62,7 +62,9 @@ def evaluate(
     ],
     games: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="For each deck and stake. Default: 1000, or all of yours."),
+        typer.Option(
+            min=1, metavar="N", help="For each deck and stake. Default: 1000, or all of your seeds."
+        ),
     ] = None,
     goal: Goal = None,
     deck: Decks = None,
@@ -94,7 +96,10 @@ def compare(
         float, typer.Option(metavar="POINTS", help="Win rates that are closer than this count as equal.")
     ] = 2,
     games: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="The most for each agent. Default: 20000.")
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="The most for each agent, on all decks and stakes. Default: 20000."
+        ),
     ] = None,
     goal: Goal = None,
     deck: Decks = None,

@@ -222,7 +222,11 @@ app.command("play")(play_replay)
 
 
 def _chosen_runs(
-    replay: str | None, store: Callable[[], Leaderboard], *filters: str | None
+    replay: str | None,
+    store: Callable[[], Leaderboard],
+    goal: str | None,
+    deck: str | None,
+    stake: str | None,
 ) -> Iterator[tuple[str, AnyRun]]:
     if replay is not None and (Path(replay).exists() or not replay.isalnum()):
         for path in find_runs([Path(replay)]):
@@ -230,7 +234,7 @@ def _chosen_runs(
                 yield str(path), run
         return
     leaderboard = store()
-    entries = leaderboard.entries(*filters)
+    entries = leaderboard.entries(goal, deck, stake)
     chosen = [e for e in entries if (e.place == 1 if replay is None else e.seed == replay.upper())]
     if not chosen:
         missing = f"{replay!r} is neither a file nor a seed in {leaderboard.store.location}"

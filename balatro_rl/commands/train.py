@@ -54,7 +54,7 @@ def train(
     redis: Redis = None,
     address: ClusterAddress = None,
     detach: Annotated[
-        bool, typer.Option("--detach", help="With --address, return once the job has begun.")
+        bool, typer.Option("--detach", help="With --address, return once its job has begun.")
     ] = False,
     keys: KeysFolder = None,
     as_job: Annotated[bool, typer.Option(AS_JOB, hidden=True)] = False,

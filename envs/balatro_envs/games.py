@@ -231,7 +231,7 @@ def episode_of(played: Playthrough, **accounts: Any) -> Episode:
     """`accounts` are the fields that the game and its moves do not tell."""
     state, moves = state_of(played.game), [move.to_dict() for move in played.moves]
     kinds = [move["type"] for move in moves]
-    played_out = state.phase == GAME_OVER and kinds[-1:] not in ([], ["restart_run"])
+    played_out = state.phase == GAME_OVER and bool(kinds) and kinds[-1] != "restart_run"
     in_round = played_out or state.phase in (SELECTING_HAND, ROUND_EVAL)
     return Episode(
         won=played.won,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from balatro_policies.afterstate_policy import SIMULATIONS_A_MOVE, AfterstatePolicy
 from balatro_policies.baselines import SEARCH_EFFORT
+from balatro_policies.loading import SEARCH_SUFFIX
 from balatro_policies.saved import SavedPolicy, load_policy
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -22,8 +23,8 @@ def shipped(name: str, effort: int = SEARCH_EFFORT) -> AfterstatePolicy:
 def named(name: str, effort: int = SEARCH_EFFORT) -> SavedPolicy | AfterstatePolicy:
     if name == "trained-v0":
         return load_policy(WEIGHTS / f"{name}.safetensors", effort)
-    plain = shipped(name.removesuffix("+search"), effort)
-    return plain if plain.name == name else plain.with_search()
+    plain = shipped(name.removesuffix(SEARCH_SUFFIX), effort)
+    return plain.with_search() if name.endswith(SEARCH_SUFFIX) else plain
 
 
 class TrainedSearch(AfterstatePolicy):

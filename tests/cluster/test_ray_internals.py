@@ -7,6 +7,7 @@ import pytest
 from ray import tune
 from ray._common.constants import HEAD_NODE_RESOURCE_NAME
 from ray._private import node, ray_constants, services, worker
+from ray.air.execution._internal import actor_manager
 from ray.air.integrations import wandb
 from ray.rllib.algorithms.impala import impala
 from ray.train.torch import config as torch_config
@@ -29,6 +30,7 @@ def test_only_one_file_uses_them():
         (worker.connect, "._runtime_env_has_working_dir()"),
         (node.Node.start_head_processes, "self.start_api_server("),
         (wandb.WandbLoggerCallback, "self._trial_logging_futures[trial] = "),
+        (actor_manager.RayActorManager, "self._tracked_actors_to_task_futures[tracked_actor].add("),
         (tune.run, "air_usage.tag_callbacks("),
         (services.start_ray_process, " ConsolePopen("),
         (services.start_api_server, " start_ray_process("),
@@ -36,7 +38,7 @@ def test_only_one_file_uses_them():
         (torch_config._TorchBackend.on_start, " get_address_and_port"),
         (impala, f'"{ray_internals.WEIGHTS_AFTER_UPDATE}"'),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_ray_still_goes_through_what_we_replace(caller, call):
     assert call in inspect.getsource(caller)

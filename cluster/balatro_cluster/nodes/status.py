@@ -29,8 +29,10 @@ def cluster_status(head: Head, redis_url: str, local: NodeState | None) -> dict[
     try:
         alive = [node for node in head.nodes() if node["state"] == "ALIVE"]
         for node in sorted(alive, key=lambda node: (not node["is_head_node"], node["node_ip"])):
-            sizes = {f"{kind.lower()}s": int(node["resources_total"].get(kind, 0)) for kind in ("CPU", "GPU")}
-            report["nodes"].append({"host": node["node_ip"], "head": node["is_head_node"], **sizes})
+            cpus, gpus = (int(node["resources_total"].get(kind, 0)) for kind in ("CPU", "GPU"))
+            report["nodes"].append(
+                {"host": node["node_ip"], "head": node["is_head_node"], "cpus": cpus, "gpus": gpus}
+            )
         jobs = head.jobs()
         report["jobs"] = [_job_status(job, JobRecord()) for job in jobs]  # In case the file server is down.
         records = head.ask("jobs")["jobs"]

@@ -40,6 +40,6 @@ def _mod() -> Finding:
     if mods is None:
         return _optional("RLBridge", False, "the game has no Mods folder yet", "Start it once from Steam.")
     current = install.is_current(mods)
-    present = "out of date" if (mods / install.MOD_NAME).exists() else "not installed"
-    state = "installed" if current else present
+    otherwise = "out of date" if (mods / install.MOD_NAME).exists() else "not installed"
+    state = "installed" if current else otherwise
     return _optional("RLBridge", current, f"{state} in {mods}", "Run `balatro-rl game install`.")

@@ -24,7 +24,7 @@ class _Account(Header):
     name: str
 
 
-@dataclass(eq=False)
+@dataclass
 class _Seat:
     driver: GameDriver
     holder: str | None
@@ -70,8 +70,9 @@ class RealSessions:
                 raise protocol.unknown_session(request.session)
             new_game(request.config)
             horizon = time.monotonic() - IDLE_SECONDS
-            idle = [each for each in self._seats if each.used_at < horizon and not each.lock.locked()]
-            free = [each for each in self._seats if each.holder is None or each in idle]
+            free = [
+                s for s in self._seats if s.holder is None or (s.used_at < horizon and not s.lock.locked())
+            ]
             if not free:
                 raise SessionError(Code.TOO_MANY_SESSIONS, f"all {len(self._seats)} real games are in use")
             seat = min(free, key=lambda seat: (seat.holder is not None, not seat.driver.is_ready))

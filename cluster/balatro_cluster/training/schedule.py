@@ -16,10 +16,8 @@ class RunPosition:
     stage_seconds: float = 0.0
 
     def after(self, steps: int, seconds: float) -> "RunPosition":
-        in_run = replace(self, steps=self.steps + steps, seconds=self.seconds + seconds)
-        return replace(
-            in_run, stage_steps=self.stage_steps + steps, stage_seconds=self.stage_seconds + seconds
-        )
+        in_stage = self.stage_steps + steps, self.stage_seconds + seconds
+        return RunPosition(self.steps + steps, self.seconds + seconds, self.stage, *in_stage)
 
 
 @dataclass(frozen=True)
@@ -66,8 +64,8 @@ class Schedule:
         """The key of the bound that has ended the run, if one has."""
         if bound := self._experiment.stop.reached(position.steps, position.seconds):
             return f"stop.{bound}"
-        bound = self.stage(position).reached(position.stage_steps, position.stage_seconds)
         is_last = self.number(position) == len(self._names)
+        bound = self.stage(position).reached(position.stage_steps, position.stage_seconds)
         return f"stages.{position.stage}.{bound}" if bound and is_last else None
 
     def validates(self, before: RunPosition, after: RunPosition) -> bool:

@@ -90,8 +90,11 @@ def train(
                 starts[run.folder.name] = Start(
                     for_trial(run.experiment), run.params, saved, run.first_stream
                 )
-            home = launch.out.absolute(), ray.get_runtime_context().get_node_id()
-            plan = Plan(starts, for_trial(template), for_rllib, site.one_machine, *_gpus(launch, site), *home)
+            gpus, runs_at_once = _gpus(launch, site)
+            out, node = launch.out.absolute(), ray.get_runtime_context().get_node_id()
+            plan = Plan(
+                starts, for_trial(template), for_rllib, site.one_machine, gpus, runs_at_once, out, node
+            )
             events = TrialEvents(launch, site.start_seconds, on_progress, interruption)
             if interruption.signal is None:
                 _tune(launch, plan, scratch, events, [*(each() for each in for_tune), *trackers(template)])

@@ -193,7 +193,13 @@ def _joker_numbers(joker: JokerKind) -> Numbers:
         numbers |= {"h_size": joker.hand_size, "d_size": joker.discards}
     # Where `extra` is a number, it is the one that the joker has. Seltzer's counts its hands.
     factors = [factor for factor in (joker.odds, joker.xmult) if factor != 1]
-    amounts: list[float | i64] = [joker.step, joker.chips, joker.mult]
-    amounts += [joker.dollars, joker.credit, joker.interest]
+    amounts: list[float | i64] = [
+        joker.step,
+        joker.chips,
+        joker.mult,
+        joker.dollars,
+        joker.credit,
+        joker.interest,
+    ]
     own = [*factors, *filter(None, [*amounts, joker.held_repeats, joker.free_rerolls])]
     return numbers | ({"extra": own[0]} if own and joker.key != "j_selzer" else {})

@@ -52,8 +52,12 @@ def study(played: PlayedGame, agent: Agent) -> GameStudy:
             view = game.view()
             ante = view["ante"]
             # What tells one offer of an item from the next. A voucher stays on sale for its whole ante.
-            times: dict[str, object] = {"shop": shelves, "pack_cards": packs, "vouchers": ante}
-            times["skip_tags"] = ante, view["blind"]
+            times = {
+                "shop": shelves,
+                "pack_cards": packs,
+                "vouchers": ante,
+                "skip_tags": (ante, view["blind"]),
+            }
             new = {offer for offer in offers_in(view) if (offer, times[offer.row]) not in valued}
             if new and (chances := chances_in(game, agent)):
                 for offer in (within_reach := sorted(new & chances.taking.keys())):

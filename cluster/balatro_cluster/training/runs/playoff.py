@@ -44,8 +44,9 @@ def settle_best(folder: RunFolder, experiment: Experiment, games: int, hurry: Ca
     from balatro_policies.saved import load_policy, policy_bytes  # They bring torch.
 
     networks = {steps: load_policy(file).network for steps, file in files.items()}
-    play = partial(validate, stop=hurry)
-    candidates = [Candidate(steps, partial(play, network, experiment)) for steps, network in networks.items()]
+    candidates = [
+        Candidate(steps, partial(validate, networks[steps], experiment, stop=hurry)) for steps in networks
+    ]
     if (winner := play_off(candidates, games, _STEP_SHARE * state.steps, hurry)) is None:
         return
     steps, calibration = winner.steps, winner.result.calibration()
