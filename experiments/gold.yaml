@@ -56,20 +56,12 @@ stages:
     ppo: {lr: 5e-4}
     final_lr: 3e-5
     selfplay: {<<: *own, search_weight: 0.5, reuse: 8, prior: 6, exploration: 0.02}
-    curriculum: &hard
+    curriculum:
       <<: *games
       stakes: [8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 6, 3, 1]
       goals: [run, run, run, endless]
-  # Gifts and optimism bring back the items and decks that it has written off.
-  explore:
-    kind: selfplay
-    steps: 9e6
-    ppo: {lr: 6e-4}
-    final_lr: 3e-5
-    selfplay: {<<: *own, search_weight: 0, reuse: 12, window: 3000000, prior: 6, exploration: 0.02, optimism: 0.05, gifts: 0.35}
-    curriculum: {<<: *hard, goals: [run, run, run, run, run, run, run, endless]}
 
 # These games also calibrate its chance to win, so they have the effort that `trained` plays at.
-validation: {games: 2000, effort: 16}
+validation: {games: 1000, effort: 16}
 
 checkpoint: {seconds: 120}
