@@ -23,7 +23,8 @@ from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_engine.rules.legality import refusal
 from balatro_policies.calibration import sigmoid
 from balatro_policies.evaluator import Evaluator, Floats, Values
-from balatro_policies.features import Afterstates
+from balatro_policies.features import Afterstates, Features
+from balatro_policies.hidden_jokers import HiddenJokers
 from balatro_policies.networks.value import REROLL_PATIENCE
 
 Indices = NDArray[np.int64]
@@ -52,6 +53,8 @@ class Context:
         self._new_lookahead = partial(evaluator.features.lookahead, endless=evaluator.endless)
         self.lookahead: Any = self._new_lookahead(effort, lookahead_seed)
         self.generator = np.random.default_rng(seed)
+        # `trained-v1` plays its rounds just as its env does.
+        self.hidden_jokers = HiddenJokers() if isinstance(evaluator.features, Features) else None
         self._simulating: dict[int, Any] = {}
 
     def lookahead_of(self, future: int) -> Any:
@@ -196,7 +199,10 @@ def _gains_in_round(values: Values, scores: Floats, rows: slice) -> tuple[float,
 def _in_round(game: Game, context: Context) -> Decision:
     candidates = context.lookahead.candidates(game)
     scores = np.array([candidate.value for candidate in candidates])
-    return Decision(candidates, scores, int(scores.argmax()))
+    best = candidates[choice := int(scores.argmax())]
+    if context.hidden_jokers is not None:
+        best.moves = context.hidden_jokers.before(game, best.moves) + best.moves
+    return Decision(candidates, scores, choice)
 
 
 @dataclass
