@@ -24,6 +24,10 @@ class HiddenJokers:
 
     def __init__(self) -> None:
         self._follows: tuple[int, int, int] | None = None  # The round, hands used and jokers, once played.
+        self._chips = 0.0  # Before that play.
+        self._orders: NDArray[np.int64] = np.zeros((0, 0), np.int64)
+        self._chances: NDArray[np.float64] = np.zeros(0)
+        self._scores: NDArray[np.float64] = np.zeros(0)  # Of that play, in each order.
 
     def before(self, game: Game, moves: list[Action]) -> list[Action]:
         """The move, if any, that puts the jokers in a likelier order to score more with `moves`."""

@@ -29,7 +29,7 @@ from balatro_engine.lookahead.learned.build import Builds
 from balatro_engine.lookahead.learned.deck import Decks
 from balatro_engine.lookahead.learned.rounds.plan import Plan
 from balatro_engine.lookahead.learned.rounds.prices import Prices
-from balatro_engine.lookahead.learned.rounds.race import Turn
+from balatro_engine.lookahead.learned.rounds.turn import Turn
 from balatro_engine.lookahead.learned.samples import BuildSampleCache
 from balatro_engine.rules.legality import forced_mask, use_refusal
 from balatro_engine.rules.moves import apply

@@ -177,12 +177,12 @@ class Reader:
             thrown = draw.thrown
             if is_play and not scoring.scores_small:
                 thrown = self.hand.padded(thrown, MAX_PLAYED)
-            self.add(self.preview(thrown) if is_play else self._discard(thrown)).outcomes = draw.outcomes
+            self.add(self.preview(thrown) if is_play else self.discard(thrown)).outcomes = draw.outcomes
 
     def add_redraw(self, keep: i64) -> None:
         thrown = self.hand.thrown(keep)
         if thrown and not self._has(thrown, False):
-            self.add(self._discard(thrown))
+            self.add(self.discard(thrown))
 
     def add_without_care(self) -> None:
         """Options that give up even the precious cards."""
@@ -229,10 +229,11 @@ class Reader:
         for mask in masks:
             gain = self.prices.of_discard(self.state, self.hand.with_forced(mask))
             if gain > 0.0:
-                option = self.add(self._discard(mask))
+                option = self.add(self.discard(mask))
                 option.gain = max(option.gain, gain + self.of_a_draw * float(count_bits(mask)))
 
-    def _discard(self, mask: i64) -> Option:
+    def discard(self, mask: i64) -> Option:
+        """It is not yet listed."""
         option = Option(self.hand.with_forced(mask), False)
         rest, carry = option.mask, self.hand.carry
         option.gain = self.scoring.of_a_discard + self.of_a_draw * float(count_bits(rest))
