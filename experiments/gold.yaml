@@ -62,6 +62,6 @@ stages:
       goals: [run, run, run, endless]
 
 # These games also calibrate its chance to win, so they have the effort that `trained` plays at.
-validation: {games: 1000, effort: 16}
+validation: {games: 2000, effort: 16}
 
 checkpoint: {seconds: 120}

@@ -112,6 +112,38 @@ def test_with_one_hand_left_it_draws_to_four_of_a_suit(effort):
     assert first_move(view, effort) == ("discard", set(hand[4:]))
 
 
+@pytest.mark.parametrize(
+    ("hand", "unseen"),
+    [
+        ("H_4 H_8 S_8 D_9 H_A C_6 S_J", "S_7 S_6 S_3 D_T C_J"),
+        ("S_K S_9 D_5 C_4 H_T H_4 S_A", "C_7 D_3 D_7 D_A C_6"),
+    ],
+)
+def test_in_danger_it_finds_a_discard_that_the_plan_does_not_list(hand, unseen):
+    """Only a Straight is enough, and a discard of five cards is sure to bring one."""
+    cards = {"hand": hand.split(), "hand_size": 7, "unseen": unseen.split()}
+    view = cards | {"hands_left": 1, "discards_left": 1, "target": 220}
+    plain, raced = (candidates(lookahead(effort), Game.from_view(view)) for effort in (2, 16))
+    assert raced[0].move().to_dict() not in [each.move().to_dict() for each in plain]
+    assert raced[0].clear == 1
+    assert played_out(view, 16)[1] == ["discard", "play"]
+
+
+@pytest.mark.parametrize("boss", ["bl_final_bell", "bl_psychic", "bl_serpent", "bl_fish"])
+def test_in_danger_it_lists_each_move_once_and_only_legal_ones(boss):
+    levels = {"hand_levels": {"Pair": 4, "Two Pair": 3}, "ante": 2}
+    for seed in "ABC":
+        game = Game.from_view({"phase": "blind_select", "blind": "Boss", "boss": boss} | levels, seed)
+        game.step({"type": "select_blind"})
+        planner = lookahead(32)
+        while game.phase == "selecting_hand":
+            listed = candidates(planner, game)
+            assert len({str([move.to_dict() for move in each.moves]) for each in listed}) == len(listed)
+            for trial, each in [*((game.clone(), each) for each in listed), (game, listed[0])]:
+                for move in each.moves:
+                    trial.step(move)
+
+
 def test_under_the_mouth_it_opens_with_a_hand_type_that_it_can_repeat():
     """The Straight scores most now, but four Pairs are needed."""
     hand = ["S_9", "H_8", "D_7", "C_6", "S_5", "H_9", "D_2", "C_K"]
