@@ -1,6 +1,8 @@
+import gc
 import itertools
 import math
 import multiprocessing
+import operator
 import time
 from contextlib import closing
 
@@ -21,6 +23,10 @@ def test_closing_does_not_wait_for_the_tasks_under_way():
     with closing(on_cores(time.sleep, [0, 3600, 3600, 3600], 2)) as results:
         assert next(results) == (0, None)
     assert set(multiprocessing.active_children()) <= before
+
+
+def test_workers_collect_garbage_as_seldom_as_the_command_does():
+    assert dict(on_cores(operator.call, [gc.get_threshold], 2)) == {gc.get_threshold: gc.get_threshold()}
 
 
 def test_a_tasks_error_reaches_the_caller():

@@ -20,6 +20,7 @@ from balatro_cluster.nodes.head import ENDED, Head, job_name, last_words
 from balatro_cluster.nodes.job_records import JobRecord, JobsFolder
 from balatro_cluster.runtime.cores import Result, Task
 from balatro_cluster.runtime.local_ray import join_the_jobs_ray
+from balatro_cluster.runtime.machine import collect_garbage_less_often
 from balatro_engine import ENGINE_VERSION
 
 _ORDER_FILE = "tasks.json"
@@ -93,6 +94,7 @@ def _models(work: Callable[[Any], Any]) -> list[Any]:
 
 
 def _run(name: str, number: int, task: str) -> str:
+    collect_garbage_less_often()
     work = pkgutil.resolve_name(name)
     task_model, result_model = _models(work)
     result = work(task_model.model_validate_json(task).value)

@@ -18,7 +18,7 @@ from queue import Empty, SimpleQueue
 from types import ModuleType
 from typing import TypeVar
 
-from balatro_cluster.runtime.machine import require_unix, usable_cpus
+from balatro_cluster.runtime.machine import collect_garbage_less_often, require_unix, usable_cpus
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -93,6 +93,7 @@ def _starting_workers() -> Iterator[None]:
 
 def _start_worker(lifeline: Connection) -> None:
     os.environ["OMP_NUM_THREADS"] = "1"  # Read when torch is imported: each worker has one core.
+    collect_garbage_less_often()
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
 
 

@@ -15,8 +15,8 @@ BRIEF_SPINNING = {"GOMP_SPINCOUNT": "2000"}
 
 
 def collect_garbage_less_often() -> None:
-    """At Python's own threshold, collecting takes a quarter of the time of importing torch and RLlib."""
-    gc.set_threshold(20_000)
+    """At Python's own threshold, collecting takes a quarter of torch's import and a tenth of look-ahead."""
+    gc.set_threshold(100_000)
 
 
 def require_unix(task: str) -> None:

@@ -1,6 +1,5 @@
 """The EnvRunner. It steps all its games as one batch, where RLlib's own unpacks every step into episodes."""
 
-import gc
 import time
 import traceback
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from ray.rllib.utils import force_list
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED, NUM_ENV_STEPS_SAMPLED_LIFETIME
 
 from balatro_cluster.experiments.schema import Experiment
+from balatro_cluster.runtime.machine import collect_garbage_less_often
 from balatro_cluster.runtime.ray_internals import LOOPBACK
 from balatro_cluster.training.ppo.real_games import RealFeed
 from balatro_cluster.training.ppo.rollout import Collector, Fragment, PackedFragment, make_env
@@ -43,8 +43,7 @@ class BatchedRunner(SingleAgentEnvRunner):
         return experiment
 
     def make_env(self) -> None:
-        # Look-ahead makes many short-lived objects, and each collection scans those of all the games.
-        gc.set_threshold(100_000)
+        collect_garbage_less_often()
         self.env = make_env(self.experiment, (self.worker_index or 1) - 1)
         self.num_envs = self.env.num_envs
         self._listeners = [callback() for callback in force_list(self.config.callbacks_class)]

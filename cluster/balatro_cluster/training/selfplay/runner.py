@@ -1,6 +1,5 @@
 """The EnvRunner. It keeps a batch of games going, and hands over those that have ended as Parquet files."""
 
-import gc
 import math
 import queue
 import secrets
@@ -17,6 +16,7 @@ from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.env.env_runner import EnvRunner
 
 from balatro_cluster.experiments.schema import Experiment, Rollout
+from balatro_cluster.runtime.machine import collect_garbage_less_often
 from balatro_cluster.training.selfplay.learner import ValueModule, encoder_for
 from balatro_cluster.training.selfplay.sources import Batch, LocalGames, ReadGames, Source
 from balatro_cluster.training.selfplay.stage import stage_named
@@ -60,8 +60,7 @@ class SelfPlayRunner(EnvRunner):
         self._thread = threading.Thread(target=self._play_on, daemon=True)
         self._turn, self._may_play = threading.Lock(), threading.Event()
         self._top = EpisodeStats()
-        # Look-ahead makes many short-lived objects, and each collection scans those of all the games.
-        gc.set_threshold(100_000)
+        collect_garbage_less_often()
 
     def sample(self, *, orders: Orders) -> list[Batch]:
         """Waits until there is a batch."""
