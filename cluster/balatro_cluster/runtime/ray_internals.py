@@ -44,6 +44,21 @@ def forgetting_results() -> AbstractContextManager[object]:
     return patch.object(RayActorManager, "next", advance_and_forget)
 
 
+def saving_once() -> AbstractContextManager[object]:
+    """Around `Tuner.fit`, whose populations would have a trial that is saving for its pause save again.
+
+    Tune loses count of that checkpoint, and writes the next over it while a weaker trial has yet to load it.
+    """
+    from ray.tune.execution.tune_controller import TuneController
+
+    save = TuneController._schedule_trial_save
+
+    def save_unless_saving(controller: Any, trial: Any, result: Any = None) -> Any:
+        return trial.temporary_state.saving_to or save(controller, trial, result)
+
+    return patch.object(TuneController, "_schedule_trial_save", save_unless_saving)
+
+
 def raise_wandb_error(logger: Any, trial: Any) -> None:
     """Ray's W&B logger never reads how a trial's logging actor has ended, so data would be lost unnoticed."""
     import ray

@@ -20,7 +20,7 @@ from balatro_cluster.experiments.schema import DEFAULT_GAMES, Experiment
 from balatro_cluster.real.gateway import served
 from balatro_cluster.runtime.cpu_meter import CpuMeter
 from balatro_cluster.runtime.gpus import nodes_with_gpus
-from balatro_cluster.runtime.ray_internals import forgetting_results, without_tracker_imports
+from balatro_cluster.runtime.ray_internals import forgetting_results, saving_once, without_tracker_imports
 from balatro_cluster.training.checkpoint import read_checkpoint
 from balatro_cluster.training.launch.extensions import callback_classes
 from balatro_cluster.training.launch.interruption import Interruption
@@ -132,6 +132,7 @@ def _tune(launch: Launch, plan: Plan, scratch: Storage, events: TrialEvents, cal
         warnings.catch_warnings(action="ignore"),
         without_tracker_imports(),
         forgetting_results(),
+        saving_once(),
     ):
         tune.Tuner(
             trial,
