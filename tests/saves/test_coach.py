@@ -94,6 +94,17 @@ def test_advice_is_the_same_whatever_is_hidden_and_whoever_else_asks():
             game.step(agent.act(game))
 
 
+def test_advice_and_reviews_are_the_same_on_a_slow_machine(monkeypatch):
+    agent = load("trained", effort=2)
+
+    def figures(seconds_a_search):
+        clock = SimpleNamespace(thread_time=itertools.count(0, seconds_a_search).__next__)
+        monkeypatch.setattr("balatro_policies.coach.futures.time", clock)
+        return advise(Game("A"), agent), list(review(Game("A"), [{"type": "skip_blind"}], agent))
+
+    assert figures(0) == figures(0.15)
+
+
 def test_advice_in_a_round_knows_what_beats_the_blind():
     best = advise(Game.from_view(LAST_HAND)).options[0]
     assert (best.moves, best.words, best.clear_chance) == ([FLUSH], "play A♠ K♠ 9♠ 7♠ 4♠", 1.0)

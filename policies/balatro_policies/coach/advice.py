@@ -1,6 +1,5 @@
 """The best moves in a position, each with its estimates and the reason for it."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -25,7 +24,7 @@ from balatro_policies.coach.reasons import why
 Move = dict[str, Any]
 Ranking = Literal["win_chance", "clear_chance", "furthest_ante", "worth"]
 
-_SECONDS = 2.0  # Of CPU time, since a player is waiting.
+_DECISIONS = 600  # About two CPU-seconds, since a player is waiting.
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,10 @@ def advise(game: Game, agent: AgentOrName = DEFAULT_AGENT) -> Advice:
     coach = coaching_agent(agent)
     if game.over:
         return Advice(float(game.won), [])
-    position, deadline = game.redeal(0), time.thread_time() + _SECONDS
-    listed = shortlist(coach, position, coach.settings.effort, coach.simulations, _SECONDS / 2)
+    position = game.redeal(0)
+    listed = shortlist(coach, position, coach.settings.effort, coach.simulations)
     prices = [Price(candidate.moves) for candidate in listed.candidates]
-    seconds = max(_SECONDS / 2, deadline - time.thread_time())
-    Futures(coach, position, seconds, predicts_antes(coach)).settle(prices)
+    Futures(coach, position, _DECISIONS, predicts_antes(coach)).settle(prices)
     ranking = _ranking(position, prices[0])
     first, *_ = order = _order(position, prices, ranking)
 

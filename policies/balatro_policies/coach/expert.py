@@ -1,6 +1,5 @@
 """The agent that coaches, and all that the coach asks of its search."""
 
-import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +24,10 @@ _CLEARLY_BEHIND = 3 * LEAST_WORTH
 # Training games hardly ever hold more, and beyond these a network's figures drift far from the truth.
 MOST_JOKERS, MOST_CONSUMABLES = 12, 6
 
+# Of CPU time. Thought is limited by counting, so that every machine gives the same figures, and these only
+# end the wait where a single position takes far longer than usual.
+_MOST_SECONDS, _MOST_SECONDS_IF_UNFAMILIAR = 30.0, 2.0
+
 _ONE_AT_A_TIME = threading.Lock()  # Features keep buffers, and torch's thread count is the whole process's.
 
 
@@ -45,15 +48,15 @@ def is_familiar(game: Game) -> bool:
     return len(state.jokers) <= MOST_JOKERS and len(state.consumables) <= MOST_CONSUMABLES
 
 
+def most_seconds(game: Game) -> float:
+    return _MOST_SECONDS if is_familiar(game) else _MOST_SECONDS_IF_UNFAMILIAR
+
+
 def searched(
-    agent: AfterstatePolicy,
-    games: Sequence[Game],
-    contexts: Sequence[Context],
-    simulations: int = 0,
-    seconds: float = math.inf,
+    agent: AfterstatePolicy, games: Sequence[Game], contexts: Sequence[Context], simulations: int = 0
 ) -> SearchResult:
     with _ONE_AT_A_TIME:
-        return search(agent.evaluator, games, contexts, simulations, seconds=seconds)
+        return search(agent.evaluator, games, contexts, simulations, seconds=_MOST_SECONDS)
 
 
 def predicts_antes(agent: AfterstatePolicy) -> bool:
@@ -70,13 +73,11 @@ class Shortlist:
     worths: list[float]  # The agent's score of each, against its choice.
 
 
-def shortlist(
-    agent: AfterstatePolicy, game: Game, effort: int, simulations: int, seconds: float
-) -> Shortlist:
+def shortlist(agent: AfterstatePolicy, game: Game, effort: int, simulations: int) -> Shortlist:
     if forced := forced_moves(game):
         return Shortlist([Candidate(forced[0])], [0.0])
     context = Context(agent.evaluator, effort, 0)
-    result = searched(agent, [game], [context], simulations if is_familiar(game) else 0, seconds)
+    result = searched(agent, [game], [context], simulations if is_familiar(game) else 0)
     (decision,), antes = result.decisions, result.values.furthest_ante
     scores = decision.final_scores()
     order = [decision.choice, *(-scores).argsort(kind="stable").tolist()]

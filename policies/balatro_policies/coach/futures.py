@@ -16,7 +16,7 @@ from balatro_engine.actions import CASH_OUT, PLAY, SELECT_BLIND
 from balatro_engine.core.poker import NO_HAND
 from balatro_engine.game import state_of
 from balatro_policies.afterstate_policy import AfterstatePolicy
-from balatro_policies.coach.expert import SURE, is_familiar, searched
+from balatro_policies.coach.expert import SURE, is_familiar, most_seconds, searched
 from balatro_policies.coach.prices import Outcome, Price
 from balatro_policies.evaluator import Values
 from balatro_policies.search import Context, Decision, still_legal, win_logits
@@ -25,7 +25,6 @@ _FEWEST, _FEWEST_TO_SETTLE, _MOST = 8, 16, 64
 _LONGEST_VISIT = 12  # Decisions. A rich player could go on rerolling for hundreds.
 _AT_ONCE = 32
 _UNFAMILIAR_AT_ONCE = 2  # One such position can take long, and time is checked only between searches.
-_OVERTIME = 5.0  # A slow machine may take this many times `seconds` over the fewest futures.
 
 
 @dataclass
@@ -39,12 +38,12 @@ class _Playout:
 class Futures:
     """Every move meets the same futures, so that luck cancels between moves. Only the view decides them.
 
-    It deals no more of them once it has taken `seconds` of CPU time.
+    Past the fewest, it deals only as many as the agent can play in about that many `decisions`.
     """
 
-    def __init__(self, agent: AfterstatePolicy, position: Game, seconds: float, predicts_antes: bool) -> None:
-        self._agent, self._position, self._seconds = agent, position, seconds
-        self._began, self._redeal = time.thread_time(), cache(position.redeal)
+    def __init__(self, agent: AfterstatePolicy, position: Game, decisions: int, predicts_antes: bool) -> None:
+        self._agent, self._position, self._decisions_left = agent, position, float(decisions)
+        self._deadline, self._redeal = time.thread_time() + most_seconds(position), cache(position.redeal)
         self._familiar = is_familiar(position)
         self._predicts_antes = predicts_antes and self._familiar
         self._plays_round = position.phase in ("selecting_hand", "blind_select")
@@ -63,19 +62,22 @@ class Futures:
         if not (self._familiar or self._plays_round):
             return
         for count in range(_FEWEST, _MOST + 1, _FEWEST):
-            seconds = self._seconds * (_OVERTIME if count == _FEWEST and self._familiar else 1)
             dealt = [
                 (price, number, _Playout(game, self._context(), Outcome()))
                 for price in prices
                 for number, game in self._after(price.moves, range(price.futures, count))
             ]
-            if not self._play([playout for *_, playout in dealt], self._began + seconds):
+            if not self._play([playout for *_, playout in dealt]):
                 return  # Short playouts end first, so a part of a batch would be biased.
             for price, number, playout in dealt:
                 price.outcomes[number] = playout.outcome
             for price in prices:
                 price.futures = count
+            spent = sum(playout.decisions for *_, playout in dealt) * self._decision_weight()
+            self._decisions_left -= spent
             yield count
+            if spent > self._decisions_left:
+                return
 
     def involve_luck(self, moves: Sequence[Action]) -> bool:
         """Whether what the player sees next depends on anything hidden."""
@@ -91,6 +93,10 @@ class Futures:
                 _follow(moves, game)
                 yield number, game
 
+    def _decision_weight(self) -> float:
+        """In a round, the time of a decision grows with the effort. This is against one in a shop."""
+        return (2 + self._agent.settings.effort) / 6 if self._plays_round else 1.0
+
     def _context(self) -> Context:
         """In a round, a context holds the prices of one game. Between rounds it only saves work."""
         return self._new_context() if self._plays_round else self._shared_context
@@ -98,11 +104,11 @@ class Futures:
     def _new_context(self) -> Context:
         return Context(self._agent.evaluator, self._agent.settings.effort, 0)
 
-    def _play(self, waiting: list[_Playout], deadline: float) -> bool:
+    def _play(self, waiting: list[_Playout]) -> bool:
         """Returns whether all had ended in time."""
         at_once = _AT_ONCE if self._familiar else _UNFAMILIAR_AT_ONCE
         while waiting := [playout for playout in waiting if self._goes_on(playout)]:
-            if time.thread_time() > deadline:
+            if time.thread_time() > self._deadline:
                 return False
             batch, waiting = waiting[:at_once], waiting[at_once:]
             shared = self._shared_context

@@ -13,7 +13,7 @@ from balatro_policies.coach.futures import Futures
 from balatro_policies.coach.prices import DECIMALS, Price
 from balatro_policies.coach.reasons import why
 
-_SECONDS = 5.0  # Of CPU time, which only a huge build needs.
+_DECISIONS = 2000
 _MORE_EFFORT, _MORE_SIMULATIONS = 4, 2
 _SAFE = 0.95  # With a lower chance to beat the blind, rivals are played out too.
 _RIVALS = 2
@@ -42,14 +42,14 @@ def judge(agent: AfterstatePolicy, game: Game, made: Action | None) -> Verdict:
     simulations = _MORE_SIMULATIONS * max(SIMULATIONS_A_MOVE, agent.simulations)
     if not at_stake:
         effort, simulations = agent.settings.effort, 0
-    choice, *rivals = shortlist(agent, position, effort, simulations, _SECONDS).candidates
+    choice, *rivals = shortlist(agent, position, effort, simulations).candidates
     best = Price(choice.moves)
     if not at_stake:
         return Verdict(win_chance(position, best), None, choice, why(position, choice, best))
     # A reordering can be undone, so any harm is charged to the move that follows it.
     free = made is None or made.code in (MOVE, SORT)
     own = best if made is None or free or made == choice.moves[0] else Price([made])
-    futures = Futures(agent, position, _SECONDS, predicts_antes=False)
+    futures = Futures(agent, position, _DECISIONS, predicts_antes=False)
     futures.settle([best] if own is best else [best, own])
     clear = best.mean("clear_chance")
     for rival in rivals[:_RIVALS] if clear is not None and clear < _SAFE else []:
