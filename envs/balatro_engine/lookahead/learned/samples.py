@@ -197,13 +197,15 @@ class Dealer:
         single, spare = shapes.cards[first_position(made)], shapes.everything & ~made
         taken: i64 = 0
         for position in range(len(shapes.cards)):
-            taken |= shapes.cards[position].rank_bit if made >> position & 1 else 0
+            if made >> position & 1:
+                taken |= shapes.cards[position].rank_bit
         taken = taken if made & (made - 1) else -single.rank_bit
         for position in range(len(shapes.cards)):
             card = shapes.cards[position]
             if style.held[card.id] > max(0.05, style.good_to_hold) or taken & card.rank_bit:
                 spare &= ~(1 << position)
-            taken |= card.rank_bit if spare >> position & 1 else 0
+            elif spare >> position & 1:
+                taken |= card.rank_bit
         room = self.play_size - count_bits(made)
         return made | shapes.junk(spare, room) if room > 0 else made
 

@@ -18,7 +18,7 @@ from balatro_engine.lookahead.frozen.heuristic.outlook import Outlook
 from balatro_engine.lookahead.frozen.search.rollout import Rollouts, RolloutStats, round_end_gain
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
 from balatro_engine.lookahead.frozen.tools.gauge import favourite_hand
-from balatro_engine.lookahead.frozen.tools.ordering import hand_order, is_unchanged, order_jokers
+from balatro_engine.lookahead.frozen.tools.ordering import as_dealt, hand_order, is_unchanged, order_jokers
 from balatro_engine.lookahead.frozen.tools.routine import open_hands
 from balatro_engine.rules.discarding import discard_cards
 from balatro_engine.rules.legality import forced_mask
@@ -212,7 +212,7 @@ class RoundPlanner:
             return
         points = self.previewer.score(self.state.hand, played)
         play = self.previewer.play
-        candidate = Candidate(Action(PLAY, NO_AREA, 0, self._real_positions(played)))
+        candidate = Candidate(Action(PLAY, NO_AREA, 0, as_dealt(played, self.card_order)))
         if not is_unchanged(self.card_order) and self._order_matters(played, points):
             order = tuple(self.card_order)
             candidate.moves = [Action(MOVE, HAND, order=order), Action(PLAY, NO_AREA, 0, played)]
@@ -227,14 +227,7 @@ class RoundPlanner:
         dealt = self.state.hand[:]
         for place, position in enumerate(self.card_order):
             dealt[position] = self.state.hand[place]
-        return self.previewer.score(dealt, self._real_positions(played)) < points
-
-    def _real_positions(self, mask: i64) -> i64:
-        real: i64 = 0
-        for position in self.card_order:
-            real |= (mask & 1) << position
-            mask >>= 1
-        return real
+        return self.previewer.score(dealt, as_dealt(played, self.card_order)) < points
 
     def _find(self, mask: i64, is_play: bool) -> Contender | None:
         for contender in self.contenders:
@@ -300,7 +293,7 @@ class RoundPlanner:
         if mask:
             mask = self._with_forced(mask)
         if mask and self._find(mask, False) is None:
-            candidate = Candidate(Action(DISCARD, NO_AREA, 0, self._real_positions(mask)))
+            candidate = Candidate(Action(DISCARD, NO_AREA, 0, as_dealt(mask, self.card_order)))
             candidate.lasting = self._discard_gain(mask) if self.discards_matter else 0.0
             self.contenders.append(Contender(candidate, mask, False))
 

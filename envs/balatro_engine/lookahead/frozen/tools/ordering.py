@@ -132,6 +132,15 @@ def hand_order(state: State) -> vec[i64]:
     return rising_order(keys)
 
 
+def as_dealt(mask: i64, order: vec[i64]) -> i64:
+    """The positions that these cards had before the hand was put in `order`."""
+    dealt: i64 = 0
+    for position in order:
+        dealt |= (mask & 1) << position
+        mask >>= 1
+    return dealt
+
+
 def order_jokers(state: State) -> list[Action]:
     """Puts the jokers in the best order for this hand. Returns the move for that, if it gains anything."""
     jokers, row = state.jokers, state.row

@@ -29,7 +29,7 @@ _PAIRING: Final = 0.9
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Draw:
     def __init__(self, thrown: i64, kept: CardWorth) -> None:
         self.thrown = thrown
@@ -38,7 +38,7 @@ class Draw:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Draws:
     """Lists those that may beat `to_beat`. Each keeps the cards that it needs, and `also`."""
 

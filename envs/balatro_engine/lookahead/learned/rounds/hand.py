@@ -7,7 +7,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
 from balatro_engine.content.blinds import Serpent
-from balatro_engine.core.cards import ACE, KING, MAX_HAND, MAX_PLAYED, count_bits, first_position, smear
+from balatro_engine.core.cards import ACE, KING, MAX_HAND, MAX_PLAYED, Card, count_bits, first_position, smear
 from balatro_engine.core.poker import (
     FLUSH,
     FOUR_FINGERS,
@@ -70,7 +70,9 @@ class Hand:
         for card in self.cards:
             if card.rank_bit and not card.face_down:
                 seen = self.ranks & card.rank_bit
-                of_rank[card.rank] = (of_rank[card.rank] if seen else 0) | 1 << position
+                if not seen:
+                    of_rank[card.rank] = 0
+                of_rank[card.rank] |= 1 << position
                 twice, self.ranks = twice | seen, self.ranks | card.rank_bit
                 suits = smear(card.suits) & 0x11 if self.bent & SMEARED else card.suits
                 while suits:
@@ -168,8 +170,8 @@ class Hand:
             ranks &= ranks - 1
         chosen: i64 = 0
         while ranks:
-            rank = first_position(ranks)
-            chosen |= self.best(self.of_rank[ACE if rank == 1 else rank], 1)
+            rank: i64 = ACE if ranks & 2 else first_position(ranks)
+            chosen |= self.best(self.of_rank[rank], 1)
             ranks &= ranks - 1
         return chosen
 
@@ -197,24 +199,30 @@ class Hand:
         room = size - count_bits(made)
         if room <= 0 or not made:
             return made
-        spare = self.everything & ~made & ~self.precious & ~(self.paying if self.state.discards_left else 0)
+        spare = self.everything & ~made & ~self.precious
+        if self.state.discards_left:
+            spare &= ~self.paying
         barred: i64 = 0  # Ranks.
         rest = made
         while rest:
-            card = self.cards[first_position(rest)]
-            barred |= 0 if card.face_down else card.rank_bit
+            barred |= _shown_rank(self.cards[first_position(rest)])
             rest &= rest - 1
         if not made & (made - 1):
             barred = -barred  # A higher card would score in its place.
         for place in range(len(self.cards)):
             position = self.junk_order[place]
-            card = self.cards[position]
-            if room and spare >> position & 1 and (card.face_down or not barred & card.rank_bit):
+            if room and spare >> position & 1 and not barred & _shown_rank(self.cards[position]):
                 made, room = made | 1 << position, room - 1
-                barred |= 0 if card.face_down else card.rank_bit
+                barred |= _shown_rank(self.cards[position])
         return made | self.junk(~made, room) if self.scoring.needs_exactly(size) else made
 
     def with_forced(self, mask: i64) -> i64:
         if not self.forced & ~mask:
             return mask
         return self.forced | (mask if count_bits(mask) < MAX_PLAYED else mask ^ self.junk(mask, 1))
+
+
+def _shown_rank(card: Card) -> i64:
+    if card.face_down:
+        return 0
+    return card.rank_bit

@@ -31,7 +31,8 @@ class Unseen:
         counts = self.counts
         suits = smear(card.suits) if self.bent & SMEARED else card.suits
         self.size += change
-        counts[card.rank if card.rank_bit else 0] += change
+        if card.rank_bit:
+            counts[card.rank] += change
         while suits:
             counts[_SUITS + (first_position(suits) >> 2)] += change
             suits &= suits - 1

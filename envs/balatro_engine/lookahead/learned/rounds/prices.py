@@ -103,9 +103,10 @@ class Prices:
     def of_card(self, card: Card) -> float:
         """Of having it in the deck, in place of a mean card."""
         key = int(card.appearance())
-        if key not in self._cards:
-            self._cards[key] = self.nat * self.deck.gain_of_adding(card)
-        return self._cards[key]
+        worth = self._cards.get(key)
+        if worth is None:
+            worth = self._cards[key] = self.nat * self.deck.gain_of_adding(card)
+        return worth
 
     def of_play(self, previewer: Previewer) -> float:
         """The growth, money and levels from its latest play."""

@@ -58,7 +58,7 @@ _PRECIOUS_SCORED: Final = 0.7
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class CardWorth:
     def __init__(self) -> None:
         # When it scores. `lead` is the factor that it adds only if it is the first.

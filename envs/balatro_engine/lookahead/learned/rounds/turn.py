@@ -12,7 +12,7 @@ from balatro_engine.core.state import State
 from balatro_engine.lookahead.facts.fair import trial_copy
 from balatro_engine.lookahead.facts.preview import Previewer, all_plays
 from balatro_engine.lookahead.frozen.tools.candidates import Candidate
-from balatro_engine.lookahead.frozen.tools.ordering import hand_order, is_unchanged, order_jokers
+from balatro_engine.lookahead.frozen.tools.ordering import as_dealt, hand_order, is_unchanged, order_jokers
 from balatro_engine.lookahead.learned.rounds.options import Option
 from balatro_engine.lookahead.learned.rounds.plan import Plan
 from balatro_engine.lookahead.learned.rounds.race import Contender, by_value, race, rank, spread_of
@@ -166,9 +166,8 @@ class Turn:
 
     def _candidate(self, contender: Contender) -> Candidate:
         option, results = contender.option, contender.results
-        candidate = Candidate(
-            Action(PLAY if option.is_play else DISCARD, NO_AREA, 0, self._as_dealt(option.mask))
-        )
+        mask = as_dealt(option.mask, self.card_order)
+        candidate = Candidate(Action(PLAY if option.is_play else DISCARD, NO_AREA, 0, mask))
         if option.is_play:
             if not is_unchanged(self.card_order) and self._order_matters(option):
                 order = Action(MOVE, HAND, order=tuple(self.card_order))
@@ -185,11 +184,4 @@ class Turn:
         dealt = self.state.hand[:]
         for place, position in enumerate(self.card_order):
             dealt[position] = self.state.hand[place]
-        return Previewer(self.state).score(dealt, self._as_dealt(option.mask)) < option.score
-
-    def _as_dealt(self, mask: i64) -> i64:
-        dealt: i64 = 0
-        for position in self.card_order:
-            dealt |= (mask & 1) << position
-            mask >>= 1
-        return dealt
+        return Previewer(self.state).score(dealt, as_dealt(option.mask, self.card_order)) < option.score
